@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACECTL_H
+#define KTRACECTL_H
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <glib.h>
+#include <libktrace/error.h>
+
+#define EXIT_USAGE	2
+
+struct command {
+	const char *name;
+	const char *summary;	/* one line */
+	const char *help;	/* usage, options and examples */
+	/* argv[0] is the name. Returns the exit status; main() checks stdout. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command cmd_probe, cmd_buffer, cmd_start, cmd_stop, cmd_status;
+extern const struct command cmd_read, cmd_record, cmd_snapshot, cmd_show, cmd_recover;
+
+/* These print "ktracectl: ..." on stderr, with control characters escaped. */
+void note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+int fail(const char *format, ...) G_GNUC_PRINTF(1, 2);	/* returns EXIT_FAILURE */
+int fail_library(void);					/* the same with ktrace_error() */
+_Noreturn void usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* getopt_long() that deals with --help and with bad options itself. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* These call usage_error(), naming @option, if @text will not do. */
+uint64_t parse_number(const char *option, const char *text, uint64_t max);
+uint64_t parse_size(const char *option, const char *text, uint64_t max);
+int parse_choice(const char *option, const char *text, const char *const *choices);
+
+#endif

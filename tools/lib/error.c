@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+
+#include "error.h"
+
+static GPrivate message = G_PRIVATE_INIT(g_free);
+static void (*note_handler)(const char *note, void *context);
+static void *note_context;
+
+const char *ktrace_error(void)
+{
+	return g_private_get(&message) ?: "no error";
+}
+
+void kt_set_error(int code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_private_replace(&message, g_strdup_vprintf(format, args));
+	va_end(args);
+	errno = code;
+}
+
+void kt_set_system_error(const char *format, ...)
+{
+	int code = errno;
+	va_list args;
+	char *what;
+
+	va_start(args, format);
+	what = g_strdup_vprintf(format, args);
+	va_end(args);
+	kt_set_error(code, "%s: %s", what, g_strerror(code));
+	g_free(what);
+}
+
+void ktrace_set_note_handler(void (*handler)(const char *note, void *context), void *context)
+{
+	note_handler = handler;
+	note_context = context;
+}
+
+void kt_note(const char *format, ...)
+{
+	va_list args;
+	char *note;
+
+	if (!note_handler)
+		return;
+	va_start(args, format);
+	note = g_strdup_vprintf(format, args);
+	va_end(args);
+	note_handler(note, note_context);
+	g_free(note);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_ERROR_H
+#define KT_ERROR_H
+
+#include <errno.h>
+#include <glib.h>
+#include <libktrace/error.h>
+
+void kt_set_error(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void kt_set_system_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void kt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+static inline int kt_errno(void)
+{
+	int code = errno;
+
+	return code > 0 ? -code : -EIO;
+}
+
+/* Set the message and errno; yields -@code. ktrace_error() may be an argument. */
+#define kt_fail(code, ...) (kt_set_error(code, __VA_ARGS__), kt_errno())
+
+/* The same after a failed system call, whose strerror() it appends. */
+#define kt_fail_errno(...) (kt_set_system_error(__VA_ARGS__), kt_errno())
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_INVENTORY_H
+#define KT_INVENTORY_H
+
+#include <libktrace/catalog.h>
+
+struct ktrace_inventory *kt_inventory_new(void);
+
+/* Both check their untrusted bytes, which need no alignment, and copy them. */
+int kt_inventory_set_header(struct ktrace_inventory *inventory, const void *header, size_t size);
+
+/* A known id has its changing part updated in place, so pointers stay good. */
+int kt_inventory_add(struct ktrace_inventory *inventory, const void *entry, size_t size);
+
+#endif

@@ -1,0 +1,329 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The catalog: all that is needed to make sense of the rings. The same
+ * structures lie in kernel memory, travel over netlink and are saved in traces.
+ */
+#ifndef _UAPI_KTRACE_CATALOG_H
+#define _UAPI_KTRACE_CATALOG_H
+
+#include <ktrace/probe.h>
+#include <ktrace/ring.h>
+
+#define KTRACE_CATALOG_VERSION	1
+#define KTRACE_CATALOG_SLOTS	65536
+#define KTRACE_NAME_LEN		128
+#define KTRACE_SYMBOL_LEN	256
+#define KTRACE_MODULE_LEN	64
+#define KTRACE_BUFFER_NAME_LEN	32
+#define KTRACE_UTS_LEN		72
+
+#define KTRACE_CATALOG_MAGIC_INVERTED \
+	"\x76\x94\x8b\x8d\x9e\x9c\x9a\xff\x9c\x9e\x8b\x9e\x93\x90\x98\x65"
+#define KTRACE_ANCHOR_MAGIC_INVERTED \
+	"\x76\x94\x8b\x8d\x9e\x9c\x9a\xff\x9e\x91\x9c\x97\x90\x8d\xff\x65"
+
+/**
+ * struct ktrace_anchor - the short way from kallsyms to the catalog
+ * @magic: %KTRACE_ANCHOR_MAGIC_INVERTED, inverted
+ * @catalog: physical address of &struct ktrace_catalog
+ *
+ * It lies 8-byte aligned, within %KTRACE_ANCHOR_REACH bytes after one of the
+ * nodes of the kernel's list misc_list.
+ */
+struct ktrace_anchor {
+	__u8 magic[KTRACE_MAGIC_LEN];
+	__u64 catalog;
+};
+
+#define KTRACE_ANCHOR_REACH	128
+
+enum ktrace_cause {
+	KTRACE_CAUSE_NONE,
+	KTRACE_CAUSE_PANIC,
+	KTRACE_CAUSE_OOPS,
+	KTRACE_CAUSE_WARN,
+	KTRACE_CAUSE_PROBE,
+};
+
+/**
+ * struct ktrace_marker - when, where and why recording stopped
+ * @time: CLOCK_MONOTONIC nanoseconds
+ * @cause: &enum ktrace_cause, written last
+ * @probe: id of the probe, for %KTRACE_CAUSE_PROBE
+ * @cpu: where it happened
+ * @tid: the task that was running there
+ * @comm: its name
+ */
+struct ktrace_marker {
+	__u64 time;
+	__u32 cause;
+	__u32 probe;
+	__u32 cpu;
+	__u32 tid;
+	char comm[KTRACE_COMM_LEN];
+};
+
+/**
+ * struct ktrace_catalog - the start of the catalog image
+ * @magic: %KTRACE_CATALOG_MAGIC_INVERTED, inverted
+ * @image: identity and physical pages
+ * @slots: offset of @nr_slots physical addresses of entries; 0 is a free slot
+ * @nr_slots: see @slots
+ * @generation: grows when an entry is added or retired
+ * @loaded: CLOCK_REALTIME nanoseconds when the module was loaded
+ * @real_offset: CLOCK_REALTIME minus CLOCK_MONOTONIC, as last seen
+ * @panic: set once, when the machine dies
+ * @release: as uname -r
+ * @hostname: as uname -n
+ */
+struct ktrace_catalog {
+	__u8 magic[KTRACE_MAGIC_LEN];
+	struct ktrace_image image;
+	__u32 slots;
+	__u32 nr_slots;
+	__u64 generation;
+	__u64 loaded;
+	__s64 real_offset;
+	struct ktrace_marker panic;
+	char release[KTRACE_UTS_LEN];
+	char hostname[KTRACE_UTS_LEN];
+};
+
+enum ktrace_entry_type {
+	KTRACE_ENTRY_BUFFER = 1,
+	KTRACE_ENTRY_PROBE,
+	KTRACE_ENTRY_MODULE,
+	KTRACE_ENTRY_SYMBOLS,
+};
+
+#define KTRACE_MAX_ENTRY	24576
+
+/**
+ * struct ktrace_entry - the start of each entry, which is physically contiguous
+ * @session: as in the catalog; wiped when the entry is freed
+ * @size: a multiple of 8, at most %KTRACE_MAX_ENTRY. Rows are not counted
+ * @id: unique in the session, from 1
+ * @type: &enum ktrace_entry_type; readers skip those that they do not know
+ * @constant: the bytes from this offset to @size never change
+ * @nr_rows: in kernel memory, a row for each possible CPU starts at @size
+ *	rounded up to %KTRACE_ROW_ALIGN. Elsewhere there are none
+ * @checksum: ktrace_entry_checksum()
+ */
+struct ktrace_entry {
+	__u64 session;
+	__u32 size;
+	__u32 id;
+	__u16 type;
+	__u16 constant;
+	__u32 nr_rows;
+	__u64 checksum;
+};
+
+#define KTRACE_ROW_ALIGN	64
+
+/**
+ * ktrace_entry_checksum() - guard an entry against stray writes
+ * @entry: with its @size bytes
+ *
+ * Return: the fold of its identity and its constant part.
+ */
+static inline __u64 ktrace_entry_checksum(const struct ktrace_entry *entry)
+{
+	return ktrace_fold(entry, 0, __builtin_offsetof(struct ktrace_entry, nr_rows)) ^
+	       ktrace_fold(entry, entry->constant, entry->size);
+}
+
+#define KTRACE_BUFFER_STOPPED	0x01	/* by the user */
+#define KTRACE_BUFFER_FROZEN	0x02	/* see its marker */
+#define KTRACE_BUFFER_PANIC	0x04
+#define KTRACE_BUFFER_OOPS	0x08	/* the task that prints an oops is left out */
+#define KTRACE_BUFFER_READER	0x10	/* it has a consumer */
+
+#define KTRACE_FREEZE_ON_WARN	0x01
+#define KTRACE_FREEZE_ON_OOPS	0x02
+
+/**
+ * struct ktrace_buffer_entry - a named set of rings
+ * @entry: each row is a __u64: the physical address of the CPU's ring, or 0
+ * @state: KTRACE_BUFFER_*
+ * @frozen: why it is frozen
+ * @freeze_on: KTRACE_FREEZE_ON_*
+ * @name: the constant part starts here
+ * @size: of each ring, without its spare sub-buffer
+ * @subbuf_size: of each sub-buffer
+ * @mode: &enum ktrace_mode
+ */
+struct ktrace_buffer_entry {
+	struct ktrace_entry entry;
+	__u64 state;
+	struct ktrace_marker frozen;
+	__u64 freeze_on;
+	char name[KTRACE_BUFFER_NAME_LEN];
+	__u64 size;
+	__u32 subbuf_size;
+	__u32 mode;
+};
+
+/**
+ * struct ktrace_counters - what became of a probe's hits
+ * @hits: the sum of the others, plus hits that are being handled
+ * @recorded: written to a ring
+ * @filtered: rejected by the filter, or caused by the buffer's own reader
+ * @full: dropped, as the ring had no room
+ * @stopped: dropped, as the buffer was stopped or frozen
+ * @recursion: dropped, as ktrace itself caused the hit
+ * @no_ring: dropped, as there was no memory for this CPU's ring
+ * @missed: dropped by kprobes: nested in another kprobe, or too many calls
+ *	awaiting their return
+ */
+struct ktrace_counters {
+	__u64 hits;
+	__u64 recorded;
+	__u64 filtered;
+	__u64 full;
+	__u64 stopped;
+	__u64 recursion;
+	__u64 no_ring;
+	__u64 missed;
+};
+
+/**
+ * ktrace_counters_add() - add a row to a total
+ * @sum: the total
+ * @row: one CPU's counters
+ */
+static inline void ktrace_counters_add(struct ktrace_counters *sum,
+				       const struct ktrace_counters *row)
+{
+	sum->hits += row->hits;
+	sum->recorded += row->recorded;
+	sum->filtered += row->filtered;
+	sum->full += row->full;
+	sum->stopped += row->stopped;
+	sum->recursion += row->recursion;
+	sum->no_ring += row->no_ring;
+	sum->missed += row->missed;
+}
+
+enum ktrace_probe_state {
+	KTRACE_STATE_DISABLED,
+	KTRACE_STATE_ARMED,
+	KTRACE_STATE_PENDING,	/* waits for its module */
+	KTRACE_STATE_GONE,	/* its code was unloaded */
+	KTRACE_STATE_FAILED,	/* its module came, but it could not be placed */
+	KTRACE_STATE_DELETED,
+};
+
+enum ktrace_attach {
+	KTRACE_ATTACH_NONE,
+	KTRACE_ATTACH_FTRACE,
+	KTRACE_ATTACH_KPROBE_FTRACE,
+	KTRACE_ATTACH_JUMP,
+	KTRACE_ATTACH_INT3,
+	KTRACE_ATTACH_TRACEPOINT,
+};
+
+/**
+ * struct ktrace_probe_entry - a probe, kept while a ring may hold its events
+ * @entry: each row is a &struct ktrace_counters
+ * @counters: add the rows to these; where there are none, these are the totals
+ * @address: where it is, or last was, placed
+ * @state: &enum ktrace_probe_state
+ * @attach: &enum ktrace_attach
+ * @error: a positive errno, for %KTRACE_STATE_FAILED
+ * @name: the constant part starts here
+ * @module: empty for vmlinux
+ * @symbol: as the user gave it
+ * @offset: from @symbol
+ * @flags: KTRACE_PROBE_*
+ * @buffer: id of its buffer
+ * @max_active: calls that may await their return at one time
+ * @nr_fetches: how many @fetches
+ * @nr_tests: how many &struct ktrace_test follow them
+ * @text_size: bytes of NUL-terminated strings that follow those: the fetches
+ *	as typed, the filter as typed, then the filter's patterns
+ * @fetches: in the order of the record
+ */
+struct ktrace_probe_entry {
+	struct ktrace_entry entry;
+	struct ktrace_counters counters;
+	__u64 address;
+	__u16 state;
+	__u16 attach;
+	__u32 error;
+	char name[KTRACE_NAME_LEN];
+	char module[KTRACE_MODULE_LEN];
+	char symbol[KTRACE_SYMBOL_LEN];
+	__u32 offset;
+	__u32 flags;
+	__u32 buffer;
+	__u32 max_active;
+	__u16 nr_fetches;
+	__u16 nr_tests;
+	__u32 text_size;
+	struct ktrace_fetch fetches[];
+};
+
+/**
+ * ktrace_probe_tests() - find a probe's filter
+ * @probe: its entry
+ *
+ * Return: the first of its tests.
+ */
+static inline const struct ktrace_test *ktrace_probe_tests(const struct ktrace_probe_entry *probe)
+{
+	return (const struct ktrace_test *)(probe->fetches + probe->nr_fetches);
+}
+
+/**
+ * ktrace_probe_text() - find a probe's strings
+ * @probe: its entry
+ *
+ * Return: the first of them.
+ */
+static inline const char *ktrace_probe_text(const struct ktrace_probe_entry *probe)
+{
+	return (const char *)(ktrace_probe_tests(probe) + probe->nr_tests);
+}
+
+/**
+ * struct ktrace_module_entry - a module's text or its init text, while it lasted
+ * @entry: no rows
+ * @until: CLOCK_MONOTONIC nanoseconds when the text went away, or 0
+ * @name: the constant part starts here
+ * @since: when it came; 0 if before ktrace did
+ * @start: its virtual address
+ * @size: its size
+ * @orc_ips: virtual address of the module's ORC address table
+ * @orc_entries: and of its ORC entries
+ * @nr_orc: the length of both
+ */
+struct ktrace_module_entry {
+	struct ktrace_entry entry;
+	__u64 until;
+	char name[KTRACE_MODULE_LEN];
+	__u64 since;
+	__u64 start;
+	__u64 size;
+	__u64 orc_ips;
+	__u64 orc_entries;
+	__u64 nr_orc;
+};
+
+/**
+ * struct ktrace_symbols_entry - some of a module's symbols
+ * @entry: no rows
+ * @module: id of the module entry, or 0 for vmlinux in a saved trace; the
+ *	constant part starts here
+ * @count: how many symbols
+ * @symbols: each is packed: __u64 address, __u32 size, name, NUL. A size of
+ *	0 reaches to the next symbol
+ */
+struct ktrace_symbols_entry {
+	struct ktrace_entry entry;
+	__u32 module;
+	__u32 count;
+	__u8 symbols[];
+};
+
+#endif

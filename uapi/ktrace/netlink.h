@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The generic netlink family. Every command needs CAP_SYS_ADMIN and CAP_SYSLOG
+ * in the initial user namespace, and explains a refusal in an extended ack.
+ */
+#ifndef _UAPI_KTRACE_NETLINK_H
+#define _UAPI_KTRACE_NETLINK_H
+
+#include <linux/types.h>
+
+#define KTRACE_GENL_NAME	"ktrace"
+#define KTRACE_GENL_VERSION	1
+
+/* The most ids or addresses in one message. */
+#define KTRACE_MAX_BATCH	4096
+
+/**
+ * enum ktrace_command - requests; brackets mark optional attributes
+ * @KTRACE_CMD_UNSPEC: not used
+ * @KTRACE_CMD_STATUS: replies with CATALOG
+ * @KTRACE_CMD_ENTRIES: dump, [ID]. An ENTRY for each buffer, probe and module;
+ *	with ID, the symbols entries of that module instead
+ * @KTRACE_CMD_RINGS: dump. RING_STATS for each ring
+ * @KTRACE_CMD_BUFFER_CREATE: BUFFER, [MODE, SIZE, SUBBUF_SIZE, FREEZE_ON]
+ * @KTRACE_CMD_BUFFER_DESTROY: BUFFER
+ * @KTRACE_CMD_BUFFER_SET: BUFFER, FREEZE_ON
+ * @KTRACE_CMD_START: [BUFFER], or all of them. Also thaws
+ * @KTRACE_CMD_STOP: [BUFFER], or all of them
+ * @KTRACE_CMD_PROBE_ADD: NAME, BUFFER, SYMBOL, [MODULE, OFFSET, ADDRESS, FLAGS,
+ *	MAX_ACTIVE, FETCHES, TESTS, TEXT]. Replies with ID. The probe starts
+ *	disabled, so that many can be armed at once. Without ADDRESS, the kernel
+ *	looks the symbol up
+ * @KTRACE_CMD_PROBE_DEL: IDS
+ * @KTRACE_CMD_PROBE_ENABLE: IDS; all of them or none
+ * @KTRACE_CMD_PROBE_DISABLE: IDS
+ * @KTRACE_CMD_CHECK: ADDRESSES. Replies with VERDICTS, and places nothing
+ * @KTRACE_CMD_SET_ORC: ADDRESSES: __start_orc_unwind_ip, __stop_orc_unwind_ip
+ *	and __start_orc_unwind. Stacks cost less once the module knows them
+ */
+enum ktrace_command {
+	KTRACE_CMD_UNSPEC,
+	KTRACE_CMD_STATUS,
+	KTRACE_CMD_ENTRIES,
+	KTRACE_CMD_RINGS,
+	KTRACE_CMD_BUFFER_CREATE,
+	KTRACE_CMD_BUFFER_DESTROY,
+	KTRACE_CMD_BUFFER_SET,
+	KTRACE_CMD_START,
+	KTRACE_CMD_STOP,
+	KTRACE_CMD_PROBE_ADD,
+	KTRACE_CMD_PROBE_DEL,
+	KTRACE_CMD_PROBE_ENABLE,
+	KTRACE_CMD_PROBE_DISABLE,
+	KTRACE_CMD_CHECK,
+	KTRACE_CMD_SET_ORC,
+};
+
+enum ktrace_attribute {
+	KTRACE_A_UNSPEC,
+	KTRACE_A_CATALOG,	/* struct ktrace_catalog */
+	KTRACE_A_ENTRY,		/* struct ktrace_entry and the rest of it */
+	KTRACE_A_RING_STATS,	/* struct ktrace_ring_stats */
+	KTRACE_A_ID,		/* u32 */
+	KTRACE_A_IDS,		/* u32[] */
+	KTRACE_A_BUFFER,	/* string */
+	KTRACE_A_MODE,		/* u32, enum ktrace_mode */
+	KTRACE_A_SIZE,		/* u64 */
+	KTRACE_A_SUBBUF_SIZE,	/* u32 */
+	KTRACE_A_FREEZE_ON,	/* u32, KTRACE_FREEZE_ON_* */
+	KTRACE_A_NAME,		/* string */
+	KTRACE_A_MODULE,	/* string */
+	KTRACE_A_SYMBOL,	/* string */
+	KTRACE_A_OFFSET,	/* u32 */
+	KTRACE_A_ADDRESS,	/* u64 */
+	KTRACE_A_FLAGS,		/* u32, KTRACE_PROBE_* */
+	KTRACE_A_MAX_ACTIVE,	/* u32 */
+	KTRACE_A_FETCHES,	/* struct ktrace_fetch[] */
+	KTRACE_A_TESTS,		/* struct ktrace_test[] */
+	KTRACE_A_TEXT,		/* NUL-terminated strings */
+	KTRACE_A_ADDRESSES,	/* u64[] */
+	KTRACE_A_VERDICTS,	/* u8[], enum ktrace_verdict */
+	__KTRACE_A_END,
+};
+
+#define KTRACE_A_MAX	(__KTRACE_A_END - 1)
+
+enum ktrace_verdict {
+	KTRACE_PLACE_OK,
+	KTRACE_PLACE_MID_INSTRUCTION,	/* or a trap instruction */
+	KTRACE_PLACE_REFUSED,		/* blacklisted, patched at run time, or not text */
+	KTRACE_PLACE_OURS,		/* inside ktrace */
+};
+
+/**
+ * struct ktrace_ring_stats - the state of one ring
+ * @buffer: id of its buffer
+ * @cpu: its CPU
+ * @recorded: events written to it
+ * @overwritten: of those, replaced before they were read
+ * @discarded: events for which it had no room
+ * @oldest: CLOCK_MONOTONIC nanoseconds of its oldest packet, or 0 if it is empty
+ */
+struct ktrace_ring_stats {
+	__u32 buffer;
+	__u32 cpu;
+	__u64 recorded;
+	__u64 overwritten;
+	__u64 discarded;
+	__u64 oldest;
+};
+
+#endif

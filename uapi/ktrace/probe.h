@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/* What a probe fetches and tests, and how the values lie in its records. */
+#ifndef _UAPI_KTRACE_PROBE_H
+#define _UAPI_KTRACE_PROBE_H
+
+#include <linux/types.h>
+
+#define KTRACE_MAX_PROBES	32768
+/* 32 of the user's, the duration, and four that only the filter reads. */
+#define KTRACE_MAX_FETCHES	37
+#define KTRACE_MAX_DEREFS	8
+#define KTRACE_MAX_ARGS		12
+#define KTRACE_MAX_ARRAY	64
+#define KTRACE_MAX_STRING	4096
+#define KTRACE_MAX_TESTS	64
+#define KTRACE_MAX_PATTERN	256
+#define KTRACE_MAX_TEXT		8192
+#define KTRACE_MAX_FRAMES	64
+#define KTRACE_MAX_PAYLOAD	16384
+#define KTRACE_DEFAULT_ACTIVE	2048
+#define KTRACE_MAX_ACTIVE	65536
+#define KTRACE_FETCH_NAME_LEN	48
+
+#define KTRACE_PROBE_RETURN	0x01	/* fire when the function returns */
+#define KTRACE_PROBE_TRACEPOINT	0x02	/* the symbol names a tracepoint */
+#define KTRACE_PROBE_STACK	0x04	/* record the call chain */
+#define KTRACE_PROBE_FREEZE	0x08	/* stop the buffer after an event */
+#define KTRACE_PROBE_PENDING	0x10	/* arm whenever the module loads */
+#define KTRACE_PROBE_KPROBE	0x20	/* do not take the ftrace path */
+#define KTRACE_PROBE_FLAGS	0x3f
+
+/**
+ * enum ktrace_source - where a fetch starts
+ * @KTRACE_SRC_REGISTER: the word at byte offset operand of struct pt_regs
+ * @KTRACE_SRC_ARGUMENT: argument number operand, from 0, as it was at entry
+ * @KTRACE_SRC_CONSTANT: the operand
+ * @KTRACE_SRC_RETVAL: the return value
+ * @KTRACE_SRC_DURATION: nanoseconds from entry to return
+ * @KTRACE_SRC_COMM: the address of the task's name
+ * @KTRACE_SRC_TID: the thread id
+ * @KTRACE_SRC_PID: the thread group id
+ * @KTRACE_SRC_CPU: the CPU's number
+ */
+enum ktrace_source {
+	KTRACE_SRC_REGISTER,
+	KTRACE_SRC_ARGUMENT,
+	KTRACE_SRC_CONSTANT,
+	KTRACE_SRC_RETVAL,
+	KTRACE_SRC_DURATION,
+	KTRACE_SRC_COMM,
+	KTRACE_SRC_TID,
+	KTRACE_SRC_PID,
+	KTRACE_SRC_CPU,
+};
+
+enum ktrace_type {
+	KTRACE_TYPE_UNSIGNED,
+	KTRACE_TYPE_SIGNED,
+	KTRACE_TYPE_HEX,
+	KTRACE_TYPE_CHAR,
+	KTRACE_TYPE_SYMBOL,
+	KTRACE_TYPE_STRING,
+};
+
+/**
+ * struct ktrace_fetch - one value
+ * @name: a C identifier
+ * @operand: see &enum ktrace_source
+ * @offsets: each is added to the value so far, which is then read from memory:
+ *	a pointer, but the last time the value itself. A string starts at the last
+ *	address, and an array of strings is an array of pointers there.
+ * @nr_derefs: how many @offsets; at least one for strings and arrays
+ * @user: bit N set: read number N must be from user memory, where N is
+ *	@nr_derefs for the strings of an array. Otherwise the address decides.
+ * @source: &enum ktrace_source
+ * @type: &enum ktrace_type
+ * @size: of an integer: 1, 2, 4 or 8. For a string, 0
+ * @count: elements of an array, or 0
+ * @bit_offset: with @bit_width, takes some bits of an integer
+ * @bit_width: 0 for all of it
+ * @hidden: 1 if only the filter reads it; these come last
+ * @max_length: a string ends here if no NUL comes first, or 0
+ *
+ * In a record, a value read from memory starts with a &enum ktrace_value_state
+ * byte. Integers follow at their size, zero if they faulted. A string follows
+ * with its NUL, and each string of an array has its own state.
+ */
+struct ktrace_fetch {
+	char name[KTRACE_FETCH_NAME_LEN];
+	__u64 operand;
+	__s32 offsets[KTRACE_MAX_DEREFS];
+	__u16 user;
+	__u16 max_length;
+	__u8 nr_derefs;
+	__u8 source;
+	__u8 type;
+	__u8 size;
+	__u8 count;
+	__u8 bit_offset;
+	__u8 bit_width;
+	__u8 hidden;
+	/* private: must be zero */
+	__u32 reserved;
+};
+
+enum ktrace_value_state {
+	KTRACE_VALUE_OK,
+	KTRACE_VALUE_FAULT,
+	KTRACE_VALUE_CUT,
+};
+
+#define KTRACE_FILTER_ACCEPT	0xfe
+#define KTRACE_FILTER_REJECT	0xff
+
+/**
+ * struct ktrace_test - one step of a filter
+ * @base: an integer matches if ((value - @base) & @mask) <= @span, which
+ *	expresses every comparison and bit test, signed or not, at any width
+ * @mask: see @base
+ * @span: see @base
+ * @pattern: a string matches the glob at this offset of the probe's text
+ * @fetch: index of the value, which is no array
+ * @on_match: the index of a later test, or a KTRACE_FILTER_* verdict
+ * @on_mismatch: likewise
+ * @on_fault: likewise, if the value could not be read
+ */
+struct ktrace_test {
+	__u64 base;
+	__u64 mask;
+	__u64 span;
+	__u32 pattern;
+	__u8 fetch;
+	__u8 on_match;
+	__u8 on_mismatch;
+	__u8 on_fault;
+};
+
+#define KTRACE_STACK_CUT	0x01	/* deeper than KTRACE_MAX_FRAMES */
+#define KTRACE_STACK_DOUBTFUL	0x02	/* the unwinder guessed or gave up */
+
+/**
+ * struct ktrace_stack - comes before the values if the probe records stacks
+ * @flags: KTRACE_STACK_*
+ * @nr_frames: at most %KTRACE_MAX_FRAMES
+ * @exact: bit N set: frame N is an instruction's address, not a return address
+ * @frames: innermost first
+ */
+struct ktrace_stack {
+	__u32 flags;
+	__u32 nr_frames;
+	__u64 exact;
+	__u64 frames[];
+};
+
+#endif
