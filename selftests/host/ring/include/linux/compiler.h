@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What orders the ring's accesses. With SHIM_STEPS, a test can interrupt each. */
+#ifndef SHIM_LINUX_COMPILER_H
+#define SHIM_LINUX_COMPILER_H
+
+#include <linux/types.h>
+
+#ifdef SHIM_STEPS
+void shim_step(void);
+#else
+static inline void shim_step(void) { }
+#endif
+
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define unlikely(x)	__builtin_expect(!!(x), 0)
+
+static inline void barrier(void)
+{
+	shim_step();
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+#define smp_rmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_ACQUIRE); })
+#define smp_wmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_RELEASE); })
+
+#define READ_ONCE(x)	({ shim_step(); *(const volatile typeof(x) *)&(x); })
+
+#define WRITE_ONCE(x, value)					\
+	do {							\
+		typeof(x) __value = (value);			\
+								\
+		shim_step();					\
+		*(volatile typeof(x) *)&(x) = __value;		\
+		shim_step();					\
+	} while (0)
+
+static inline void smp_store_release(u64 *p, u64 value)
+{
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	WRITE_ONCE(*p, value);
+}
+
+static inline u64 cmpxchg64_local(u64 *p, u64 old, u64 new)
+{
+	shim_step();
+	__atomic_compare_exchange_n(p, &old, new, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+	shim_step();
+	return old;
+}
+
+#endif
