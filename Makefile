@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make [KDIR=headers]   ktrace.ko and ktracectl
+#   make module | tools   one of them
+#   make deps             install the Debian packages that the build needs
+#   make demo             probe, panic and recover in a guest
+#   make test             all tests; or some, with T="NAME..." KERNELS=6.1
+#   make lint             style and static checks
+#   make bench            instructions per event, beside other tracers
+#   make clean            keeps the downloads; distclean does not
+
+MAKEFLAGS += --no-print-directory
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+O ?= .build/tools
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+all: module tools
+
+module:
+	@test -f "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR)."; \
+		echo "Install those of the running kernel (linux-headers-$$(uname -r)),"; \
+		echo "or name others with 'make KDIR=DIR'. 'make tools' needs none."; \
+		exit 1; } >&2
+	@$(MAKE) $(JOBS) -f tools/module.mk KDIR=$(abspath $(KDIR)) O=.build/module
+	@cp .build/module/ktrace.ko .
+
+tools:
+	@$(MAKE) $(JOBS) -C tools O=$(abspath $(O))
+	@cp -f $(O)/ktracectl .
+
+deps:
+	@selftests/vm/install.sh build
+
+demo test lint bench:
+	@selftests/vm/install.sh build $@
+	@$(MAKE) $(JOBS) -C selftests $@
+
+clean:
+	rm -rf ktrace.ko ktracectl $(filter-out .build/kernels .build/linux .build/packages, \
+		$(wildcard .build/*))
+
+distclean: clean
+	rm -rf .build
+
+help:
+	@sed -n 's/^#   //p' Makefile
+
+.PHONY: all module tools deps demo test lint bench clean distclean help

@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Tests are found by their names; Documentation/testing.rst has the list.
+#
+#   run_tests       the harmless tests, on this machine
+#   host            build the host tests
+#   guest-KERNEL    build all that a guest with that kernel needs
+
+MAKEFLAGS += --no-print-directory
+
+TOP := $(abspath ..)
+BUILD := $(TOP)/.build
+OUT := $(BUILD)/selftests
+KSELFTEST := $(BUILD)/linux/tools/testing/selftests
+HARNESS := $(KSELFTEST)/kselftest_harness.h
+KERNELS ?= 6.1 6.12
+
+include $(TOP)/tools/flags.mk
+
+# The harness compares values of mixed signedness and initialises structs in part.
+TEST_FLAGS = $(KT_CPPFLAGS) -isystem $(KSELFTEST) $(KT_CFLAGS) -Wno-sign-compare \
+	-Wno-missing-field-initializers -MMD -MP
+
+# Other C files in host/ are helpers, which each host test may call.
+HOST_TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard host/*_test.c))
+HOST_HELPERS := $(patsubst %.c,$(OUT)/%.o,$(filter-out %_test.c,$(wildcard host/*.c)))
+HOST_FOLDERS := $(patsubst %/Makefile,%,$(wildcard host/*/Makefile))
+GUEST_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard guest/*.c))
+BPF_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard bench/*.bpf.c))
+BENCH_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(filter-out %.bpf.c,$(wildcard bench/*.c)))
+
+all: host programs
+
+run_tests: all
+	@./run.sh local $(T)
+
+test: host $(KERNELS:%=guest-%)
+	@KERNELS="$(KERNELS)" ./run.sh all $(T)
+
+demo: boot-$(lastword $(KERNELS))
+	@vm/demo.sh $(lastword $(KERNELS))
+
+bench: $(KERNELS:%=guest-%) $(BENCH_PROGRAMS) $(BPF_OBJECTS)
+	@bench/run.sh $(KERNELS)
+
+# Downloads
+
+$(HARNESS):
+	@vm/unpack.sh source $(BUILD)/linux
+
+$(BUILD)/kernels/%/release:
+	@vm/unpack.sh kernel $* $(@D)
+
+$(BUILD)/packages/kexec/sbin/kexec:
+	@vm/unpack.sh packages $(BUILD)/packages/kexec kexec-tools
+
+# The product
+
+$(BUILD)/tools/libktrace.a: FORCE
+	@$(MAKE) -s -C $(TOP)/tools O=$(@D) lib
+
+$(BUILD)/tools-san/libktrace.a: FORCE
+	@$(MAKE) -s -C $(TOP)/tools O=$(@D) SANITIZE=1 lib
+
+tools: $(BUILD)/tools/libktrace.a
+	@$(MAKE) -s -C $(TOP)/tools O=$(<D)
+
+tools-san: $(BUILD)/tools-san/libktrace.a
+	@$(MAKE) -s -C $(TOP)/tools O=$(<D) SANITIZE=1
+
+KBUILD = $(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers
+
+module-%: $(BUILD)/kernels/%/release
+	@$(KBUILD) O=$(BUILD)/modules/$*/ktrace
+
+# Host tests
+
+host: tools-san $(HOST_TESTS) $(HOST_FOLDERS)
+
+$(OUT)/host/%.o: host/%.c $(HARNESS)
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(TEST_FLAGS) $(SANITIZERS) -c -o $@ $<
+
+$(HOST_TESTS): %: %.o $(HOST_HELPERS) $(BUILD)/tools-san/libktrace.a
+	$(Q)$(CC) $(KT_CFLAGS) $(SANITIZERS) -o $@ $^ $(KT_LDLIBS)
+
+$(HOST_FOLDERS): $(HARNESS)
+	@mkdir -p $(OUT)/$@
+	@$(MAKE) -s -C $@ O=$(OUT)/$@
+
+# Guests
+
+programs: tools $(GUEST_PROGRAMS)
+
+$(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(TEST_FLAGS) -o $@ $< $(BUILD)/tools/libktrace.a $(KT_LDLIBS)
+
+$(filter %_test,$(GUEST_PROGRAMS)): $(HARNESS)
+
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_x86 -I/usr/include/$(shell $(CC) -print-multiarch)
+
+$(OUT)/%.bpf.o: %.bpf.c
+	$(say) BPF $<
+	@mkdir -p $(@D)
+	$(Q)clang $(BPF_FLAGS) -O2 -g -Wall -Werror -c -o $@ $<
+
+$(BUILD)/kernels/%/initramfs: $(BUILD)/kernels/%/release vm/initramfs.sh vm/init
+	@vm/initramfs.sh $(@D)
+
+test-modules-%: $(BUILD)/kernels/%/release
+	@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
+
+machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
+	@:
+
+boot-%: machine-% module-% tools
+	@:
+
+guest-%: boot-% test-modules-% programs $(HARNESS)
+	@:
+
+-include lint.mk
+-include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/bench/*.d)
+
+.SECONDARY:
+.DELETE_ON_ERROR:
+.PHONY: all run_tests test demo bench tools tools-san host programs $(HOST_FOLDERS) FORCE

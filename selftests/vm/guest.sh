@@ -1,0 +1,64 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Process 1 of a guest: run the job, or in the crash kernel save the dump.
+# The exit status goes back to run.sh in a file.
+
+control=/run/control
+# shellcheck source=/dev/null
+. $control/environment
+
+load_crash_kernel() {
+	local kernel=$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL line
+
+	read -r line < /proc/cmdline
+	"$KTRACE_TOP/.build/packages/kexec/sbin/kexec" -s -p "$kernel/vmlinuz" \
+		--initrd="$kernel/initramfs" \
+		--append="${line/crashkernel=/was_crashkernel=} nr_cpus=1 irqpoll reset_devices"
+}
+
+# save_dump FORMAT
+save_dump() {
+	local file=$KTRACE_OUT/vmcore.$1
+
+	rm -f "$file"
+	case $1 in
+	elf)        dd if=/proc/vmcore of="$file" bs=256K conv=sparse status=none ;;
+	compressed) makedumpfile -c -d 31 /proc/vmcore "$file" ;;
+	flattened)  makedumpfile -F -c -d 31 /proc/vmcore > "$file" ;;
+	esac
+}
+
+save_dumps() {
+	local format
+
+	for format in ${KTRACE_KDUMP//,/ }; do
+		save_dump "$format" || return
+	done
+	: > $control/dumped
+}
+
+run_job() {
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+	echo 7 > /proc/sys/kernel/printk
+	if [ -n "$KTRACE_KDUMP" ]; then
+		load_crash_kernel || return
+	fi
+	cd "$KTRACE_CWD" || cd "$KTRACE_TOP" || return
+	# Not in this shell: process 1 must outlive whatever the job does.
+	bash $control/job
+}
+
+if [ -e /proc/vmcore ]; then
+	save_dumps
+else
+	exec 3> /dev/hvc0 4> /dev/hvc1
+	busybox stty -opost <&3
+	busybox stty -opost <&4
+	run_job < /dev/null >&3 2>&4 3>&- 4>&-
+fi
+echo $? > $control/status
+busybox poweroff -f

@@ -1,0 +1,25 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Write the initramfs of a kernel that unpack.sh has put in a folder.
+#
+#   initramfs.sh DIR
+set -euo pipefail
+
+dir=$(realpath "$1")
+root=$(mktemp -d)
+trap 'rm -rf "$root"' EXIT
+
+mkdir "$root"/{bin,dev,proc,sys,host,modules}
+cp /bin/busybox "$root/bin"
+cp "$(dirname "$0")/init" "$root"
+
+# In the order of loading. Those that are not found are built in.
+number=10
+for name in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci \
+	virtio_console netfs fscache 9pnet 9pnet_virtio 9p overlay; do
+	file=$(find "$dir/modules/" -name "$name.ko" -o -name "$name.ko.xz")
+	[ -z "$file" ] || xz -dcf "$file" > "$root/modules/$((number++))-$name.ko"
+done
+
+(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) > "$dir/initramfs"

@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Install the Debian packages that some jobs need and this machine lacks.
+#
+#   install.sh build|demo|test|lint|bench...
+set -euo pipefail
+
+build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev
+	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
+	libsnappy-dev libzstd-dev pahole)
+# The kernels are built by gcc-12, and the unpacked kexec links to libxenmisc.
+guest=(gcc-12 qemu-system-x86 busybox-static cpio kmod xz-utils makedumpfile libxenmisc4.17 jq)
+
+wanted=()
+for job; do
+	case $job in
+	build) wanted+=("${build[@]}") ;;
+	demo)  wanted+=("${guest[@]}") ;;
+	test)  wanted+=("${guest[@]}" babeltrace2 perl) ;;
+	bench) wanted+=("${guest[@]}" clang) ;;
+	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy python3-docutils) ;;
+	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
+	esac
+done
+
+if ! command -v apt-get > /dev/null; then
+	echo "This needs Debian 12, with these packages: ${wanted[*]}" >&2
+	exit 1
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+	[[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2> /dev/null) == installed* ]] ||
+		missing+=("$package")
+done
+
+apt_get() {
+	local sudo=()
+
+	[ "$EUID" = 0 ] || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+# Kernels are downloaded next, and old lists name versions that the archive has dropped.
+if [ ${#missing[@]} != 0 ] || { [ "$*" != build ] &&
+	! compgen -G "$(dirname "$0")/../../.build/kernels/*/release" > /dev/null; }; then
+	echo "Updating apt's package lists" >&2
+	apt_get update
+fi
+if [ ${#missing[@]} != 0 ]; then
+	echo "Installing Debian packages: ${missing[*]}" >&2
+	apt_get install -y --no-install-recommends "${missing[@]}"
+fi

@@ -1,0 +1,148 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#: usage: run.sh [OPTION...] [--] COMMAND [ARGUMENT...]
+#:
+#: Run a command as root in a QEMU guest that has no network and sees this
+#: machine's files read-only. A lone COMMAND is a line for bash. ktracectl is on
+#: its PATH, and $KTRACE_KO is the module, which is not yet loaded.
+#:
+#:   -k, --kernel NAME     6.1 or 6.12 (the default)
+#:   -c, --cpus N          2
+#:   -m, --memory MIB      768
+#:   -t, --timeout SECONDS 180
+#:   -o, --out DIR         writable in the guest, as $KTRACE_OUT; gets console.log
+#:   -a, --append TEXT     more for the kernel's command line
+#:   -n, --no-build        use what was last built
+#:   -v, --verbose         show the console afterwards
+#:       --4level          4-level paging instead of 5-level
+#:       --icount          one CPU, on which a nanosecond is an instruction
+#:       --kdump FORMATS   the command must crash the guest. kdump then writes
+#:                         DIR/vmcore.FORMAT for each of elf,compressed,flattened
+#:       --expect REGEX    a complaint of the kernel's that is no failure
+#:
+#: The exit status is the command's; or 124 if time ran out, or 125 if the guest
+#: died or its kernel complained.
+set -euo pipefail
+
+top=$(realpath "$(dirname "$0")/../..")
+build=$top/.build
+kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
+out='' kdump='' expect='' verbose='' make=yes
+append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
+append+=' ktrace_selftest_guest'
+qemu_options=()
+
+usage() {
+	sed -n 's/^#: \?//p' "$0"
+	exit "$1"
+}
+
+options=$(getopt -n run.sh -o +k:c:m:t:o:a:nvh -l kernel:,cpus:,memory:,timeout:,out:,append: \
+	-l no-build,verbose,4level,icount,kdump:,expect:,help -- "$@") || exit 2
+eval set -- "$options"
+while :; do
+	case $1 in
+	-k | --kernel)   kernel=$2; shift ;;
+	-c | --cpus)     cpus=$2; shift ;;
+	-m | --memory)   memory=$2; shift ;;
+	-t | --timeout)  limit=$2; shift ;;
+	-o | --out)      out=$2; shift ;;
+	-a | --append)   append+=" $2"; shift ;;
+	-n | --no-build) make='' ;;
+	-v | --verbose)  verbose=yes ;;
+	-h | --help)     usage 0 ;;
+	--4level)        cpu=max,la57=off ;;
+	--expect)        expect+=${expect:+|}$2; shift ;;
+	--icount)
+		cpus=1 accel=tcg
+		append+=' tsc=reliable clocksource=tsc'
+		qemu_options+=(-icount 'shift=0,sleep=off') ;;
+	--kdump)
+		kdump=$2
+		append+=' crashkernel=192M'
+		expect+="${expect:+|}Kernel panic"
+		shift ;;
+	--) shift; break ;;
+	esac
+	shift
+done
+[ $# != 0 ] || usage 2 >&2
+if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened),)+$ ]]; then
+	echo "run.sh: --kdump takes a list of elf, compressed and flattened, not '$kdump'" >&2
+	exit 2
+fi
+
+# Guests that share the processors would upset each other's timing.
+mkdir -p "$build"
+exec 9> "$build/guest.lock"
+flock -n 9 || { echo "run.sh: waiting for another guest to end" >&2; flock 9; }
+[ -z "$make" ] || make -s -j"$(nproc)" -C "$top/selftests" "guest-$kernel" >&2 9>&-
+
+control=$(mktemp -d)
+trap 'rm -rf "$control"' EXIT
+mkdir -p "${out:=$build/out}"
+out=$(realpath "$out")
+console=$out/console.log
+
+variable() {
+	printf "export %s='%s'\n" "$1" "${2//\'/\'\\\'\'}"
+}
+
+{
+	variable PATH "$build/tools:$build/selftests/guest:/usr/sbin:/usr/bin:/sbin:/bin"
+	variable HOME /tmp
+	variable KTRACE_TOP "$top"
+	variable KTRACE_OUT "$out"
+	variable KTRACE_CWD "$PWD"
+	variable KTRACE_KERNEL "$kernel"
+	variable KTRACE_KDUMP "$kdump"
+	variable KTRACE_KO "$build/modules/$kernel/ktrace/ktrace.ko"
+	variable KTRACE_TEST_MODULES "$build/modules/$kernel/test"
+} > "$control/environment"
+if [ $# = 1 ]; then echo "$1"; else echo "${@@Q}"; fi > "$control/job"
+
+# share TAG DIR [OPTION]
+share() {
+	qemu_options+=(-virtfs
+		"local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}")
+}
+
+share host / readonly=on
+share top "$top" readonly=on
+share out "$out"
+share control "$control"
+
+# QEMU opens its outputs by name, and would truncate ours if they are files.
+mkfifo "$control/stdout" "$control/stderr"
+exec 7<> "$control/stdout" 8<> "$control/stderr"
+cat < "$control/stdout" 7>&- 8>&- 9>&- &
+cat < "$control/stderr" >&2 7>&- 8>&- 9>&- &
+
+ended=0
+timeout --foreground -k 5 "$limit" qemu-system-x86_64 -nodefaults -display none -no-reboot \
+	-nic none -accel "$accel" -cpu "$cpu" -smp "$cpus" -m "$memory" \
+	-kernel "$build/kernels/$kernel/vmlinuz" -initrd "$build/kernels/$kernel/initramfs" \
+	-append "$append" -serial "file:$console" -device virtio-serial-pci,max_ports=3 \
+	-chardev "file,id=stdout,path=$control/stdout" -device virtconsole,chardev=stdout \
+	-chardev "file,id=stderr,path=$control/stderr" -device virtconsole,chardev=stderr \
+	"${qemu_options[@]}" < /dev/null &
+guest=$!
+trap 'kill $guest' INT TERM HUP
+wait $guest || ended=$?
+exec 7>&- 8>&-
+wait
+
+# give_up STATUS WHY
+give_up() {
+	echo "run.sh: $2. The end of $console:"
+	tail -n 80 "$console" | tr -d '\r'
+	exit "$1"
+} >&2
+
+[ -z "$verbose" ] || tr -d '\r' < "$console" >&2
+[ $ended != 124 ] || give_up 124 "the guest was still running after $limit seconds"
+EXPECT=$expect awk -f "$top/selftests/vm/complaints.awk" "$console" >&2 || exit 125
+[ -s "$control/status" ] || give_up 125 "the guest died before its job ended"
+[ -z "$kdump" ] || [ -e "$control/dumped" ] || give_up 125 "kdump wrote no dump"
+exit "$(< "$control/status")"

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Builds libktrace.a and ktracectl in the folder O. See flags.mk for variants.
+
+TOP := $(abspath ..)
+O ?= $(TOP)/.build/tools$(if $(SANITIZE),-san)
+
+include flags.mk
+
+LIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(shell find lib -name '*.c')))
+CTL_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard ktracectl/*.c)))
+
+all: $(O)/ktracectl
+
+lib: $(O)/libktrace.a
+
+$(O)/ktracectl: $(CTL_OBJS) $(O)/libktrace.a
+	$(say) LD $(@F)
+	$(Q)$(CC) $(KT_CFLAGS) -o $@ $^ $(KT_LDLIBS)
+
+$(O)/libktrace.a: $(LIB_OBJS) $(O)/objects
+	$(say) AR $(@F)
+	$(Q)rm -f $@ && $(AR) rcs $@ $(LIB_OBJS)
+
+# Changes when a source file goes away, which no object's time would show.
+$(O)/objects: FORCE
+	@mkdir -p $(@D)
+	@echo $(LIB_OBJS) $(CTL_OBJS) | cmp -s - $@ || echo $(LIB_OBJS) $(CTL_OBJS) > $@
+
+$(O)/obj/%.o: %.c flags.mk | libraries
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KT_CPPFLAGS) $(KT_CFLAGS) -MMD -MP -c -o $@ $<
+
+libraries:
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || { \
+		echo "A library is missing. On Debian 12, 'make deps' installs them all." >&2; \
+		exit 1; }
+
+-include $(LIB_OBJS:.o=.d) $(CTL_OBJS:.o=.d)
+
+.PHONY: all lib libraries FORCE

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# How to compile and link with libktrace. TOP is the top of the tree.
+# SANITIZE=1 adds ASan and UBSan, and WERROR=1 makes warnings fatal.
+
+PKG_CONFIG ?= pkg-config
+PACKAGES := libnl-genl-3.0 glib-2.0 json-c libkdumpfile libaddrxlat capstone libbpf libelf \
+	libdw libarchive
+
+# As system headers, so that their warnings are not ours.
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors \
+	--cflags $(PACKAGES)))
+PACKAGE_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES))
+
+CFLAGS ?= -O2 -g
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+KT_CPPFLAGS = -D_GNU_SOURCE -I$(TOP)/uapi -I$(TOP)/tools/lib/include -iquote $(TOP)/tools/lib \
+	$(PACKAGE_CFLAGS) $(CPPFLAGS)
+KT_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -pthread $(if $(WERROR),-Werror) \
+	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
+KT_LDLIBS = -Wl,--as-needed $(LDFLAGS) $(PACKAGE_LIBS) -lm $(LDLIBS)
+
+ifeq ($(V),1)
+Q :=
+say := @:
+else
+Q := @
+say := @printf '  %-7s %s\n'
+endif
