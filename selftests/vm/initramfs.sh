@@ -19,7 +19,8 @@ number=10
 for name in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci \
 	virtio_console netfs fscache 9pnet 9pnet_virtio 9p overlay; do
 	file=$(find "$dir/modules/" -name "$name.ko" -o -name "$name.ko.xz")
-	[ -z "$file" ] || xz -dcf "$file" > "$root/modules/$((number++))-$name.ko"
+	[ -z "$file" ] || xz -dcf "$file" > "$root/modules/$number-$name.ko"
+	number=$((number + 1))
 done
 
 (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) > "$dir/initramfs"

@@ -30,7 +30,7 @@ build=$top/.build
 kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
 out='' kdump='' expect='' verbose='' make=yes
 append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
-append+=' ktrace_selftest_guest'
+append+=' tsc=reliable ktrace_selftest_guest'
 qemu_options=()
 
 usage() {
@@ -56,7 +56,7 @@ while :; do
 	--expect)        expect+=${expect:+|}$2; shift ;;
 	--icount)
 		cpus=1 accel=tcg
-		append+=' tsc=reliable clocksource=tsc'
+		append+=' clocksource=tsc'
 		qemu_options+=(-icount 'shift=0,sleep=off') ;;
 	--kdump)
 		kdump=$2
