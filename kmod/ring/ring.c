@@ -34,7 +34,11 @@ static bool ring_move(struct ring *ring, u64 from, u64 to)
 	return cmpxchg64_local(&ring->image->produced, from, to) == from;
 }
 
-/* A time that no record reserved so far exceeds, and none after falls below. */
+/*
+ * A time that no record reserved so far exceeds, and none after falls below.
+ * Claim one only to move produced: short records will lean on it, so it must
+ * reach a record or end the packet.
+ */
 static u64 ring_claim_time(struct ring *ring, u64 now)
 {
 	u64 last;
@@ -58,6 +62,15 @@ static bool ring_close(struct ring *ring, u64 position, u64 now)
 	note->end = now;
 	note->size = used;
 	return true;
+}
+
+static void ring_close_any(struct ring *ring, u64 now)
+{
+	u64 position;
+
+	do {
+		position = READ_ONCE(ring->image->produced);
+	} while (ring_offset(ring, position) && !ring_close(ring, position, now));
 }
 
 /* Free the slot for a packet at @position, if the mode and the others allow. */
@@ -110,6 +123,8 @@ bool ring_reserve_long(struct ring *ring, u32 size, u64 now, struct ring_space *
 		}
 		if (!used && !ring_make_room(ring, position)) {
 			local64_add(1, (local64_t *)&ring->image->discarded);
+			/* Gaps lie between packets, and an interrupt may have opened one. */
+			ring_close_any(ring, now);
 			return false;
 		}
 
@@ -201,9 +216,11 @@ static bool ring_publish(struct ring *ring, u64 produced)
 			ring_finish_packet(ring, note);
 		/* Pairs with the snapshot's acquire of the commit counter. */
 		smp_store_release(ring->commit, end + ring->commit_bias);
-		/* From here on, whoever interrupts us may take or reuse the packet. */
-		barrier();
-		WRITE_ONCE(ring->published, end);
+		/*
+		 * From here on, whoever interrupts us may take or reuse the
+		 * packet. Pairs with the first smp_rmb() in ring_oldest().
+		 */
+		smp_store_release(&ring->published, end);
 		readable |= closed;
 	}
 	WRITE_ONCE(ring->short_time, max_t(u64, ring->short_time, READ_ONCE(ring->long_time)));
@@ -261,23 +278,23 @@ bool ring_flush(struct ring *ring, u64 now)
 
 	ring_begin(ring);
 	position = READ_ONCE(ring->image->produced);
-	now = ring_claim_time(ring, now);
 	if (!ring_offset(ring, position) && ring_has_untold_discards(ring))
-		ring_open(ring, position, 0, now);
-	do {
-		position = READ_ONCE(ring->image->produced);
-	} while (ring_offset(ring, position) && !ring_close(ring, position, now));
+		ring_open(ring, position, 0, ring_claim_time(ring, now));
+	ring_close_any(ring, now);
 	return ring_end(ring);
 }
 
 /* From any CPU: would ring_flush() find nothing to do, and nobody at work? */
 bool ring_flushed(const struct ring *ring)
 {
+	u64 produced;
+
 	if (READ_ONCE(ring->nest))
 		return false;
-	/* A writer that has just left has moved produced. */
+	/* A writer that has just left has moved produced, but may have yet to catch up. */
 	smp_rmb();
-	return !ring_offset(ring, READ_ONCE(ring->image->produced)) &&
+	produced = READ_ONCE(ring->image->produced);
+	return !ring_offset(ring, produced) && READ_ONCE(ring->published) == produced &&
 	       !ring_has_untold_discards(ring);
 }
 
