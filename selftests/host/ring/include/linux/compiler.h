@@ -13,6 +13,7 @@ static inline void shim_step(void) { }
 
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+#define noinline	__attribute__((__noinline__))
 
 static inline void barrier(void)
 {
