@@ -71,7 +71,7 @@ tools-san: $(BUILD)/tools-san/libktrace.a
 KBUILD = $(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers
 
 module-%: $(BUILD)/kernels/%/release
-	@$(KBUILD) O=$(BUILD)/modules/$*/ktrace
+	+@$(KBUILD) O=$(BUILD)/modules/$*/ktrace
 
 # Host tests
 
@@ -111,7 +111,7 @@ $(BUILD)/kernels/%/initramfs: $(BUILD)/kernels/%/release vm/initramfs.sh vm/init
 	@vm/initramfs.sh $(@D)
 
 test-modules-%: $(BUILD)/kernels/%/release
-	@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
+	+@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
 
 machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
 	@:

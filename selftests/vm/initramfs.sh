@@ -16,7 +16,7 @@ cp "$(dirname "$0")/init" "$root"
 
 # In the order of loading. Those that are not found are built in.
 number=10
-for name in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci \
+for name in virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci \
 	virtio_console netfs fscache 9pnet 9pnet_virtio 9p overlay; do
 	file=$(find "$dir/modules/" -name "$name.ko" -o -name "$name.ko.xz")
 	[ -z "$file" ] || xz -dcf "$file" > "$root/modules/$number-$name.ko"

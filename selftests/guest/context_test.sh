@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Writers that interrupt each other, and how soon a reader hears of one.
+# shellcheck disable=SC2016
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+need_target
+
+test_task_softirq_irq_and_nmi_lose_nothing() {
+	new_buffer --size 512K --subbuf-size 4K
+	new_probe ktrace_test_number 'n=$arg1:u64'
+	echo 200 > "$TARGET/nest"
+	ktracectl probe del "$name"
+	ktracectl snapshot --buffer "$name" -o trace
+	keep_trace trace
+	same "$(events | runs)" "1:1-4000 11:1-200 21:1-200 31:1-200"
+}
+
+# kprobes itself drops a hit that interrupts another.
+test_nested_kprobe_hits_are_recorded_or_counted() {
+	local probe recorded
+
+	new_buffer
+	new_probe "ktrace_test_number+$(< "$TARGET/middle")" 'n=%di:u64'
+	echo 100 > "$TARGET/nest"
+	probe=$(listed probe)
+	recorded=$(field recorded "$probe")
+	same "$(field hits "$probe")" 2300
+	holds "$recorded >= 2000 && $recorded + $(field dropped "$probe") == 2300"
+	same "$(events | runs -v totals=1)" "events=$recorded"
+	ktracectl probe del "$name"
+}
+
+# The best of several would let a slow timer pass by luck, and the worst fail on a busy host.
+test_follow_shows_a_lone_event_within_200_ms() {
+	local n start line late=0
+
+	new_buffer
+	new_probe ktrace_test_number 'n=$arg1:u64'
+	mkfifo pipe
+	exec 5<> pipe
+	start_reader read --follow --buffer "$name" > pipe
+	for n in 1 2 3 4 5 6 7; do
+		sleep 0.0$((n + 2))
+		start=${EPOCHREALTIME/./}
+		echo $n > "$TARGET/call"
+		read -r -t 10 -u 5 line
+		((${EPOCHREALTIME/./} - start < 200000)) || late=$((late + 1))
+		matches "$line" "n=$n\$"
+	done
+	interrupt_reader
+	holds "$late <= 2"
+}
+
+run_tests

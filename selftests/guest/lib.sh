@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# For test scripts. A script defines functions named test_*, then calls run_tests.
+# Each runs in an empty folder and fails at its first command that fails.
+#
+# These scripts also run on people's machines. Unless one calls need_guest, it
+# touches only buffers and probes whose names start with "selftest".
+
+# shellcheck source=/dev/null
+. "$KTRACE_TOP/.build/linux/tools/testing/selftests/kselftest/ktap_helpers.sh"
+
+# The runner's stdbuf would hide a missing flush.
+unset LD_PRELOAD
+
+# Where the workload "numbered" can be seen, and its number.
+# shellcheck disable=SC2016,SC2034
+NUMBERED=(mem_lseek 'n=$arg2:u64')
+
+skip_all() {
+	ktap_print_header
+	ktap_skip_all "$1"
+	exit "$KSFT_SKIP"
+}
+
+in_guest() {
+	[[ " $(< /proc/cmdline) " == *" ktrace_selftest_guest "* ]]
+}
+
+need_guest() {
+	in_guest || skip_all "could harm this machine; 'make test' runs it in a guest"
+}
+
+need_module() {
+	if [ "$EUID" != 0 ] || [ ! -e /dev/ktrace ]; then
+		skip_all "needs root, and ktrace.ko loaded"
+	fi
+	trap remove_ours EXIT
+}
+
+# The module in module/. $TARGET is the folder of its controls.
+need_target() {
+	need_guest
+	insmod "$KTRACE_TEST_MODULES/ktrace_test.ko" || exit
+	trap 'rmmod ktrace_test' EXIT
+	# shellcheck disable=SC2034
+	TARGET=/sys/module/ktrace_test/parameters
+}
+
+# Print the names in a listing that belong to tests.
+ours() {
+	ktracectl "$1" list --format json | grep -v '"state": *"deleted"' |
+		sed -n 's/^{ *"name": *"\(selftest[^"]*\)".*/\1/p'
+}
+
+remove_ours() {
+	# A guest's module is about to be unloaded.
+	! in_guest || return 0
+	ours probe | xargs -r ktracectl probe del
+	ours buffer | xargs -r -n 1 ktracectl buffer destroy
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+# same GOT WANTED
+same() {
+	[ "$1" = "$2" ] || fail "got '$1', wanted '$2'"
+}
+
+# matches TEXT REGEX
+matches() {
+	[[ $1 =~ $2 ]] || fail "'$1' does not match '$2'"
+}
+
+# holds EXPRESSION: of the shell's arithmetic
+holds() {
+	(($1)) || fail "not true: $1"
+}
+
+# refused STATUS REGEX COMMAND...: it says why on stderr, which is left in $message.
+refused() {
+	local status=0
+
+	"${@:3}" > refused.out 2> refused.err || status=$?
+	message=$(< refused.err)
+	same "$status: $message" "$1: $message"
+	matches "$message" "$2"
+	same "$(< refused.out)" ""
+}
+
+# field KEY JSON: the first number or plain string with that key. jq is slow to start.
+field() {
+	matches "$2" "\"$1\": *\"?([^\",}]*)" && echo "${BASH_REMATCH[1]% }"
+}
+
+# listed probe|buffer [NAME]: its line of JSON
+listed() {
+	ktracectl "$1" list --format json | grep "\"name\": *\"${2:-$name}\""
+}
+
+# Each test has a $name, which these give to its buffer and its probe.
+new_buffer() {
+	ktracectl buffer create "$name" "$@"
+}
+
+new_probe() {
+	ktracectl probe add "$@" --name "$name" --buffer "$name"
+}
+
+events() {
+	ktracectl read --buffer "$name" --format json "$@"
+}
+
+# Sum up numbered events in JSON; see numbered.awk.
+runs() {
+	awk -f "$KTRACE_TOP/selftests/guest/numbered.awk" "$@"
+}
+
+# eventually COMMAND...: wait for it to succeed.
+eventually() {
+	local end=$((SECONDS + 20))
+
+	until "$@"; do
+		((SECONDS < end)) || fail "never came true: $*" || return
+		sleep 0.1
+	done
+}
+
+# has_ring_mapped PID
+has_ring_mapped() {
+	[[ $(< "/proc/$1/maps") == */dev/ktrace* ]]
+}
+
+# Start ktracectl as a terminal would, and wait until it reads. Sets $reader.
+start_reader() {
+	env --default-signal=INT ktracectl "$@" &
+	reader=$!
+	eventually has_ring_mapped "$reader"
+}
+
+interrupt_reader() {
+	kill -INT "$reader"
+	wait "$reader"
+}
+
+# keep_trace DIR: have outside/traces_test.sh put it before babeltrace2.
+keep_trace() {
+	in_guest || return 0
+	mkdir -p "$KTRACE_OUT/traces"
+	cp -r "$1" "$KTRACE_OUT/traces/$name-${1##*/}"
+}
+
+# expect_complaint [REGEX]: let the kernel log it from now on; without one, no longer.
+expect_complaint() {
+	echo "<4>ktrace-expect: ${1-}" > /dev/kmsg
+}
+
+run_case() {
+	set -eE -o pipefail
+	trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+	trap 'for job in $(jobs -p); do kill -KILL "$job"; wait "$job" || :; done' EXIT
+	cd "$1"
+	"$2"
+}
+
+run_tests() {
+	local cases case scratch line number=0
+
+	mapfile -t cases < <(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$0")
+	scratch=$(mktemp -d)
+	ktap_print_header
+	ktap_set_plan ${#cases[@]}
+	for case in "${cases[@]}"; do
+		name=selftest$((++number))_$$
+		mkdir "$scratch/$case"
+		# Not in a condition, where bash would ignore set -e.
+		(run_case "$scratch/$case" "$case") > "$scratch/log" 2>&1
+		# shellcheck disable=SC2181
+		if [ $? = 0 ]; then
+			ktap_test_pass "${case#test_}"
+		else
+			while IFS= read -r line; do echo "#   $line"; done < "$scratch/log"
+			ktap_test_fail "${case#test_}"
+		fi
+	done
+	rm -rf "$scratch"
+	ktap_finished
+}

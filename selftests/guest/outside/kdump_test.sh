@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Panic a guest, let kdump save it, and get the events back from each kind of dump.
+
+# shellcheck source=selftests/guest/outside/lib.sh
+. "$KTRACE_TOP/selftests/guest/outside/lib.sh"
+
+dumps=$KTRACE_OUT/kdump
+
+crash() {
+	need_guest
+	ktracectl buffer create wrapped --size 16K --subbuf-size 4K
+	ktracectl buffer create full --size 16K --subbuf-size 4K --mode discard
+	ktracectl buffer create half_read
+	ktracectl buffer create console
+	for buffer in default wrapped full half_read; do
+		ktracectl probe add "${NUMBERED[@]}" --name "in_$buffer" --buffer $buffer
+	done
+	numbered 1 100
+	ktracectl read --buffer half_read > /dev/null
+	numbered 101 10000
+	ktracectl probe del in_half_read
+	ktracectl probe add _printk --buffer console
+	# shellcheck disable=SC2016
+	taskset -c 1 sh -c 'echo $$ > "$KTRACE_OUT/culprit"; echo c > /proc/sysrq-trigger'
+}
+
+# recovered BUFFER
+recovered() {
+	ktracectl recover "$dumps/vmcore.flattened" --buffer "$1" --format json
+}
+
+test_kdump_saves_the_guest() {
+	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened
+	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
+	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
+}
+
+test_every_call_comes_back_then_the_marker() {
+	recovered default > out
+	same "$(runs out)" "0:1-10000 1:1-10000 panic"
+	same "$(tail -n 1 out | jq -c '[.type, .cpu, .tid, .comm]')" \
+		"[\"panic\",1,$(< "$dumps/culprit"),\"sh\"]"
+}
+
+test_wrap_keeps_an_unbroken_run_to_the_last_call() {
+	matches "$(recovered wrapped | runs)" \
+		'^0:([0-9]+)-10000 1:([0-9]+)-10000 overwritten=([0-9]+) panic$'
+	holds "${BASH_REMATCH[1]} - 1 + ${BASH_REMATCH[2]} - 1 == ${BASH_REMATCH[3]}"
+}
+
+test_discard_keeps_the_first_calls_and_counts_the_rest() {
+	matches "$(recovered full | runs)" '^0:1-([0-9]+) 1:1-([0-9]+) discarded=([0-9]+) panic$'
+	holds "${BASH_REMATCH[1]} + ${BASH_REMATCH[2]} + ${BASH_REMATCH[3]} == 20000"
+}
+
+test_deleted_probe_keeps_its_unread_events() {
+	same "$(recovered half_read | runs)" "0:101-10000 1:101-10000 panic"
+}
+
+# sysrq prints one line before it panics, and the backtrace dozens after.
+test_recording_stops_before_the_backtrace() {
+	grep -q 'Call Trace' "$dumps/console.log"
+	same "$(recovered console | jq -rs 'map(select(.cpu == 1) | .probe // .type) | join(" ")')" \
+		"_printk panic"
+}
+
+test_all_kinds_of_dump_give_the_same_trace() {
+	local format
+
+	ktracectl recover "$dumps/vmcore.flattened" --format json > wanted
+	jq -se 'map(.ts) | . == sort and length > 20000' wanted
+	for format in elf compressed lzo; do
+		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
+	done
+}
+
+test_recovered_folder_reads_the_same() {
+	ktracectl recover "$dumps/vmcore.flattened" > wanted
+	matches "$(tail -n 1 wanted)" '[Pp]anic|PANIC'
+	ktracectl recover "$dumps/vmcore.flattened" -o trace
+	ktracectl show trace | cmp - wanted
+	babeltrace_agrees trace
+}
+
+run_tests

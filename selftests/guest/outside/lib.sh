@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# For scripts that run on the host, once for each $KTRACE_KERNEL, after the
+# tests in its guest have left their files in $KTRACE_OUT.
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+
+# boot OPTION... COMMAND: in a guest of our own.
+boot() {
+	# shellcheck disable=SC2086
+	"$KTRACE_TOP/selftests/vm/run.sh" -n -k "$KTRACE_KERNEL" $KTRACE_VM_OPTIONS "$@"
+}
+
+# boot_function FUNCTION OPTION...: there, with lib.sh and the module loaded.
+boot_function() {
+	boot "${@:2}" ". ${KTRACE_TOP@Q}/selftests/guest/lib.sh; $(declare -f "$1")
+		set -e; insmod \"\$KTRACE_KO\"; $1"
+}
+
+# babeltrace2 finds the events that we do, and warns only where we report a loss.
+babeltrace_agrees() {
+	ktracectl show "$1" --format json > ours
+	babeltrace2 --clock-cycles "$1" > theirs 2> warnings
+	same "$(sed -n 's/^\[0*\([0-9]*\)\].*/\1/p' theirs | sort -n | cksum)" \
+		"$(jq 'select(.probe).ts' ours | sort -n | cksum)"
+	if grep -q '"type": *"gap"' ours; then
+		same "$(grep -v 'Tracer \(may have \)\?discarded' warnings)" ""
+	else
+		same "$(< warnings)" ""
+	fi
+}

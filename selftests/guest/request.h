@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Netlink requests made by hand, so that tests judge the module without libktrace. */
+#ifndef SELFTESTS_REQUEST_H
+#define SELFTESTS_REQUEST_H
+
+#include <err.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/syscall.h>
+#include <linux/capability.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+#include <ktrace/catalog.h>
+#include <ktrace/device.h>
+#include <ktrace/netlink.h>
+
+#define NEEDS_MODULE	"needs root, and ktrace.ko loaded"
+#define OUR_NAME	"selftest_c"
+
+/* What came back for the last request. */
+static struct answer {
+	int error;
+	char message[256];
+	__u32 probe;	/* the id in a reply */
+	__u32 buffer;	/* the id of the buffer OUR_NAME, in a dump */
+	__u32 version;
+	unsigned int bad_entries;
+} answer;
+
+static struct nl_sock *sock;
+static int family;
+
+static inline bool have_module(void)
+{
+	return !geteuid() && !access(KTRACE_DEVICE, F_OK);
+}
+
+static inline int on_error(struct sockaddr_nl *peer, struct nlmsgerr *error, void *unused)
+{
+	struct nlmsghdr *header = (struct nlmsghdr *)error - 1;
+	struct nlattr *text = nlmsg_find_attr(header, sizeof(*error), NLMSGERR_ATTR_MSG);
+
+	answer.error = -error->error;
+	if (text)
+		nla_strlcpy(answer.message, text, sizeof(answer.message));
+	return NL_STOP;
+}
+
+static inline int on_reply(struct nl_msg *msg, void *unused)
+{
+	struct genlmsghdr *header = nlmsg_data(nlmsg_hdr(msg));
+	struct ktrace_buffer_entry *buffer;
+	struct nlattr *attr;
+	int left;
+
+	answer.version = header->version;
+	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left) {
+		if (nla_type(attr) == KTRACE_A_ID)
+			answer.probe = nla_get_u32(attr);
+		if (nla_type(attr) != KTRACE_A_ENTRY)
+			continue;
+		buffer = nla_data(attr);
+		if (buffer->entry.size != nla_len(attr) ||
+		    buffer->entry.checksum != ktrace_entry_checksum(&buffer->entry))
+			answer.bad_entries++;
+		else if (buffer->entry.type == KTRACE_ENTRY_BUFFER &&
+			 !strcmp(buffer->name, OUR_NAME))
+			answer.buffer = buffer->entry.id;
+	}
+	return NL_OK;
+}
+
+static inline void connect_module(void)
+{
+	int on = 1;
+
+	sock = nl_socket_alloc();
+	if (!sock || genl_connect(sock))
+		errx(1, "no generic netlink");
+	nl_socket_enable_msg_peek(sock);
+	family = genl_ctrl_resolve(sock, KTRACE_GENL_NAME);
+	if (family < 0)
+		errx(1, "no family " KTRACE_GENL_NAME);
+	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	nl_socket_modify_err_cb(sock, NL_CB_CUSTOM, on_error, NULL);
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, on_reply, NULL);
+}
+
+static inline struct nl_msg *request(enum ktrace_command command)
+{
+	bool dump = command == KTRACE_CMD_ENTRIES || command == KTRACE_CMD_RINGS;
+	struct nl_msg *msg = nlmsg_alloc();
+
+	genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, dump ? NLM_F_DUMP : 0, command,
+		    KTRACE_GENL_VERSION);
+	return msg;
+}
+
+/* Frees @msg. Returns 0 or a positive errno. */
+static inline int submit(struct nl_msg *msg)
+{
+	memset(&answer, 0, sizeof(answer));
+	if (nl_send_sync(sock, msg) < 0 && !answer.error)
+		errx(1, "netlink failed");
+	return answer.error;
+}
+
+static inline struct nl_msg *buffer_request(enum ktrace_command command)
+{
+	struct nl_msg *msg = request(command);
+
+	nla_put_string(msg, KTRACE_A_BUFFER, OUR_NAME);
+	return msg;
+}
+
+static inline struct nl_msg *probe_request(const char *symbol)
+{
+	struct nl_msg *msg = buffer_request(KTRACE_CMD_PROBE_ADD);
+
+	nla_put_string(msg, KTRACE_A_NAME, OUR_NAME);
+	nla_put_string(msg, KTRACE_A_SYMBOL, symbol);
+	return msg;
+}
+
+static inline int command_probe(enum ktrace_command command, __u32 id)
+{
+	struct nl_msg *msg = request(command);
+
+	nla_put_u32(msg, KTRACE_A_IDS, id);
+	return submit(msg);
+}
+
+#define OUR_SUBBUF_SIZE	4096
+#define OUR_SIZE	16384
+
+/* Returns its id, or 0. */
+static inline __u32 create_buffer(void)
+{
+	struct nl_msg *msg = buffer_request(KTRACE_CMD_BUFFER_CREATE);
+
+	nla_put_u64(msg, KTRACE_A_SIZE, OUR_SIZE);
+	nla_put_u32(msg, KTRACE_A_SUBBUF_SIZE, OUR_SUBBUF_SIZE);
+	nla_put_u32(msg, KTRACE_A_MODE, KTRACE_MODE_OVERWRITE);
+	return submit(msg) || submit(request(KTRACE_CMD_ENTRIES)) ? 0 : answer.buffer;
+}
+
+/* Raise or lower one of this thread's effective capabilities. */
+static inline void set_capability(int capability, bool on)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
+
+	if (syscall(SYS_capget, &header, data))
+		err(1, "capget");
+	data[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
+	if (on)
+		data[CAP_TO_INDEX(capability)].effective |= CAP_TO_MASK(capability);
+	if (syscall(SYS_capset, &header, data))
+		err(1, "capset");
+}
+
+#endif

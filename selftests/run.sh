@@ -1,0 +1,124 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Run tests that have been built, with kselftest's runner, and count the results.
+# A NAME picks the tests whose path holds it.
+#
+#   run.sh local [NAME...]   on this machine, where the dangerous ones skip
+#   run.sh all [NAME...]     the host tests, then the others on each of $KERNELS
+#   run.sh inside [NAME...]  in a guest
+shopt -s nullglob
+
+top=$(realpath "$(dirname "$0")/..")
+sources=$top/selftests
+built=$top/.build/selftests
+results=$top/.build/results
+mode=${1-}
+names=("${@:2}")
+
+BASE_DIR=$top/.build/linux/tools/testing/selftests
+# shellcheck source=/dev/null
+. "$BASE_DIR/kselftest/runner.sh"
+export kselftest_override_timeout=400
+export KTRACE_TOP=$top
+# The runner preloads stdbuf's library.
+export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+
+# Set $tests to those of a folder that were asked for. Sources decide, not stale programs.
+find_tests() {
+	local file name
+
+	tests=()
+	for file in "$sources/$1"/*_test.{c,sh}; do
+		file=${file#"$sources"/}
+		for name in "${names[@]:-}"; do
+			[[ $file == *"$name"* ]] || continue
+			case $file in
+			*.c) tests+=("$built/${file%.c}") ;;
+			*)   tests+=("$sources/$file") ;;
+			esac
+			break
+		done
+	done
+}
+
+# run_folder FOLDER LABEL [WRAPPER]
+run_folder() {
+	local test number=0
+
+	find_tests "$1"
+	[ ${#tests[@]} != 0 ] || return 0
+	echo "TAP version 13"
+	echo "1..${#tests[@]}"
+	for test in "${tests[@]}"; do
+		SECONDS=0
+		${3-} run_one "$2" "$test" $((++number))
+		echo "# $SECONDS s"
+	done
+}
+
+# Each test gets a fresh module, which must unload afterwards.
+with_module() {
+	insmod "$KTRACE_KO" || echo "not ok - load the module"
+	"$@"
+	rmmod ktrace || echo "not ok - unload the module"
+}
+
+run_host() {
+	local folder
+
+	for folder in "$sources"/host/ "$sources"/host/*/; do
+		folder=${folder#"$sources"/}
+		PATH=$top/.build/tools-san:$PATH run_folder "${folder%/}" "${folder%/}"
+	done
+}
+
+run_kernel() {
+	local options=()
+
+	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1
+	mkdir -p "$KTRACE_OUT"
+	[ "$1" != 6.1 ] || options=(--4level)
+	find_tests guest
+	if [ ${#tests[@]} != 0 ]; then
+		"$sources/vm/run.sh" -n -k "$1" -t 900 -o "$KTRACE_OUT" "${options[@]}" \
+			"$sources/run.sh" inside "${names[@]}" ||
+			echo "not ok - guest $1 # exit=$?"
+	fi
+	KTRACE_VM_OPTIONS=${options[*]} PATH=$top/.build/tools-san:$PATH \
+		run_folder guest/outside "outside $1"
+}
+
+run_all() {
+	local kernel
+
+	run_host
+	for kernel in $KERNELS; do
+		run_kernel "$kernel"
+	done
+}
+
+run_local() {
+	run_host
+	PATH=$top/.build/tools:$built/guest:$PATH run_folder guest guest
+}
+
+case $mode in
+inside)
+	run_folder guest "guest $KTRACE_KERNEL" with_module ;;
+all | local)
+	# Results of other kernels and earlier runs must not be taken for this run's.
+	for kernel in ${KERNELS-}; do
+		rm -rf "${results:?}/$kernel"
+	done
+	mkdir -p "$results"
+	log=$(mktemp "$results/log.XXXXXX")
+	"run_$mode" 2>&1 | tee "$log"
+	awk -f "$sources/totals.awk" "$log"
+	status=$?
+	mv "$log" "$results/log"
+	exit $status ;;
+*)
+	sed -n 's/^#   /usage: /p' "$0" >&2
+	exit 2 ;;
+esac
