@@ -66,7 +66,8 @@ static void ring_describe(const struct ring *ring, const struct ring_descriptor 
 
 /*
  * @ring, @notes and @image come zeroed, but for the image's identity and page
- * list. Both sizes are powers of two.
+ * list. Both sizes are powers of two, and @nr_subbufs is at least 2: a writer
+ * cannot reuse the packet that it has just closed.
  */
 void ring_init(struct ring *ring, struct ktrace_ring *image, struct ring_note *notes,
 	       u64 subbuf_size, u64 nr_subbufs, enum ktrace_mode mode)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # ring_test       interrupts the ring at each ordered access, under the sanitizers
-# ring_trap_test  interrupts the optimised code at each machine instruction
+# ring_trap_test  interrupts the optimised code at each x86 instruction
+# mutants         shows that ring_test fails when a step of the protocol is broken
 
 TOP := ../../..
 O ?= $(TOP)/.build/host/ring
@@ -15,7 +16,10 @@ FLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -fno-stri
 SOURCES := $(wildcard *.c) $(RING)/ring.c $(RING)/layout.c
 HEADERS := $(wildcard *.h include/*/*.h $(RING)/*.h $(TOP)/uapi/ktrace/*.h)
 
-all: $(O)/ring_test
+all: $(O)/ring_test $(O)/ring_trap_test
+
+mutants:
+	KSELFTEST=$(abspath $(KSELFTEST)) ./mutate.sh
 
 $(O)/ring_test: $(SOURCES) $(HEADERS) Makefile | $(O)
 	$(CC) $(FLAGS) $(SANITIZE) -DSHIM_STEPS -o $@ $(SOURCES)
@@ -26,4 +30,4 @@ $(O)/ring_trap_test: $(SOURCES) $(HEADERS) Makefile | $(O)
 $(O):
 	mkdir -p $@
 
-.PHONY: all
+.PHONY: all mutants

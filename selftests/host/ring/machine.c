@@ -79,7 +79,7 @@ static void on_trap(int signal)
 }
 
 /* Not inline, as the push would land in a leaf caller's red zone. */
-static noinline void set_stepping(bool on)
+static __attribute_noinline__ void set_stepping(bool on)
 {
 	u64 flags = __builtin_ia32_readeflags_u64();
 

@@ -75,7 +75,7 @@ static void interrupt_once(unsigned int depth)
 }
 
 /* Returns how many steps the victim has. */
-static unsigned int interrupt_each_step(const FIXTURE_VARIANT(ring) *variant, const char *prelude,
+static unsigned int interrupt_each_step(u64 nr_subbufs, enum ktrace_mode mode, const char *prelude,
 					const char *victim)
 {
 	unsigned int at = 0, missed;
@@ -84,7 +84,7 @@ static unsigned int interrupt_each_step(const FIXTURE_VARIANT(ring) *variant, co
 		snprintf(failure_context, sizeof(failure_context),
 			 "after \"%s\", \"%s\" interrupts \"%s\" at step %u",
 			 prelude, intruder, victim, ++at);
-		machine_start(variant->nr_subbufs, variant->mode, interrupt_once);
+		machine_start(nr_subbufs, mode, interrupt_once);
 		machine_run(prelude);
 		countdown = at;
 		machine_run(victim);
@@ -103,7 +103,8 @@ TEST_F(ring, every_single_interruption)
 		for (size_t v = 0; v < ARRAY_SIZE(victims); v++) {
 			for (size_t i = 0; i < ARRAY_SIZE(intruders); i++) {
 				intruder = intruders[i];
-				EXPECT_GT(interrupt_each_step(variant, preludes[p], victims[v]), 5);
+				EXPECT_GT(interrupt_each_step(variant->nr_subbufs, variant->mode,
+							      preludes[p], victims[v]), 5);
 			}
 		}
 	}

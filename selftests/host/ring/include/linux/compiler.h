@@ -13,7 +13,6 @@ static inline void shim_step(void) { }
 
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
-#define noinline	__attribute__((__noinline__))
 
 static inline void barrier(void)
 {
@@ -21,20 +20,22 @@ static inline void barrier(void)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+/* On x86 these order only the compiler, as the kernel's do. */
 #define smp_rmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_ACQUIRE); })
 #define smp_wmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_RELEASE); })
 
-#define READ_ONCE(x)	({ shim_step(); *(const volatile typeof(x) *)&(x); })
+#define READ_ONCE(x)	({ shim_step(); *(const __volatile__ typeof(x) *)&(x); })
 
 #define WRITE_ONCE(x, value)					\
 	do {							\
 		typeof(x) __value = (value);			\
 								\
 		shim_step();					\
-		*(volatile typeof(x) *)&(x) = __value;		\
+		*(__volatile__ typeof(x) *)&(x) = __value;	\
 		shim_step();					\
 	} while (0)
 
+/* The ring releases only 64-bit words. */
 static inline void smp_store_release(u64 *p, u64 value)
 {
 	__atomic_thread_fence(__ATOMIC_RELEASE);
