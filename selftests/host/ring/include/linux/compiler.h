@@ -20,8 +20,9 @@ static inline void barrier(void)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-/* On x86 these order only the compiler, as the kernel's do. */
+/* On x86, both order only the compiler. */
 #define smp_rmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_ACQUIRE); })
+/* A release fence is a little stronger than the kernel's. */
 #define smp_wmb()	({ shim_step(); __atomic_thread_fence(__ATOMIC_RELEASE); })
 
 #define READ_ONCE(x)	({ shim_step(); *(const __volatile__ typeof(x) *)&(x); })
