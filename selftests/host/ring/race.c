@@ -29,7 +29,7 @@ static void write_event(enum writer writer)
 	u32 number = written[writer]++ * NR_WRITERS + writer;
 	u32 payload = MIN_PAYLOAD + number % 23;
 	u64 size = sizeof(struct ktrace_short_header) + payload;
-	u64 now = ticks += 1000003;
+	u64 now = atomic_fetch_add(&ticks, 1000003);
 	struct ring_space space;
 
 	if (ring_begin(ring) && ring_reserve_short(ring, size, &now)) {
