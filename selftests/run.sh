@@ -7,7 +7,6 @@
 #   run.sh local [NAME...]   on this machine, where the dangerous ones skip
 #   run.sh all [NAME...]     the host tests, then the others on each of $KERNELS
 #   run.sh inside [NAME...]  in a guest
-shopt -s nullglob
 
 top=$(realpath "$(dirname "$0")/..")
 sources=$top/selftests
@@ -30,6 +29,7 @@ find_tests() {
 
 	tests=()
 	for file in "$sources/$1"/*_test.{c,sh}; do
+		[ -e "$file" ] || continue
 		file=${file#"$sources"/}
 		for name in "${names[@]:-}"; do
 			[[ $file == *"$name"* ]] || continue

@@ -57,7 +57,7 @@ static struct ring_buffer *attach(const char *path, const char *name)
 	bpf_object__for_each_program(program, object)
 		bpf_program__set_autoload(program, program == chosen);
 	if (!chosen || bpf_object__load(object) || !bpf_program__attach(chosen))
-		err(1, "cannot attach %s", name);
+		err(1, "cannot start %s", name);
 	ring = ring_buffer__new(bpf_object__find_map_fd_by_name(object, "events"), ignore_event,
 				NULL, NULL);
 	if (!ring)

@@ -39,4 +39,4 @@ int fentry(void *context)
 	return record();
 }
 
-char license[] SEC("license") = "GPL";
+char program_license[] SEC("license") = "GPL";

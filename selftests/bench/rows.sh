@@ -4,7 +4,7 @@
 # In a guest that counts instructions: print "label|instructions added" for each
 # row. A row is a function and its arguments. The function prints the time of
 # one call and the number of events that were recorded.
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2317
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"

@@ -14,6 +14,7 @@ mkdir -p "$results"
 cd "$results"
 for kernel; do
 	echo "Counting instructions on $kernel" >&2
-	"$here/../vm/run.sh" -n -k "$kernel" -t 900 --icount "$here/rows.sh" > "$kernel"
+	"$here/../vm/run.sh" -n -k "$kernel" -t 900 --icount "$here/rows.sh" > new
+	mv new "$kernel"
 done
 awk -F '|' -f "$here/table.awk" "$@"

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Writers that interrupt each other, and how soon a reader hears of one.
-# shellcheck disable=SC2016
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"

@@ -14,7 +14,7 @@
 unset LD_PRELOAD
 
 # Where the workload "numbered" can be seen, and its number.
-# shellcheck disable=SC2016,SC2034
+# shellcheck disable=SC2034
 NUMBERED=(mem_lseek 'n=$arg2:u64')
 
 skip_all() {
@@ -158,10 +158,19 @@ expect_complaint() {
 	echo "<4>ktrace-expect: ${1-}" > /dev/kmsg
 }
 
+end_jobs() {
+	local job
+
+	for job in $(jobs -pr); do
+		kill -KILL "$job" || :
+		wait "$job" || :
+	done
+}
+
 run_case() {
 	set -eE -o pipefail
 	trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
-	trap 'for job in $(jobs -p); do kill -KILL "$job"; wait "$job" || :; done' EXIT
+	trap end_jobs EXIT
 	cd "$1"
 	"$2"
 }

@@ -28,7 +28,7 @@ static void *work(void *argument)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	if (fd < 0 || sched_setaffinity(0, sizeof(set), &set))
-		err(1, "cannot work on CPU %ld", cpu);
+		err(1, "cannot run on CPU %ld", cpu);
 	pthread_barrier_wait(&ready);
 	for (long count = first; count <= last; count++)
 		if (lseek(fd, cpu * STREAM + count, SEEK_SET) < 0)
@@ -39,8 +39,8 @@ static void *work(void *argument)
 
 int main(int argc, char **argv)
 {
-	static char *both[] = { "0", "1" };
-	char **cpus = argc > 3 ? argv + 3 : both;
+	static const char * const both[] = { "0", "1" };
+	char **cpus = argc > 3 ? argv + 3 : (char **)both;
 	int nr_cpus = argc > 3 ? argc - 3 : 2;
 	pthread_t threads[MAX_CPUS];
 

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # A probe lands where it was meant to, or says why not.
-# shellcheck disable=SC2016
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"

@@ -4,7 +4,6 @@
 # Probe file opens in a guest, panic it, and recover the trace from its dump.
 #
 #   demo.sh KERNEL
-# shellcheck disable=SC2016
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/../..")

@@ -22,7 +22,6 @@ crash() {
 	numbered 101 10000
 	ktracectl probe del in_half_read
 	ktracectl probe add _printk --buffer console
-	# shellcheck disable=SC2016
 	taskset -c 1 sh -c 'echo $$ > "$KTRACE_OUT/culprit"; echo c > /proc/sysrq-trigger'
 }
 
