@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Read events, in time order, from the kernel, a dump or a saved folder, or
+ * save them. A trace is read or saved once, by one thread.
+ *
+ * Each ktrace_trace_open_*() takes the name of one buffer, or NULL for all.
+ */
+#ifndef LIBKTRACE_TRACE_H
+#define LIBKTRACE_TRACE_H
+
+#include <stdbool.h>
+#include <libktrace/catalog.h>
+
+#pragma GCC visibility push(default)
+
+struct ktrace_trace;
+struct ktrace_writer;
+
+/**
+ * struct ktrace_value - a fetched value, or an element of an array
+ * @number: an integer, with its sign extended if it has one; a string's length
+ * @string: ends with a NUL, and may hold any other byte
+ * @state: whether it could be read, and whole
+ */
+struct ktrace_value {
+	uint64_t number;
+	const char *string;
+	enum ktrace_value_state state;
+};
+
+/**
+ * struct ktrace_event - one hit of a probe
+ * @probe: its entry
+ * @probe_index: numbers the trace's probes densely from 0, for callers' tables
+ * @nr_fetches: how many of the probe's fetches are recorded
+ * @values: for each of those in turn, one value, or one for each element
+ * @stack: NULL unless the probe records stacks
+ */
+struct ktrace_event {
+	const struct ktrace_probe_entry *probe;
+	uint32_t probe_index;
+	uint32_t nr_fetches;
+	const struct ktrace_value *values;
+	const struct ktrace_stack *stack;
+};
+
+/**
+ * struct ktrace_gap - what is missing at one point of one ring
+ * @overwritten: events that newer ones replaced
+ * @discarded: events for which there was no room
+ * @damaged: packets that cannot be trusted, and writes that never finished
+ */
+struct ktrace_gap {
+	uint64_t overwritten;
+	uint64_t discarded;
+	uint64_t damaged;
+};
+
+enum ktrace_item_type {
+	KTRACE_ITEM_EVENT,
+	KTRACE_ITEM_GAP,
+	KTRACE_ITEM_FREEZE,
+	KTRACE_ITEM_PANIC,
+	KTRACE_ITEM_IDLE,	/* no fields; the next call may wait, so flush output */
+};
+
+/**
+ * struct ktrace_item - one step through a trace
+ * @type: what it is
+ * @cpu: where it happened
+ * @time: CLOCK_MONOTONIC nanoseconds
+ * @tid: the task; not for a gap
+ * @comm: its name; not for a gap
+ * @buffer: name of the buffer; not for a panic
+ * @event: for an event
+ * @gap: for a gap
+ * @marker: for a freeze or a panic, which come after the events before them
+ */
+struct ktrace_item {
+	enum ktrace_item_type type;
+	uint32_t cpu;
+	uint64_t time;
+	uint32_t tid;
+	const char *comm;
+	const char *buffer;
+	union {
+		struct ktrace_event event;
+		struct ktrace_gap gap;
+		const struct ktrace_marker *marker;
+	};
+};
+
+/**
+ * ktrace_trace_open_live() - become the consumer of the kernel's buffers
+ * @buffer: a name, or NULL
+ * @follow: go on until ktrace_trace_stop(), rather than end at the present
+ *
+ * Hits that this process causes are not recorded meanwhile.
+ *
+ * Return: a trace; errno is EBUSY if a buffer has a consumer.
+ */
+struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow);
+
+/**
+ * ktrace_trace_open_snapshot() - copy the kernel's buffers, and consume nothing
+ * @buffer: a name, or NULL
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_snapshot(const char *buffer);
+
+/**
+ * ktrace_trace_open_dump() - find the buffers in a crash dump
+ * @path: an ELF, kdump-compressed or flattened dump
+ * @buffer: a name, or NULL
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer);
+
+/**
+ * ktrace_trace_open_folder() - read what a &struct ktrace_writer saved
+ * @path: the folder
+ * @buffer: a name, or NULL
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buffer);
+
+/**
+ * ktrace_trace_close() - free a trace
+ * @trace: or NULL
+ *
+ * A live packet that was not read to its end stays for the next consumer.
+ */
+void ktrace_trace_close(struct ktrace_trace *trace);
+
+/**
+ * ktrace_trace_inventory() - get a trace's catalog
+ * @trace: the trace
+ *
+ * Return: a copy that lasts as long as @trace, and grows if that is live.
+ */
+const struct ktrace_inventory *ktrace_trace_inventory(const struct ktrace_trace *trace);
+
+/**
+ * ktrace_trace_next() - step through a trace
+ * @trace: the trace
+ * @item: receives the step; its pointers last until the next call
+ *
+ * Return: 1, or 0 at the end.
+ */
+int ktrace_trace_next(struct ktrace_trace *trace, struct ktrace_item *item);
+
+/**
+ * ktrace_trace_stop() - have a followed trace end at the present
+ * @trace: the trace
+ *
+ * Safe in a signal handler.
+ */
+void ktrace_trace_stop(struct ktrace_trace *trace);
+
+/**
+ * ktrace_trace_name() - name a kernel address
+ * @trace: the trace
+ * @address: a stack frame or a value of type symbol
+ * @time: when it was recorded, as modules come and go
+ * @exact: false for a return address, which may lie just past its function
+ *
+ * Return: untrusted text that lasts until the next call; hex if there is no name.
+ */
+const char *ktrace_trace_name(struct ktrace_trace *trace, uint64_t address, uint64_t time,
+			      bool exact);
+
+/**
+ * struct ktrace_totals - what a writer has saved
+ * @events: how many
+ * @lost: the sum of the gaps between them
+ */
+struct ktrace_totals {
+	uint64_t events;
+	struct ktrace_gap lost;
+};
+
+/**
+ * ktrace_writer_open() - start a CTF folder
+ * @trace: what to save; it must outlive the writer
+ * @path: a folder that is empty or does not exist
+ * @raw: save ring images, not streams; only snapshots and dumps have them
+ *
+ * Return: a writer.
+ */
+struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path, bool raw);
+
+/**
+ * ktrace_writer_step() - save what the trace has, waiting briefly if it is followed
+ * @writer: the writer
+ * @totals: receives the totals so far
+ *
+ * The folder can be read after each step, even one that failed.
+ *
+ * Return: 1, or 0 once all is saved.
+ */
+int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *totals);
+
+/**
+ * ktrace_writer_close() - free a writer
+ * @writer: or NULL
+ */
+void ktrace_writer_close(struct ktrace_writer *writer);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Take untrusted packets apart. */
+#include <string.h>
+
+#include "decode.h"
+
+#define HEADER_BITS	(8 * sizeof(struct ktrace_packet))
+#define VARIABLE	SIZE_MAX
+
+/* A run of values behind one state byte, or none. */
+struct field {
+	uint8_t size;		/* 0 for strings, which have a state each */
+	uint8_t count;
+	bool has_state;
+	bool is_signed;
+};
+
+struct kt_layout {
+	const struct ktrace_probe_entry *probe;
+	uint32_t id;
+	uint32_t index;
+	size_t size;		/* of the payload, or VARIABLE if it must be walked */
+	bool has_stack;
+	unsigned int nr_fields;
+	struct field fields[KTRACE_MAX_FETCHES];
+};
+
+struct kt_decoder {
+	const struct ktrace_inventory *inventory;
+	GHashTable *layouts;	/* by probe id */
+	struct ktrace_stack *stack;
+	struct ktrace_value values[KTRACE_MAX_FETCHES * KTRACE_MAX_ARRAY];
+};
+
+void kt_packet_resize(struct kt_packet *packet, size_t size)
+{
+	packet->header.content_bits = HEADER_BITS + 8 * size;
+	packet->header.packet_bits = packet->header.content_bits;
+}
+
+void kt_packet_empty(struct kt_packet *packet, uint32_t buffer, uint32_t cpu, uint64_t time)
+{
+	packet->header = (struct ktrace_packet) {
+		.magic = KTRACE_PACKET_MAGIC,
+		.version = KTRACE_RING_VERSION,
+		.cpu = cpu,
+		.buffer = buffer,
+		.begin = time,
+		.end = time,
+		.checksum = time,
+	};
+	packet->records = (const uint8_t *)"";
+	kt_packet_resize(packet, 0);
+}
+
+uint64_t kt_packet_checksum(const struct kt_packet *packet)
+{
+	/* Otherwise the records would be in other lanes than the writer saw. */
+	G_STATIC_ASSERT(sizeof(packet->header) % 8 == 0);
+
+	return packet->header.begin ^ ktrace_fold(packet->records, 0, kt_packet_size(packet));
+}
+
+bool kt_packet_belongs(const struct ktrace_packet *header, uint32_t buffer, uint32_t cpu)
+{
+	return header->magic == KTRACE_PACKET_MAGIC && header->version == KTRACE_RING_VERSION &&
+	       header->buffer == buffer && header->cpu == cpu;
+}
+
+bool kt_packet_fits(const struct ktrace_packet *header, uint64_t room)
+{
+	return header->content_bits == header->packet_bits && header->content_bits % 8 == 0 &&
+	       header->content_bits >= HEADER_BITS && header->content_bits / 8 <= room;
+}
+
+struct kt_decoder *kt_decoder_new(const struct ktrace_inventory *inventory)
+{
+	struct kt_decoder *decoder = g_new0(struct kt_decoder, 1);
+
+	decoder->inventory = inventory;
+	decoder->layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	decoder->stack = g_malloc(sizeof(*decoder->stack) + KTRACE_MAX_FRAMES * sizeof(uint64_t));
+	return decoder;
+}
+
+void kt_decoder_free(struct kt_decoder *decoder)
+{
+	g_hash_table_destroy(decoder->layouts);
+	g_free(decoder->stack);
+	g_free(decoder);
+}
+
+static struct kt_layout *compile(const struct ktrace_probe_entry *probe)
+{
+	struct kt_layout *layout = g_new0(struct kt_layout, 1);
+	bool variable;
+
+	layout->probe = probe;
+	layout->id = probe->entry.id;
+	layout->has_stack = probe->flags & KTRACE_PROBE_STACK;
+	variable = layout->has_stack;
+	for (unsigned int i = 0; i < probe->nr_fetches && !probe->fetches[i].hidden; i++) {
+		const struct ktrace_fetch *fetch = &probe->fetches[i];
+		struct field *field = &layout->fields[layout->nr_fields++];
+
+		field->size = fetch->size;
+		field->count = MAX(fetch->count, 1);
+		field->has_state = fetch->nr_derefs;
+		field->is_signed = fetch->type == KTRACE_TYPE_SIGNED;
+		layout->size += (size_t)field->size * field->count;
+		variable |= field->has_state;
+	}
+	if (variable)
+		layout->size = VARIABLE;
+	return layout;
+}
+
+static const struct kt_layout *find_layout(struct kt_decoder *decoder, uint32_t id)
+{
+	struct kt_layout *layout = g_hash_table_lookup(decoder->layouts, GUINT_TO_POINTER(id));
+	const struct ktrace_probe_entry *probe;
+
+	if (layout)
+		return layout;
+	probe = ktrace_inventory_find(decoder->inventory, KTRACE_ENTRY_PROBE, id);
+	if (!probe)
+		return NULL;
+	layout = compile(probe);
+	layout->index = g_hash_table_size(decoder->layouts);
+	g_hash_table_insert(decoder->layouts, GUINT_TO_POINTER(id), layout);
+	return layout;
+}
+
+static inline bool take(const uint8_t **at, const uint8_t *end, void *to, size_t size)
+{
+	if ((size_t)(end - *at) < size)
+		return false;
+	memcpy(to, *at, size);
+	*at += size;
+	return true;
+}
+
+#define load(type, at) ({ type value_; memcpy(&value_, at, sizeof(value_)); value_; })
+
+static inline uint64_t load_integer(const struct field *field, const uint8_t *at)
+{
+	switch (field->size) {
+	case 1:
+		return field->is_signed ? (uint64_t)load(int8_t, at) : *at;
+	case 2:
+		return field->is_signed ? (uint64_t)load(int16_t, at) : load(uint16_t, at);
+	case 4:
+		return field->is_signed ? (uint64_t)load(int32_t, at) : load(uint32_t, at);
+	default:
+		return load(uint64_t, at);
+	}
+}
+
+/*
+ * Each walk_*() returns where the thing ends, or NULL if it is unsound, and
+ * unpacks it if given somewhere to put it.
+ */
+static inline const uint8_t *walk_stack(const uint8_t *at, const uint8_t *end,
+					struct ktrace_stack *stack)
+{
+	struct ktrace_stack head;
+	size_t size;
+
+	if (!take(&at, end, &head, sizeof(head)) || head.nr_frames > KTRACE_MAX_FRAMES)
+		return NULL;
+	size = head.nr_frames * sizeof(head.frames[0]);
+	if ((size_t)(end - at) < size)
+		return NULL;
+	if (stack)
+		memcpy(stack, at - sizeof(head), sizeof(head) + size);
+	return at + size;
+}
+
+static inline const uint8_t *walk_strings(const struct field *field, const uint8_t *at,
+					  const uint8_t *end, struct ktrace_value *values)
+{
+	for (unsigned int i = 0; i < field->count; i++) {
+		const uint8_t *nul;
+		uint8_t state;
+
+		if (!take(&at, end, &state, 1) || state > KTRACE_VALUE_CUT)
+			return NULL;
+		nul = memchr(at, 0, MIN(end - at, KTRACE_MAX_STRING + 1));
+		if (!nul)
+			return NULL;
+		if (values)
+			values[i] = (struct ktrace_value){ nul - at, (const char *)at, state };
+		at = nul + 1;
+	}
+	return at;
+}
+
+static inline const uint8_t *walk_integers(const struct field *field, const uint8_t *at,
+					   const uint8_t *end, struct ktrace_value *values)
+{
+	size_t size = (size_t)field->size * field->count;
+	uint8_t state = KTRACE_VALUE_OK;
+
+	if (field->has_state && (!take(&at, end, &state, 1) || state > KTRACE_VALUE_FAULT))
+		return NULL;
+	if ((size_t)(end - at) < size)
+		return NULL;
+	for (size_t i = 0; values && i < field->count; i++)
+		values[i] = (struct ktrace_value) {
+			.number = load_integer(field, at + i * field->size),
+			.state = state,
+		};
+	return at + size;
+}
+
+static inline const uint8_t *walk_payload(const struct kt_layout *layout, const uint8_t *at,
+					  const uint8_t *end, struct kt_decoder *into)
+{
+	struct ktrace_value *values = into ? into->values : NULL;
+
+	if (layout->has_stack)
+		at = walk_stack(at, end, into ? into->stack : NULL);
+	for (unsigned int i = 0; at && i < layout->nr_fields; i++) {
+		const struct field *field = &layout->fields[i];
+
+		at = field->size ? walk_integers(field, at, end, values) :
+				   walk_strings(field, at, end, values);
+		if (values)
+			values += field->count;
+	}
+	return at;
+}
+
+void kt_cursor_start(struct kt_cursor *cursor, const struct kt_packet *packet)
+{
+	*cursor = (struct kt_cursor) {
+		.at = packet->records,
+		.end = packet->records + kt_packet_size(packet),
+		.time = packet->header.begin,
+	};
+}
+
+bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder)
+{
+	const uint8_t *at = cursor->at, *end = cursor->end, *comm = NULL, *payload;
+	const struct kt_layout *layout = cursor->layout;
+	struct ktrace_long_header full = { 0 };
+	struct ktrace_short_header brief;
+	uint64_t time;
+	uint32_t task;
+
+	if (!take(&at, end, &brief, sizeof(brief)))
+		return false;
+	if (brief.id & KTRACE_RECORD_LONG) {
+		at = cursor->at;
+		if (!take(&at, end, &full, sizeof(full)))
+			return false;
+		time = full.time;
+	} else {
+		time = cursor->time + (uint32_t)(brief.time - cursor->time);
+	}
+	if (time < cursor->time || !take(&at, end, &task, sizeof(task)))
+		return false;
+	if (task >> KTRACE_TID_BITS) {
+		if (task >> KTRACE_TID_BITS != KTRACE_COMM_LEN || end - at < KTRACE_COMM_LEN)
+			return false;
+		comm = at;
+		at += KTRACE_COMM_LEN;
+	}
+
+	if (!layout || layout->id != brief.id >> 1)
+		layout = find_layout(decoder, brief.id >> 1);
+	if (!layout)
+		return false;
+	payload = at;
+	if (layout->size == VARIABLE)
+		at = walk_payload(layout, at, end, NULL);
+	else
+		at = (size_t)(end - at) < layout->size ? NULL : at + layout->size;
+	if (!at || (brief.id & KTRACE_RECORD_LONG && full.size != at - cursor->at))
+		return false;
+
+	cursor->at = at;
+	cursor->time = time;
+	cursor->layout = layout;
+	cursor->payload = payload;
+	cursor->comm = comm;
+	cursor->tid = task & ((1U << KTRACE_TID_BITS) - 1);
+	return true;
+}
+
+void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
+		     struct ktrace_event *event)
+{
+	const struct kt_layout *layout = cursor->layout;
+
+	walk_payload(layout, cursor->payload, cursor->at, decoder);
+	*event = (struct ktrace_event) {
+		.probe = layout->probe,
+		.probe_index = layout->index,
+		.nr_fetches = layout->nr_fields,
+		.values = decoder->values,
+		.stack = layout->has_stack ? decoder->stack : NULL,
+	};
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reach a buffer's rings through the device. */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../error.h"
+#include "device.h"
+
+int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry *buffer,
+		     uint32_t flags)
+{
+	struct ktrace_attach_request request = { .buffer = buffer->entry.id, .flags = flags };
+	int fd = open(KTRACE_DEVICE, O_RDONLY | O_CLOEXEC), err;
+
+	if (fd < 0)
+		return kt_fail(errno == ENOENT ? ENODEV : errno, "cannot open %s: %s",
+			       KTRACE_DEVICE, g_strerror(errno));
+	if (ioctl(fd, KTRACE_IOC_ATTACH, &request)) {
+		if (errno == EBUSY)
+			err = kt_fail(EBUSY,
+				      "buffer %s is busy: it has a consumer, but a snapshot can still copy it",
+				      buffer->name);
+		else
+			err = kt_fail_errno("cannot attach to buffer %s", buffer->name);
+		close(fd);
+		return err;
+	}
+	*device = (struct kt_device){ fd, buffer, request.image_size, request.nr_cpus };
+	return 0;
+}
+
+void *kt_device_map(const struct kt_device *device, uint32_t cpu)
+{
+	void *image = mmap(NULL, device->image_size, PROT_READ, MAP_SHARED, device->fd,
+			   (off_t)(cpu * device->image_size));
+
+	if (image != MAP_FAILED)
+		return image;
+	kt_set_system_error("cannot map the ring of buffer %s on CPU %u", device->buffer->name,
+			    cpu);
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_DEVICE_H
+#define KT_DEVICE_H
+
+#include <ktrace/device.h>
+
+#include "source.h"
+
+/* The device, attached to one buffer. */
+struct kt_device {
+	int fd;
+	const struct ktrace_buffer_entry *buffer;
+	uint64_t image_size;
+	uint32_t nr_cpus;
+};
+
+/* Fails with ENOENT if the buffer has gone, and EBUSY if it has a consumer. */
+int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry *buffer,
+		     uint32_t flags);
+
+/* Returns a mapping of image_size bytes. Fails with ENXIO if the CPU has no ring. */
+void *kt_device_map(const struct kt_device *device, uint32_t cpu);
+
+#endif

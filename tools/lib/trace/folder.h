@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files of a saved trace. CTF readers pass over the dot-folder. */
+#ifndef KT_FOLDER_H
+#define KT_FOLDER_H
+
+#include "source.h"
+
+#define KT_FOLDER_PRIVATE	".ktrace"
+#define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
+#define KT_FOLDER_STREAM	"buffer%u_cpu%u"
+
+#define KT_FOLDER_MAGIC		"ktracedir\n"
+#define KT_FOLDER_VERSION	1
+
+/* The catalog file: this, then entries to its end. */
+struct kt_folder_header {
+	char magic[12];
+	uint32_t version;
+	struct ktrace_catalog catalog;
+};
+
+/* The CTF description of the inventory's probes. */
+GString *kt_metadata(const struct ktrace_inventory *inventory);
+
+#endif

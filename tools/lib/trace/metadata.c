@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Describe packets and records in CTF 1.8's metadata language. */
+#include <inttypes.h>
+
+#include "folder.h"
+
+#define NSEC_PER_SEC	1000000000
+
+static const char types[] =
+	"/* CTF 1.8 */\n\n"
+	"typealias integer { size = 8; align = 8; signed = false; } := u8;\n"
+	"typealias integer { size = 32; align = 8; signed = false; } := u32;\n"
+	"typealias integer { size = 64; align = 8; signed = false; } := u64;\n"
+	"typealias integer { size = 32; align = 8; signed = false; base = 16; } := x32;\n"
+	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := x64;\n"
+	"typealias integer { size = 8; align = 8; signed = false; encoding = UTF8; } := text;\n"
+	"typealias enum : u8 { ok = 0, fault = 1, cut = 2 } := value_state;\n\n"
+	"trace {\n"
+	"\tmajor = 1;\n"
+	"\tminor = 8;\n"
+	"\tbyte_order = le;\n"
+	"\tpacket.header := struct { x32 magic; u32 version; };\n"
+	"};\n\n";
+
+/*
+ * The sequence is not called packet_seq_num: readers would report overwritten
+ * events twice, and a packet of sealed records shares its number.
+ */
+static const char stream[] =
+	"typealias integer { size = 32; align = 8; map = clock.monotonic.value; } := time32;\n"
+	"typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time64;\n\n"
+	"stream {\n"
+	"\tpacket.context := struct {\n"
+	"\t\tu32 cpu_id;\n"
+	"\t\tu32 buffer;\n"
+	"\t\ttime64 timestamp_begin;\n"
+	"\t\ttime64 timestamp_end;\n"
+	"\t\tu64 content_size;\n"
+	"\t\tu64 packet_size;\n"
+	"\t\tu64 sequence;\n"
+	"\t\tu64 events_discarded;\n"
+	"\t\tu64 first_event;\n"
+	"\t\tx64 checksum;\n"
+	"\t\tu64 gap_overwritten;\n"
+	"\t\tu64 gap_discarded;\n"
+	"\t\tu32 gap_damaged;\n"
+	"\t\tu32 events;\n"
+	"\t};\n"
+	"\tevent.header := struct {\n"
+	"\t\tenum : integer { size = 1; align = 1; } { compact = 0, extended = 1 } form;\n"
+	"\t\tinteger { size = 31; align = 1; } id;\n"
+	"\t\tvariant <form> {\n"
+	"\t\t\tstruct { time32 timestamp; } compact;\n"
+	"\t\t\tstruct { time64 timestamp; u32 size; x64 check; x64 seal; } extended;\n"
+	"\t\t} v;\n"
+	"\t} align(8);\n"
+	"\tevent.context := struct {\n"
+	"\t\tinteger { size = 24; align = 8; } tid;\n"
+	"\t\tu8 comm_length;\n"
+	"\t\ttext comm[comm_length];\n"
+	"\t};\n"
+	"};\n";
+
+/* Odd bytes are spelt out, so that they are still text when a reader has unquoted them. */
+static void put_string(GString *out, const char *key, const char *text)
+{
+	g_string_append_printf(out, "\t%s = \"", key);
+	for (; *text; text++)
+		if (g_ascii_isprint(*text) && *text != '"' && *text != '\\')
+			g_string_append_c(out, *text);
+		else
+			g_string_append_printf(out, "\\\\x%02x", (uint8_t)*text);
+	g_string_append(out, "\";\n");
+}
+
+static void put_machine(GString *out, const struct ktrace_catalog *catalog)
+{
+	int64_t seconds = catalog->real_offset / NSEC_PER_SEC;
+	int64_t rest = catalog->real_offset % NSEC_PER_SEC;
+
+	if (rest < 0) {
+		rest += NSEC_PER_SEC;
+		seconds--;
+	}
+	g_string_append(out, "env {\n");
+	put_string(out, "tracer_name", "ktrace");
+	put_string(out, "domain", "kernel");
+	put_string(out, "hostname", catalog->hostname);
+	put_string(out, "kernel_release", catalog->release);
+	g_string_append(out, "};\n\nclock {\n\tname = monotonic;\n\tabsolute = true;\n");
+	g_string_append_printf(out, "\tfreq = %d;\n", NSEC_PER_SEC);
+	g_string_append_printf(out, "\toffset_s = %" PRId64 ";\n", seconds);
+	g_string_append_printf(out, "\toffset = %" PRId64 ";\n};\n\n", rest);
+}
+
+/* Readers drop the underscore, which keeps names from being keywords. */
+static void put_name(GString *out, GHashTable *taken, const char *wanted)
+{
+	char *name = g_strdup(wanted);
+
+	for (int i = 2; g_hash_table_contains(taken, name); i++) {
+		g_free(name);
+		name = g_strdup_printf("%s_%d", wanted, i);
+	}
+	g_hash_table_add(taken, name);
+	g_string_append_printf(out, " _%s", name);
+}
+
+static void put_fetch(GString *out, GHashTable *taken, const struct ktrace_fetch *fetch)
+{
+	bool hex = fetch->type == KTRACE_TYPE_HEX || fetch->type == KTRACE_TYPE_SYMBOL;
+	g_autofree char *array = fetch->count ? g_strdup_printf("[%u]", fetch->count) : g_strdup("");
+	g_autofree char *integer =
+		g_strdup_printf("integer { size = %u; align = 8; signed = %s; base = %d; }",
+				8 * fetch->size, fetch->type == KTRACE_TYPE_SIGNED ? "true" : "false",
+				hex ? 16 : 10);
+
+	g_string_append(out, "\t\t");
+	if (fetch->type == KTRACE_TYPE_STRING)
+		g_string_append(out, "struct { value_state state; string value; }");
+	else if (fetch->nr_derefs)
+		g_string_append_printf(out, "struct { value_state state; %s value%s; }", integer,
+				       array);
+	else
+		g_string_append(out, integer);
+	put_name(out, taken, fetch->source == KTRACE_SRC_DURATION ? "duration_ns" : fetch->name);
+	g_string_append_printf(out, "%s;\n", fetch->type == KTRACE_TYPE_STRING ? array : "");
+}
+
+static void put_probe(GString *out, const struct ktrace_probe_entry *probe)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	g_string_append(out, "\nevent {\n");
+	put_string(out, "name", probe->name);
+	g_string_append_printf(out, "\tid = %u;\n\tfields := struct {\n", probe->entry.id);
+	if (probe->flags & KTRACE_PROBE_STACK) {
+		g_string_append(out, "\t\tstruct { x32 flags; u32 depth; x64 exact; ");
+		g_string_append(out, "x64 frames[depth]; }");
+		put_name(out, taken, "stack");
+		g_string_append(out, ";\n");
+	}
+	for (unsigned int i = 0; i < probe->nr_fetches && !probe->fetches[i].hidden; i++)
+		put_fetch(out, taken, &probe->fetches[i]);
+	g_string_append(out, "\t};\n};\n");
+}
+
+GString *kt_metadata(const struct ktrace_inventory *inventory)
+{
+	const struct ktrace_probe_entry *probe;
+	GString *out = g_string_new(types);
+
+	put_machine(out, ktrace_inventory_header(inventory));
+	g_string_append(out, stream);
+	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE)
+		put_probe(out, probe);
+	return out;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A source fills a trace's inventory and gives it a stream for each ring. All
+ * that a stream does is yield packets; merging and saving are the same for all.
+ *
+ * Packets come in rounds. A source that is not live has just one.
+ */
+#ifndef KT_SOURCE_H
+#define KT_SOURCE_H
+
+#include <signal.h>
+
+#include "decode.h"
+
+struct kt_image;
+struct kt_merge;
+struct kt_reader;
+
+/* The start of a source's own structure, which is freed with g_free(). */
+struct kt_stream {
+	const struct ktrace_buffer_entry *buffer;
+	uint32_t cpu;
+	/* Let go of the last packet, and yield one. Returns 1, or 0 if the round has no more. */
+	int (*next)(struct kt_stream *stream, struct kt_packet *packet);
+	void (*release)(struct kt_stream *stream);
+	const struct kt_image *image;	/* if the packets come from a copy of a ring */
+	struct kt_reader *reader;	/* the merge's */
+};
+
+struct kt_source {
+	/* Start a round. Returns 1, or 0 after the last. */
+	int (*round)(struct kt_source *source);
+	void (*free)(struct kt_source *source);
+};
+
+struct ktrace_trace {
+	struct ktrace_inventory *inventory;
+	unsigned int revision;		/* changes with the inventory */
+	struct kt_decoder *decoder;
+	char *buffer;			/* the one that was asked for, or NULL */
+	GPtrArray *streams;		/* changes only between rounds */
+	struct kt_source *source;	/* NULL unless live */
+	uint64_t horizon;		/* later events must wait for another round */
+	unsigned int rounds;
+	bool ended;
+	volatile sig_atomic_t stopping;
+	struct kt_merge *merge;
+	char name[sizeof("0x") + 16];
+};
+
+struct ktrace_trace *kt_trace_new(const char *buffer);
+bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer);
+
+/* Fails if a buffer was asked for that the inventory does not have. */
+int kt_trace_check_buffer(const struct ktrace_trace *trace);
+
+/* Start a round. Returns 1, or 0 after the last. */
+int kt_trace_round(struct ktrace_trace *trace);
+
+/* Returns @trace, unless @err says that opening it failed. */
+struct ktrace_trace *kt_trace_opened(struct ktrace_trace *trace, int err);
+
+void kt_merge_free(struct kt_merge *merge);
+
+#endif

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Save a trace as a CTF folder that can be read whenever the writing stops. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../error.h"
+#include "folder.h"
+#include "image.h"
+#include "io.h"
+
+/* Open only while it is written, as there may be more rings than descriptors. */
+struct stream_file {
+	uint64_t size;
+	uint64_t lost;
+};
+
+struct ktrace_writer {
+	struct ktrace_trace *trace;
+	char *path;
+	int folder;
+	bool raw;
+	unsigned int revision;	/* of the inventory that is saved */
+	GHashTable *files;	/* by name */
+	struct ktrace_totals totals;
+};
+
+/* Traces hold kernel addresses and other users' strings, hence the mode. */
+static int open_file(const struct ktrace_writer *writer, const char *name, int flags)
+{
+	return openat(writer->folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags,
+		      0600);
+}
+
+static int cannot_write(const struct ktrace_writer *writer, const char *name)
+{
+	return kt_fail_errno("cannot write %s/%s", writer->path, name);
+}
+
+static int replace_file(const struct ktrace_writer *writer, const char *name, const void *data,
+			size_t size)
+{
+	static const char draft[] = KT_FOLDER_PRIVATE "/draft";
+	int fd = open_file(writer, draft, O_TRUNC), err = 0;
+
+	if (fd < 0)
+		return cannot_write(writer, name);
+	if (kt_write_at(fd, data, size, 0) || fsync(fd) ||
+	    renameat(writer->folder, draft, writer->folder, name)) {
+		err = cannot_write(writer, name);
+		unlinkat(writer->folder, draft, 0);
+	}
+	close(fd);
+	return err;
+}
+
+static int save_inventory(struct ktrace_writer *writer)
+{
+	const struct ktrace_inventory *inventory = writer->trace->inventory;
+	struct kt_folder_header header = {
+		.magic = KT_FOLDER_MAGIC,
+		.version = KT_FOLDER_VERSION,
+		.catalog = *ktrace_inventory_header(inventory),
+	};
+	g_autoptr(GString) catalog = g_string_new_len((char *)&header, sizeof(header));
+	g_autoptr(GString) metadata = kt_metadata(inventory);
+	const struct ktrace_entry *entry;
+
+	for (int type = KTRACE_ENTRY_BUFFER; type <= KTRACE_ENTRY_SYMBOLS; type++)
+		ktrace_for_each_entry(entry, inventory, type)
+			g_string_append_len(catalog, (const char *)entry, entry->size);
+	writer->revision = writer->trace->revision;
+	return replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len) ?:
+	       replace_file(writer, "metadata", metadata->str, metadata->len);
+}
+
+static int append(int fd, struct stream_file *file, const struct kt_packet *packet)
+{
+	struct ktrace_packet header = packet->header;
+	size_t size = kt_packet_size(packet);
+
+	/* To a CTF reader, this counts all that the file lacks, and nothing from before it. */
+	header.discarded = file->lost + header.gap_overwritten + header.gap_discarded +
+			   header.gap_damaged;
+	if (!file->size && header.discarded) {
+		struct kt_packet zero;
+
+		/* It reports differences, so it needs a packet to count from. */
+		kt_packet_empty(&zero, header.buffer, header.cpu, header.begin);
+		if (kt_write_at(fd, &zero.header, sizeof(zero.header), 0))
+			return -1;
+		file->size = sizeof(zero.header);
+	}
+	if (kt_write_at(fd, &header, sizeof(header), file->size) ||
+	    kt_write_at(fd, packet->records, size, file->size + sizeof(header)))
+		return -1;
+	file->size += sizeof(header) + size;
+	file->lost = header.discarded;
+	return 0;
+}
+
+static int save_packet(struct ktrace_writer *writer, const char *name,
+		       const struct kt_packet *packet)
+{
+	struct stream_file *file = g_hash_table_lookup(writer->files, name);
+	int fd, err = 0;
+
+	if (writer->revision != writer->trace->revision)
+		err = save_inventory(writer);
+	if (err)
+		return err;
+	if (!file) {
+		file = g_new0(struct stream_file, 1);
+		g_hash_table_insert(writer->files, g_strdup(name), file);
+	}
+	fd = open_file(writer, name, 0);
+	if (fd < 0)
+		return cannot_write(writer, name);
+	if (append(fd, file, packet)) {
+		err = cannot_write(writer, name);
+		if (ftruncate(fd, (off_t)file->size))
+			kt_note("%s/%s ends in part of a packet", writer->path, name);
+	}
+	if (close(fd) && !err)
+		err = cannot_write(writer, name);
+	return err;
+}
+
+static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
+{
+	g_autofree char *name =
+		g_strdup_printf(KT_FOLDER_STREAM, stream->buffer->entry.id, stream->cpu);
+	struct ktrace_totals *totals = &writer->totals;
+	struct kt_packet packet;
+	int ret = 0;
+
+	if (writer->raw && stream->image)
+		ret = replace_file(writer, name, stream->image->data, stream->image->size);
+	/* After a failure the stream is not asked again, so the kernel keeps the packet. */
+	while (!ret && (ret = stream->next(stream, &packet)) > 0) {
+		ret = writer->raw ? 0 : save_packet(writer, name, &packet);
+		if (ret)
+			break;
+		totals->events += packet.header.events;
+		totals->lost.overwritten += packet.header.gap_overwritten;
+		totals->lost.discarded += packet.header.gap_discarded;
+		totals->lost.damaged += packet.header.gap_damaged;
+	}
+	return ret;
+}
+
+int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *totals)
+{
+	struct ktrace_trace *trace = writer->trace;
+	int more = kt_trace_round(trace), err = MIN(more, 0);
+
+	for (unsigned int i = 0; more > 0 && !err && i < trace->streams->len; i++)
+		err = save_stream(writer, trace->streams->pdata[i]);
+	if (!more && writer->revision != trace->revision)
+		err = save_inventory(writer);
+	*totals = writer->totals;
+	return err ?: more;
+}
+
+static int create_folder(struct ktrace_writer *writer)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GDir) listing = NULL;
+
+	if (g_mkdir_with_parents(writer->path, 0700))
+		return kt_fail_errno("cannot create the folder %s", writer->path);
+	listing = g_dir_open(writer->path, 0, &error);
+	if (!listing)
+		return kt_fail(EIO, "%s", error->message);
+	if (g_dir_read_name(listing))
+		return kt_fail(ENOTEMPTY, "%s is not empty; name a new folder", writer->path);
+	writer->folder = open(writer->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* Of two writers that both found it empty, this stops one. */
+	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700))
+		return kt_fail_errno("cannot write in %s", writer->path);
+	return 0;
+}
+
+struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path, bool raw)
+{
+	struct ktrace_writer *writer;
+	int err;
+
+	if (raw && trace->source) {
+		kt_set_error(EINVAL, "a live trace has no ring images to save");
+		return NULL;
+	}
+	writer = g_new0(struct ktrace_writer, 1);
+	writer->trace = trace;
+	writer->path = g_strdup(path);
+	writer->folder = -1;
+	writer->raw = raw;
+	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	err = create_folder(writer) ?: save_inventory(writer);
+	if (!err)
+		return writer;
+	ktrace_writer_close(writer);
+	errno = -err;
+	return NULL;
+}
+
+void ktrace_writer_close(struct ktrace_writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->folder >= 0)
+		close(writer->folder);
+	g_hash_table_destroy(writer->files);
+	g_free(writer->path);
+	g_free(writer);
+}
