@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view.h"
+
+static int run_recover(int argc, char **argv)
+{
+	static const struct option options[] = { OUTPUT_OPTION, VIEW_OPTIONS, { 0 } };
+	struct ktrace_trace *trace;
+	const char *output = NULL;
+	struct view view = { 0 };
+	int option, status;
+
+	while ((option = next_option(argc, argv, "o:", options)) != -1)
+		if (option == 'o')
+			output = optarg;
+		else
+			view_option(&view, option);
+	if (argc - optind != 1)
+		usage_error("recover needs one dump");
+	if (output && (view.format || view.last || view.probes || view.cpus || view.tids))
+		usage_error("-o saves whole buffers; give the other options to 'show' afterwards");
+
+	trace = ktrace_trace_open_dump(argv[optind], view.buffer);
+	if (!trace)
+		status = fail_library();
+	else
+		status = output ? save_trace(trace, output, false) : view_print(&view, trace);
+	ktrace_trace_close(trace);
+	view_clear(&view);
+	return status;
+}
+
+const struct command cmd_recover = {
+	.name = "recover",
+	.summary = "get the events out of a crash dump",
+	.help = "Usage: ktracectl recover DUMP [-o DIR] [OPTION...]\n"
+		"\n"
+		"Print the events in an ELF vmcore or in makedumpfile's compressed or flattened\n"
+		"dump, and then the panic. This needs nothing but the dump.\n"
+		"\n"
+		"  -o, --output DIR    save a CTF folder instead; it must be new or empty\n"
+		VIEW_HELP
+		"\n"
+		"Examples:\n"
+		"  ktracectl recover /var/crash/202501011200/dump.202501011200 --last 50\n"
+		"  ktracectl recover vmcore -o trace\n",
+	.run = run_recover,
+};

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Run a trace into a folder, and end one on a signal. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "view.h"
+
+static struct ktrace_trace *stoppable;
+
+static void stop(int signal G_GNUC_UNUSED)
+{
+	struct ktrace_trace *trace = __atomic_load_n(&stoppable, __ATOMIC_RELAXED);
+
+	if (trace)
+		ktrace_trace_stop(trace);
+}
+
+static const struct sigaction stop_action = {
+	.sa_handler = stop,
+	.sa_flags = SA_RESTART | SA_NOCLDSTOP,
+};
+
+void stop_on_signals(struct ktrace_trace *trace)
+{
+	struct sigaction hangup;
+
+	__atomic_store_n(&stoppable, trace, __ATOMIC_SEQ_CST);
+	sigaction(SIGINT, &stop_action, NULL);
+	sigaction(SIGTERM, &stop_action, NULL);
+	/* Not under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &stop_action, NULL);
+}
+
+void stop_on_child(void)
+{
+	sigaction(SIGCHLD, &stop_action, NULL);
+}
+
+int run_writer(struct ktrace_writer *writer, const char *path)
+{
+	struct ktrace_totals totals;
+	const struct ktrace_gap *lost = &totals.lost;
+	int ret;
+
+	/* A limit on file size is then an error like a full disk, which leaves whole packets. */
+	signal(SIGXFSZ, SIG_IGN);
+	do
+		ret = ktrace_writer_step(writer, &totals);
+	while (ret > 0);
+	if (ret)
+		fail_library();
+	if (lost->overwritten || lost->discarded || lost->damaged)
+		note("saved %" PRIu64 " events in %s; lost: %" PRIu64 " overwritten, %" PRIu64
+		     " discarded, %" PRIu64 " damaged", totals.events, path, lost->overwritten,
+		     lost->discarded, lost->damaged);
+	else
+		note("saved %" PRIu64 " events in %s", totals.events, path);
+	return ret ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int save_trace(struct ktrace_trace *trace, const char *path, bool raw)
+{
+	struct ktrace_writer *writer = ktrace_writer_open(trace, path, raw);
+	int status = writer ? run_writer(writer, path) : fail_library();
+
+	ktrace_writer_close(writer);
+	return status;
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view.h"
+
+static int run_show(int argc, char **argv)
+{
+	static const struct option options[] = { VIEW_OPTIONS, { 0 } };
+	struct ktrace_trace *trace;
+	struct view view = { 0 };
+	int option, status;
+
+	while ((option = next_option(argc, argv, "", options)) != -1)
+		view_option(&view, option);
+	if (argc - optind != 1)
+		usage_error("show needs one folder");
+
+	trace = ktrace_trace_open_folder(argv[optind], view.buffer);
+	status = trace ? view_print(&view, trace) : fail_library();
+	ktrace_trace_close(trace);
+	view_clear(&view);
+	return status;
+}
+
+const struct command cmd_show = {
+	.name = "show",
+	.summary = "print a saved trace",
+	.help = "Usage: ktracectl show DIR [OPTION...]\n"
+		"\n"
+		"Print a folder that record, snapshot or recover wrote, in time order.\n"
+		"This needs neither the module nor privileges.\n"
+		"\n"
+		VIEW_HELP
+		"\n"
+		"Examples:\n"
+		"  ktracectl show trace\n"
+		"  ktracectl show trace --probe 'vfs_*' --cpu 1 --format json\n",
+	.run = run_show,
+};

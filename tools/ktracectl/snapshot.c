@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view.h"
+
+static int run_snapshot(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "raw", no_argument, NULL, 'r' },
+		OUTPUT_OPTION,
+		BUFFER_OPTION,
+		{ 0 }
+	};
+	const char *output = NULL, *buffer = NULL;
+	struct ktrace_trace *trace;
+	int option, status;
+	bool raw = false;
+
+	while ((option = next_option(argc, argv, "o:", options)) != -1)
+		if (option == 'o')
+			output = optarg;
+		else if (option == 'r')
+			raw = true;
+		else
+			buffer = optarg;
+	if (optind < argc)
+		usage_error("snapshot takes no argument, but got '%s'", argv[optind]);
+	if (!output)
+		usage_error("snapshot needs -o DIR");
+
+	trace = ktrace_trace_open_snapshot(buffer);
+	status = trace ? save_trace(trace, output, raw) : fail_library();
+	ktrace_trace_close(trace);
+	return status;
+}
+
+const struct command cmd_snapshot = {
+	.name = "snapshot",
+	.summary = "save what the buffers hold, and leave it there",
+	.help = "Usage: ktracectl snapshot -o DIR [--raw] [--buffer NAME]\n"
+		"\n"
+		"Copy the buffers to a CTF folder. Recording goes on, and nothing is consumed.\n"
+		"\n"
+		"  -o, --output DIR    the folder; it must be new or empty\n"
+		"  --raw               write the ring images, in the LTTng crash ABI\n"
+		BUFFER_HELP
+		"\n"
+		"Examples:\n"
+		"  ktracectl snapshot -o trace && ktracectl show trace --last 100\n",
+	.run = run_snapshot,
+};
