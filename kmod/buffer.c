@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A buffer is a name, a state, and a ring for each CPU that has been online. */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/ctype.h>
+#include <linux/io.h>
+#include <linux/rculist.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "buffer.h"
+
+#define BUFFER_MAX_BUFFERS	64
+
+LIST_HEAD(ktrace_buffers);
+
+static unsigned int nr_buffers;
+static enum cpuhp_state hotplug_state;
+
+/* Returns false if @flag was set already. */
+bool buffer_set_state(struct buffer *buffer, u64 flag)
+{
+	return !test_and_set_bit(__ffs64(flag), (unsigned long *)&buffer->entry->state);
+}
+
+void buffer_clear_state(struct buffer *buffer, u64 flag)
+{
+	clear_bit_unlock(__ffs64(flag), (unsigned long *)&buffer->entry->state);
+}
+
+void buffer_freeze(struct buffer *buffer, enum ktrace_cause cause, u32 probe)
+{
+	if (buffer_set_state(buffer, KTRACE_BUFFER_FROZEN))
+		catalog_mark(&buffer->entry->frozen, cause, probe);
+}
+
+void buffer_run(struct buffer *buffer, bool run)
+{
+	if (!run) {
+		buffer_set_state(buffer, KTRACE_BUFFER_STOPPED);
+		return;
+	}
+	/* A freeze whose marker is not written yet counts as coming after this. */
+	if (xchg(&buffer->entry->frozen.cause, KTRACE_CAUSE_NONE))
+		buffer_clear_state(buffer, KTRACE_BUFFER_FROZEN);
+	buffer_clear_state(buffer, KTRACE_BUFFER_STOPPED);
+}
+
+/* The writer may hold any lock, the scheduler's too, so an interrupt does it. */
+void buffer_wake(struct buffer_cpu *local)
+{
+	if (READ_ONCE(local->buffer->entry->state) & KTRACE_BUFFER_READER)
+		irq_work_queue(&local->wakeup);
+}
+
+static void buffer_wakeup(struct irq_work *work)
+{
+	wake_up_interruptible(&container_of(work, struct buffer_cpu, wakeup)->buffer->readers);
+}
+
+/* The time of the oldest event that @cpu's ring may hold, or 0 if it has none. */
+u64 buffer_oldest(struct buffer *buffer, unsigned int cpu)
+{
+	struct buffer_cpu *local = buffer_cpu(buffer, cpu);
+	u64 oldest;
+
+	if (!local)
+		return 0;
+	mutex_lock(&buffer->read_lock);
+	oldest = ring_oldest(&local->ring);
+	mutex_unlock(&buffer->read_lock);
+	return oldest;
+}
+
+static int buffer_add_cpu(struct buffer *buffer, unsigned int cpu)
+{
+	const struct ktrace_buffer_entry *entry = buffer->entry;
+	u64 nr_subbufs = entry->size / entry->subbuf_size;
+	u64 *addresses = catalog_rows(&entry->entry);
+	struct ktrace_ring *header;
+	struct buffer_cpu *local;
+
+	if (buffer_cpu(buffer, cpu))
+		return 0;
+	if (!image_affordable(entry->size))
+		return -ENOMEM;
+	local = kvzalloc_node(sizeof(*local) + nr_subbufs * sizeof(struct ring_note),
+			      GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN, cpu_to_node(cpu));
+	if (!local)
+		return -ENOMEM;
+	if (image_alloc(&local->image, ring_image_size(entry->subbuf_size, nr_subbufs),
+			cpu_to_node(cpu))) {
+		kvfree(local);
+		return -ENOMEM;
+	}
+	local->buffer = buffer;
+	init_irq_work(&local->wakeup, buffer_wakeup);
+
+	header = local->image.base;
+	header->buffer = entry->entry.id;
+	header->cpu = cpu;
+	image_describe(&local->image, &header->image, entry->entry.session, KTRACE_RING_VERSION,
+		       sizeof(*header));
+	ring_init(&local->ring, header, (struct ring_note *)(local + 1), entry->subbuf_size,
+		  nr_subbufs, entry->mode);
+
+	WRITE_ONCE(addresses[cpu], page_to_phys(local->image.pages[0]));
+	/* Pairs with the acquire in buffer_cpu(). */
+	smp_store_release(per_cpu_ptr(buffer->cpus, cpu), local);
+	return 0;
+}
+
+/* A CPU comes up even without its ring. Its hits then count as dropped. */
+static int buffer_prepare_cpu(unsigned int cpu, struct hlist_node *node)
+{
+	struct buffer *buffer = container_of(node, struct buffer, hotplug);
+
+	if (buffer_add_cpu(buffer, cpu))
+		pr_warn("ktrace: no memory for CPU %u's ring of buffer %s\n", cpu,
+			buffer->entry->name);
+	return 0;
+}
+
+/* Needs ktrace_lock. */
+static void buffer_free(struct buffer *buffer)
+{
+	unsigned int cpu;
+
+	catalog_free(buffer->entry);
+	for_each_possible_cpu(cpu) {
+		struct buffer_cpu *local = buffer->cpus ? buffer_cpu(buffer, cpu) : NULL;
+
+		if (!local)
+			continue;
+		irq_work_sync(&local->wakeup);
+		image_free(&local->image);
+		kvfree(local);
+	}
+	free_percpu(buffer->cpus);
+	kfree(buffer);
+}
+
+static void buffer_release(struct kref *ref)
+{
+	buffer_free(container_of(ref, struct buffer, ref));
+}
+
+void buffer_put(struct buffer *buffer)
+{
+	mutex_lock(&ktrace_lock);
+	kref_put(&buffer->ref, buffer_release);
+	mutex_unlock(&ktrace_lock);
+}
+
+struct buffer *buffer_by_name(const char *name)
+{
+	struct buffer *buffer;
+
+	list_for_each_entry(buffer, &ktrace_buffers, list)
+		if (!strcmp(buffer->entry->name, name))
+			return buffer;
+	return NULL;
+}
+
+struct buffer *buffer_by_id(u32 id)
+{
+	struct buffer *buffer;
+
+	list_for_each_entry(buffer, &ktrace_buffers, list)
+		if (buffer->entry->entry.id == id)
+			return buffer;
+	return NULL;
+}
+
+static bool buffer_name_valid(const char *name)
+{
+	const char *c;
+
+	for (c = name; *c; c++)
+		if (!isascii(*c) || !(isalnum(*c) || *c == '_' || *c == '-'))
+			return false;
+	return *name && *name != '-';
+}
+
+static int buffer_check(const char *name, u64 size, u32 subbuf_size,
+			struct netlink_ext_ack *extack)
+{
+	if (!buffer_name_valid(name))
+		return refuse(extack, -EINVAL, "a buffer's name has letters, digits, '_' and '-'");
+	if (buffer_by_name(name))
+		return refuse(extack, -EEXIST, "a buffer of that name exists");
+	if (nr_buffers == BUFFER_MAX_BUFFERS)
+		return refuse(extack, -ENOSPC, "there can be at most 64 buffers");
+	if (!is_power_of_2(size) || !is_power_of_2(subbuf_size))
+		return refuse(extack, -EINVAL, "sizes must be powers of two");
+	if (subbuf_size < SZ_4K || subbuf_size > SZ_16M)
+		return refuse(extack, -EINVAL, "a sub-buffer's size must be from 4K to 16M");
+	if (size < 2ULL * subbuf_size)
+		return refuse(extack, -EINVAL, "the size must be at least two sub-buffers");
+	if (size > SZ_2G)
+		return refuse(extack, -E2BIG, "too large: the size can be at most 2G for each CPU");
+	if (!image_affordable((size + subbuf_size) * num_online_cpus()))
+		return refuse(extack, -ENOMEM,
+			      "too large: the rings would take over half of the available memory");
+	return 0;
+}
+
+static int buffer_add_cpus(struct buffer *buffer)
+{
+	unsigned int cpu;
+	int err;
+
+	/* First, so that no CPU can come online unseen. */
+	err = cpuhp_state_add_instance_nocalls(hotplug_state, &buffer->hotplug);
+	if (err)
+		return err;
+	cpus_read_lock();
+	for_each_online_cpu(cpu) {
+		err = buffer_add_cpu(buffer, cpu);
+		if (err)
+			break;
+	}
+	cpus_read_unlock();
+	if (err)
+		cpuhp_state_remove_instance_nocalls(hotplug_state, &buffer->hotplug);
+	return err;
+}
+
+int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *extack)
+{
+	u64 size = config->size ?: max_t(u64, BUFFER_DEFAULT_SIZE, 2ULL * config->subbuf_size);
+	u32 subbuf_size = config->subbuf_size ?:
+			  clamp_t(u64, size / 4, SZ_4K, BUFFER_DEFAULT_SUBBUF_SIZE);
+	struct ktrace_buffer_entry *entry;
+	struct buffer *buffer;
+	int err;
+
+	err = buffer_check(config->name, size, subbuf_size, extack);
+	if (err)
+		return err;
+	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL);
+	if (!buffer)
+		return -ENOMEM;
+	kref_init(&buffer->ref);
+	mutex_init(&buffer->read_lock);
+	init_waitqueue_head(&buffer->readers);
+	buffer->hidden_tgid = -1;
+
+	err = -ENOMEM;
+	buffer->cpus = alloc_percpu(struct buffer_cpu *);
+	entry = catalog_alloc(KTRACE_ENTRY_BUFFER, sizeof(*entry),
+			      offsetof(struct ktrace_buffer_entry, name), sizeof(u64));
+	buffer->entry = entry;
+	if (!buffer->cpus || !entry)
+		goto free;
+	strscpy(entry->name, config->name, sizeof(entry->name));
+	entry->size = size;
+	entry->subbuf_size = subbuf_size;
+	entry->mode = config->mode;
+	entry->freeze_on = config->freeze_on;
+
+	err = catalog_publish(&entry->entry) ?: buffer_add_cpus(buffer);
+	if (err)
+		goto free;
+	list_add_tail_rcu(&buffer->list, &ktrace_buffers);
+	nr_buffers++;
+	return 0;
+free:
+	buffer_free(buffer);
+	return err;
+}
+
+/* It must have no probes. Attached files keep its memory, and can drain it. */
+void buffer_destroy(struct buffer *buffer)
+{
+	u64 *addresses = catalog_rows(&buffer->entry->entry);
+	unsigned int cpu;
+
+	list_del_rcu(&buffer->list);
+	nr_buffers--;
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &buffer->hotplug);
+	catalog_withdraw(&buffer->entry->entry);
+	for_each_possible_cpu(cpu)
+		if (addresses[cpu])
+			image_disown(&buffer_cpu(buffer, cpu)->image);
+	WRITE_ONCE(buffer->destroyed, true);
+	wake_up_interruptible(&buffer->readers);
+
+	/* The panic hook walks the list. */
+	synchronize_rcu();
+	kref_put(&buffer->ref, buffer_release);
+}
+
+int buffers_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, "ktrace/buffer:prepare",
+					    buffer_prepare_cpu, NULL);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void buffers_exit(void)
+{
+	struct buffer *buffer, *next;
+
+	mutex_lock(&ktrace_lock);
+	list_for_each_entry_safe(buffer, next, &ktrace_buffers, list)
+		buffer_destroy(buffer);
+	mutex_unlock(&ktrace_lock);
+	cpuhp_remove_multi_state(hotplug_state);
+}

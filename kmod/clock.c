@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ktime.h>
+
+#include "clock.h"
+
+#define ANCHORS_PER_MS		4	/* an anchor lasts 250 us */
+#define READINGS_PER_MS		500	/* and its reading may take 2 us */
+
+DEFINE_PER_CPU(struct clock_anchor, ktrace_clock_anchor);
+
+u64 clock_renew(void)
+{
+	struct clock_anchor *anchor = this_cpu_ptr(&ktrace_clock_anchor);
+	u64 khz = arch_cycles_khz();
+	u64 before, took, now;
+
+	anchor->span = 0;
+	if (!khz)
+		return ktime_get_mono_fast_ns();
+
+	before = arch_cycles();
+	now = ktime_get_mono_fast_ns();
+	took = arch_cycles() - before;
+	/* After an interrupt in there, nobody knows which cycle was read. */
+	if (took > khz / READINGS_PER_MS)
+		return now;
+
+	anchor->cycles = before + took / 2;
+	anchor->ns = now;
+	anchor->scale = div64_u64((u64)NSEC_PER_MSEC << 32, khz);
+	anchor->span = khz / ANCHORS_PER_MS;
+	return now;
+}
