@@ -22,6 +22,7 @@
 
 /* What came back for the last request. */
 static struct answer {
+	bool done;
 	int error;
 	char message[256];
 	__u32 probe;	/* the id in a reply */
@@ -46,6 +47,14 @@ static inline int on_error(struct sockaddr_nl *peer, struct nlmsgerr *error, voi
 	answer.error = -error->error;
 	if (text)
 		nla_strlcpy(answer.message, text, sizeof(answer.message));
+	return NL_STOP;
+}
+
+static inline int on_end(struct nl_msg *msg, void *unused)
+{
+	/* Both an ack and the end of a dump start with a status. */
+	answer.error = -*(int *)nlmsg_data(nlmsg_hdr(msg));
+	answer.done = true;
 	return NL_STOP;
 }
 
@@ -88,6 +97,8 @@ static inline void connect_module(void)
 	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
 	nl_socket_modify_err_cb(sock, NL_CB_CUSTOM, on_error, NULL);
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, on_reply, NULL);
+	nl_socket_modify_cb(sock, NL_CB_ACK, NL_CB_CUSTOM, on_end, NULL);
+	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_CUSTOM, on_end, NULL);
 }
 
 static inline struct nl_msg *request(enum ktrace_command command)
@@ -104,8 +115,12 @@ static inline struct nl_msg *request(enum ktrace_command command)
 static inline int submit(struct nl_msg *msg)
 {
 	memset(&answer, 0, sizeof(answer));
-	if (nl_send_sync(sock, msg) < 0 && !answer.error)
-		errx(1, "netlink failed");
+	if (nl_send_auto(sock, msg) < 0)
+		errx(1, "cannot send a request");
+	nlmsg_free(msg);
+	while (!answer.done && !answer.error)
+		if (nl_recvmsgs_default(sock) < 0 && !answer.error)
+			errx(1, "cannot read the answer");
 	return answer.error;
 }
 
