@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choose among a trace's items and print them. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -155,13 +156,17 @@ static void print_marker(struct printer *printer, const struct ktrace_item *item
 	printer->format->marker(&printer->out, item, causes[item->marker->cause], probe);
 }
 
-/* main() says why, if this fails. */
 static bool flush(struct output *out)
 {
 	size_t length = out->length;
 
 	out->length = 0;
-	return !length || (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout));
+	if (!length || (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout)))
+		return true;
+	/* By the time that main() looks, errno would no longer say why. */
+	fail("cannot write the output: %s", g_strerror(errno));
+	clearerr(stdout);
+	return false;
 }
 
 static int print_all(struct printer *printer)

@@ -19,18 +19,24 @@ static const char types[] =
 	"\tmajor = 1;\n"
 	"\tminor = 8;\n"
 	"\tbyte_order = le;\n"
-	"\tpacket.header := struct { x32 magic; u32 version; };\n"
+	"\tpacket.header := struct { x32 magic; };\n"
 	"};\n\n";
 
 /*
  * The sequence is not called packet_seq_num: readers would report overwritten
  * events twice, and a packet of sealed records shares its number.
+ *
+ * babeltrace2 warns of any header field that means nothing to it. So the bit
+ * that marks a long record is called id, as in LTTng, until the real id replaces
+ * it; and the rest of a long header counts as context.
  */
 static const char stream[] =
-	"typealias integer { size = 32; align = 8; map = clock.monotonic.value; } := time32;\n"
-	"typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time64;\n\n"
+	"typealias integer { size = 32; align = 1; map = clock.monotonic.value; } := time32;\n"
+	"typealias integer { size = 64; align = 1; map = clock.monotonic.value; } := time64;\n"
+	"typealias integer { size = 31; align = 1; } := probe_id;\n\n"
 	"stream {\n"
 	"\tpacket.context := struct {\n"
+	"\t\tu32 version;\n"
 	"\t\tu32 cpu_id;\n"
 	"\t\tu32 buffer;\n"
 	"\t\ttime64 timestamp_begin;\n"
@@ -47,14 +53,14 @@ static const char stream[] =
 	"\t\tu32 events;\n"
 	"\t};\n"
 	"\tevent.header := struct {\n"
-	"\t\tenum : integer { size = 1; align = 1; } { compact = 0, extended = 1 } form;\n"
-	"\t\tinteger { size = 31; align = 1; } id;\n"
-	"\t\tvariant <form> {\n"
-	"\t\t\tstruct { time32 timestamp; } compact;\n"
-	"\t\t\tstruct { time64 timestamp; u32 size; x64 check; x64 seal; } extended;\n"
+	"\t\tenum : integer { size = 1; align = 1; } { compact = 0, extended = 1 } id;\n"
+	"\t\tvariant <id> {\n"
+	"\t\t\tstruct { probe_id id; time32 timestamp; } compact;\n"
+	"\t\t\tstruct { probe_id id; time64 timestamp; } extended;\n"
 	"\t\t} v;\n"
 	"\t} align(8);\n"
 	"\tevent.context := struct {\n"
+	"\t\tstruct { u32 size; x64 check; x64 seal; } sealed[stream.event.header.id];\n"
 	"\t\tinteger { size = 24; align = 8; } tid;\n"
 	"\t\tu8 comm_length;\n"
 	"\t\ttext comm[comm_length];\n"

@@ -30,7 +30,8 @@ struct salvage {
 	uint64_t time;		/* of the last event */
 	uint64_t next_event;	/* serial number of the one after it */
 	uint64_t discarded;	/* how many have been told of */
-	uint32_t damaged;	/* not yet told of */
+	uint64_t overwritten;	/* these two are not yet told of */
+	uint32_t damaged;
 	bool in_ring;		/* past the only place where events are overwritten */
 };
 
@@ -93,7 +94,9 @@ static void finish(struct salvage *s, struct kt_packet *packet)
 	struct ktrace_packet *header = &packet->header;
 	struct kt_cursor cursor;
 
+	header->gap_overwritten += s->overwritten;
 	header->gap_damaged = s->damaged;
+	s->overwritten = 0;
 	s->damaged = 0;
 	kt_cursor_start(&cursor, packet);
 	for (header->events = 0; kt_cursor_next(&cursor, s->decoder);)
@@ -133,12 +136,40 @@ static void fill_gaps(struct salvage *s, struct ktrace_packet *header)
 	s->in_ring = true;
 }
 
+/*
+ * Nested writers have overwritten every published packet, so no header in the
+ * ring says how many events went. But theirs are not written yet, and that of
+ * the last packet to go is still in its slot.
+ */
+static void count_overwritten(struct salvage *s)
+{
+	uint64_t position = s->position - s->image.ring.abi.subbuf_size;
+	struct kt_packet last;
+
+	if (s->in_ring || s->damaged ||
+	    !load_header(s, kt_image_slot(&s->image, position), position, &last))
+		return;
+	s->overwritten = excess(last.header.first_event + last.header.events, s->next_event);
+	s->next_event += s->overwritten;
+	s->in_ring = true;
+}
+
+static uint64_t committed_bytes(const struct salvage *s)
+{
+	return kt_image_read(&s->image, kt_image_commit(&s->image, s->position)) -
+	       kt_image_commit_base(&s->image, s->position);
+}
+
+/* The counters are a second witness, in case produced was scribbled on. */
+static bool slot_is_used(const struct salvage *s)
+{
+	return s->position < s->produced || committed_bytes(s) - 1 < s->image.ring.abi.subbuf_size;
+}
+
 static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 {
 	const struct kt_image *image = &s->image;
-	uint64_t size = image->ring.abi.subbuf_size;
-	uint64_t committed = kt_image_read(image, kt_image_commit(image, s->position)) -
-			     kt_image_commit_base(image, s->position);
+	uint64_t size = image->ring.abi.subbuf_size, committed = committed_bytes(s);
 	const uint8_t *subbuf = kt_image_slot(image, s->position);
 
 	if (committed && committed < size &&
@@ -149,6 +180,7 @@ static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 		s->loose = size;
 	} else if (!committed && subbuf) {
 		s->loose = HEADER;
+		count_overwritten(s);
 		return false;
 	} else {
 		s->loose = committed && committed < size ? MAX(committed, HEADER) : size;
@@ -210,7 +242,7 @@ static bool yield_losses(struct salvage *s, struct kt_packet *packet)
 {
 	uint64_t untold = excess(s->image.ring.discarded, s->discarded);
 
-	if (!untold && !s->damaged)
+	if (!untold && !s->overwritten && !s->damaged)
 		return false;
 	synthesise(s, packet, s->time);
 	packet->header.discarded += untold;
@@ -225,7 +257,7 @@ static int salvage_next(struct kt_stream *stream, struct kt_packet *packet)
 
 	if (s->held && yield_held(s, packet))
 		return 1;
-	while (s->position < s->produced) {
+	while (slot_is_used(s)) {
 		bool found;
 
 		if (!s->loose && yield_committed(s, packet))
@@ -236,7 +268,13 @@ static int salvage_next(struct kt_stream *stream, struct kt_packet *packet)
 		if (found)
 			return 1;
 	}
+	count_overwritten(s);
 	return yield_losses(s, packet);
+}
+
+static int lost_next(struct kt_stream *stream, struct kt_packet *packet)
+{
+	return yield_losses((struct salvage *)stream, packet);
 }
 
 static void salvage_release(struct kt_stream *stream)
@@ -308,6 +346,9 @@ int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_en
 void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
 		       uint32_t cpu)
 {
+	struct salvage *s = add_stream(trace, buffer, cpu);
+
 	kt_note("the ring of buffer %s on CPU %u is lost: %s", buffer->name, cpu, ktrace_error());
-	add_stream(trace, buffer, cpu)->damaged = 1;
+	s->stream.next = lost_next;
+	s->damaged = 1;
 }

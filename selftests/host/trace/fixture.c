@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fixture.h"
+
+const struct ktrace_catalog test_catalog = {
+	.image = { .session = SESSION, .version = KTRACE_CATALOG_VERSION },
+	.real_offset = 1700000000123456789,
+	.release = "6.1.0",
+	.hostname = "a \"host\"\n\x1b",
+};
+
+char notes[4096];
+char *out, *err;
+
+static void seal(struct ktrace_entry *entry, uint32_t id, uint16_t type, size_t size,
+		 size_t constant)
+{
+	*entry = (struct ktrace_entry){ SESSION, size, id, type, constant };
+	entry->checksum = ktrace_entry_checksum(entry);
+}
+
+struct ktrace_buffer_entry *new_buffer(void)
+{
+	struct ktrace_buffer_entry *buffer = g_new0(struct ktrace_buffer_entry, 1);
+
+	g_strlcpy(buffer->name, "default", sizeof(buffer->name));
+	seal(&buffer->entry, BUFFER_ID, KTRACE_ENTRY_BUFFER, sizeof(*buffer),
+	     offsetof(struct ktrace_buffer_entry, name));
+	return buffer;
+}
+
+struct ktrace_probe_entry *new_probe(uint32_t id, const char *name, uint32_t flags,
+				     const struct ktrace_fetch *fetches, unsigned int count)
+{
+	size_t size = sizeof(struct ktrace_probe_entry) + count * sizeof(*fetches);
+	struct ktrace_probe_entry *probe = g_malloc0(size);
+
+	g_strlcpy(probe->name, name, sizeof(probe->name));
+	probe->flags = flags;
+	probe->buffer = BUFFER_ID;
+	probe->nr_fetches = count;
+	for (unsigned int i = 0; i < count; i++)
+		probe->fetches[i] = fetches[i];
+	seal(&probe->entry, id, KTRACE_ENTRY_PROBE, size,
+	     offsetof(struct ktrace_probe_entry, name));
+	return probe;
+}
+
+struct ktrace_probe_entry *new_numbered_probe(void)
+{
+	return new_probe(PROBE_ID, "numbered", 0, &(struct ktrace_fetch){ "n", .size = 8 }, 1);
+}
+
+void add_probe(struct ktrace_trace *trace, struct ktrace_probe_entry *probe)
+{
+	g_assert_cmpint(kt_inventory_add(trace->inventory, probe, probe->entry.size), ==, 0);
+	g_free(probe);
+}
+
+struct ktrace_trace *new_trace(void)
+{
+	g_autofree struct ktrace_buffer_entry *buffer = new_buffer();
+	struct ktrace_trace *trace = kt_trace_new(NULL);
+
+	g_assert_false(kt_inventory_set_header(trace->inventory, &test_catalog,
+					       sizeof(test_catalog)));
+	g_assert_false(kt_inventory_add(trace->inventory, buffer, sizeof(*buffer)));
+	add_probe(trace, new_numbered_probe());
+	return trace;
+}
+
+int add_image(struct ktrace_trace *trace, uint32_t cpu, const void *image, size_t size)
+{
+	const void *buffer = ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_BUFFER, BUFFER_ID);
+
+	return kt_trace_add_image(trace, buffer, cpu, g_memdup2(image, size), size);
+}
+
+/* Both share a slot of the table of comms. */
+static uint32_t tid_of(uint64_t number)
+{
+	return number / 3 % 2 ? 7 + KTRACE_COMM_SLOTS : 7;
+}
+
+static const char *comm_of(uint64_t number)
+{
+	return tid_of(number) == 7 ? "first" : "second";
+}
+
+bool write_number(struct rig *rig, uint64_t number, uint64_t time)
+{
+	struct hit hit = { PROBE_ID, time, tid_of(number), "", &number, sizeof(number) };
+
+	g_strlcpy(hit.comm, comm_of(number), sizeof(hit.comm));
+	return rig_write(rig, &hit);
+}
+
+void read_numbers(struct ktrace_trace *trace, struct outcome *outcome)
+{
+	static GArray *numbers;
+	struct ktrace_item item;
+	uint64_t time = 0;
+	int ret;
+
+	if (!trace)
+		g_error("%s", ktrace_error());
+	numbers = numbers ?: g_array_new(false, false, sizeof(uint64_t));
+	*outcome = (struct outcome){ g_array_set_size(numbers, 0) };
+	while ((ret = ktrace_trace_next(trace, &item)) > 0) {
+		g_assert_cmpuint(item.time, >=, time);
+		g_assert_false(outcome->panics);
+		time = item.time;
+		outcome->panics += item.type == KTRACE_ITEM_PANIC;
+		if (item.type == KTRACE_ITEM_GAP) {
+			outcome->lost.overwritten += item.gap.overwritten;
+			outcome->lost.discarded += item.gap.discarded;
+			outcome->lost.damaged += item.gap.damaged;
+		} else if (item.type == KTRACE_ITEM_EVENT) {
+			g_array_append_vals(numbers, &item.event.values->number, 1);
+			g_assert_cmpuint(item.tid, ==, tid_of(item.event.values->number));
+			g_assert_cmpstr(item.comm, ==, comm_of(item.event.values->number));
+		}
+	}
+	g_assert_cmpint(ret, ==, 0);
+	ktrace_trace_close(trace);
+}
+
+int save(struct ktrace_trace *trace, const char *path, bool raw)
+{
+	struct ktrace_writer *writer = ktrace_writer_open(trace, path, raw);
+	int ret = writer ? 1 : -errno;
+	struct ktrace_totals totals;
+
+	while (ret > 0)
+		ret = ktrace_writer_step(writer, &totals);
+	ktrace_writer_close(writer);
+	ktrace_trace_close(trace);
+	return ret;
+}
+
+static void keep_note(const char *note, void *context)
+{
+	g_strlcat(notes, note, sizeof(notes));
+}
+
+char *enter_scratch(void)
+{
+	char *path = g_dir_make_tmp("ktrace-test-XXXXXX", NULL);
+
+	g_assert_true(path && !chdir(path));
+	ktrace_set_note_handler(keep_note, NULL);
+	g_setenv("KTRACECTL", KTRACECTL, true);
+	g_setenv("SCRATCH", path, true);
+	return path;
+}
+
+void leave_scratch(char *path)
+{
+	shell("rm -rf \"$SCRATCH\"");
+	g_free(path);
+}
+
+int shell(const char *line)
+{
+	const char *argv[] = { "/bin/sh", "-c", line, NULL };
+	int status;
+
+	g_free(out);
+	g_free(err);
+	g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, &out, &err, &status,
+				   NULL));
+	return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}

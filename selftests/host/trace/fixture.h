@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Catalogs and traces to test with, and ways to look at the outcome. */
+#ifndef TRACE_TEST_FIXTURE_H
+#define TRACE_TEST_FIXTURE_H
+
+#include "error.h"
+#include "inventory.h"
+#include "trace/image.h"
+#include "rig.h"
+
+extern const struct ktrace_catalog test_catalog;
+
+/* These are for g_free(). */
+struct ktrace_buffer_entry *new_buffer(void);
+struct ktrace_probe_entry *new_probe(uint32_t id, const char *name, uint32_t flags,
+				     const struct ktrace_fetch *fetches, unsigned int count);
+/* PROBE_ID, which records a number n. */
+struct ktrace_probe_entry *new_numbered_probe(void);
+
+/* With the test catalog, the buffer and the numbered probe. */
+struct ktrace_trace *new_trace(void);
+void add_probe(struct ktrace_trace *trace, struct ktrace_probe_entry *probe);
+int add_image(struct ktrace_trace *trace, uint32_t cpu, const void *image, size_t size);
+
+/* Its task follows from the number. Returns false if it was discarded. */
+bool write_number(struct rig *rig, uint64_t number, uint64_t time);
+
+struct outcome {
+	GArray *numbers;	/* of uint64_t */
+	struct ktrace_gap lost;
+	unsigned int panics;
+};
+
+#define number_at(outcome, i)	g_array_index((outcome).numbers, uint64_t, i)
+
+/* Read a trace of numbers and close it. Aborts on a wrong task, or time that steps back. */
+void read_numbers(struct ktrace_trace *trace, struct outcome *outcome);
+
+/* Save a trace in a folder and close it. Returns 0 or a negative errno. */
+int save(struct ktrace_trace *trace, const char *path, bool raw);
+
+/* Work in a folder of the test's own, and keep the library's notes in @notes. */
+extern char notes[4096];
+char *enter_scratch(void);
+void leave_scratch(char *path);
+
+/* Run a line of shell. Its output lasts until the next call. */
+extern char *out, *err;
+int shell(const char *line);
+
+#endif
