@@ -67,9 +67,9 @@ TEST_F(netlink, policies_are_strict)
 	nla_put_string(msg, KTRACE_A_BUFFER, name);
 	EXPECT_EXPLAINED(msg);
 
-	EXPECT_EQ(EINVAL, submit(request(KTRACE_CMD_BUFFER_CREATE)));
-	EXPECT_EQ(EINVAL, submit(request(KTRACE_CMD_PROBE_ADD)));
-	EXPECT_EQ(EINVAL, submit(request(KTRACE_CMD_PROBE_DEL)));
+	EXPECT_EXPLAINED(request(KTRACE_CMD_BUFFER_CREATE));
+	EXPECT_EXPLAINED(request(KTRACE_CMD_PROBE_ADD));
+	EXPECT_EXPLAINED(request(KTRACE_CMD_PROBE_DEL));
 }
 
 TEST_F(netlink, refusals_are_explained)

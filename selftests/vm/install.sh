@@ -17,7 +17,7 @@ for job; do
 	case $job in
 	build) wanted+=("${build[@]}") ;;
 	demo)  wanted+=("${guest[@]}") ;;
-	test)  wanted+=("${guest[@]}" babeltrace2 perl) ;;
+	test)  wanted+=("${guest[@]}" babeltrace2 perl spin) ;;
 	bench) wanted+=("${guest[@]}" clang) ;;
 	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy python3-docutils) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
