@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACE_BUFFER_H
+#define KTRACE_BUFFER_H
+
+#include <linux/irq_work.h>
+#include <linux/kref.h>
+#include <linux/wait.h>
+
+#include "catalog.h"
+#include "image.h"
+#include "ktrace.h"
+#include "ring/ring.h"
+
+#define BUFFER_DEFAULT_SIZE		SZ_4M
+#define BUFFER_DEFAULT_SUBBUF_SIZE	SZ_64K
+
+/* The comm that the open packet last gave for a thread. */
+struct comm_slot {
+	u64 key;	/* the ring's epoch plus the tid */
+	u64 comm[KTRACE_COMM_LEN / sizeof(u64)];
+} __aligned(32);
+
+struct buffer_cpu {
+	struct ring ring;
+	struct comm_slot comms[KTRACE_COMM_SLOTS];
+	struct irq_work wakeup;
+	struct buffer *buffer;
+	struct image image;
+};
+
+struct buffer {
+	struct buffer_cpu * __percpu *cpus;	/* set once, when a CPU first comes up */
+	struct ktrace_buffer_entry *entry;
+	pid_t hidden_tgid;			/* a consumer whose hits are filtered, or -1 */
+
+	struct list_head list;			/* ktrace_lock, or RCU */
+	struct hlist_node hotplug;
+	struct kref ref;			/* the list, and each attached file */
+	unsigned int nr_probes;
+	bool destroyed;
+	struct mutex read_lock;			/* makes the consumer one thread */
+	wait_queue_head_t readers;
+};
+
+struct buffer_config {
+	const char *name;
+	enum ktrace_mode mode;
+	u64 size;		/* 0 for the default */
+	u32 subbuf_size;	/* likewise */
+	u32 freeze_on;
+};
+
+extern struct list_head ktrace_buffers;
+
+int buffers_init(void);
+void buffers_exit(void);
+
+/* These need ktrace_lock. */
+int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *extack);
+void buffer_destroy(struct buffer *buffer);
+struct buffer *buffer_by_name(const char *name);
+struct buffer *buffer_by_id(u32 id);
+void buffer_run(struct buffer *buffer, bool run);
+u64 buffer_oldest(struct buffer *buffer, unsigned int cpu);
+
+void buffer_put(struct buffer *buffer);
+
+/* These are safe in any context. */
+bool buffer_set_state(struct buffer *buffer, u64 flag);
+void buffer_clear_state(struct buffer *buffer, u64 flag);
+void buffer_freeze(struct buffer *buffer, enum ktrace_cause cause, u32 probe);
+void buffer_wake(struct buffer_cpu *local);
+
+static inline struct buffer_cpu *buffer_cpu(const struct buffer *buffer, unsigned int cpu)
+{
+	/* Pairs with the release in buffer_add_cpu(). */
+	return cpu_possible(cpu) ? smp_load_acquire(per_cpu_ptr(buffer->cpus, cpu)) : NULL;
+}
+
+#endif

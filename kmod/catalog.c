@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The catalog is a table of the physical addresses of its entries. An entry
+ * comes and goes with one store, so a dump finds it whole or not at all.
+ */
+#include <linux/io.h>
+#include <linux/random.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/ktime.h>
+#include <linux/utsname.h>
+
+#include "catalog.h"
+#include "image.h"
+#include "ktrace.h"
+
+/* A record has 31 bits for an id. Ids are not used twice. */
+#define CATALOG_LAST_ID		S32_MAX
+#define CATALOG_SLOTS_OFFSET	PAGE_SIZE
+
+struct ktrace_catalog *ktrace_catalog __read_mostly;
+
+static struct image image;
+static u64 *slots;		/* by id, modulo their number */
+static unsigned int nr_entries;
+static u32 last_id;
+
+void catalog_update_clock(void)
+{
+	WRITE_ONCE(ktrace_catalog->real_offset, ktime_to_ns(ktime_mono_to_real(0)));
+}
+
+/* Safe in any context. */
+void catalog_mark(struct ktrace_marker *marker, enum ktrace_cause cause, u32 probe)
+{
+	marker->time = ktime_get_mono_fast_ns();
+	marker->probe = probe;
+	marker->cpu = raw_smp_processor_id();
+	marker->tid = current->pid;
+	memcpy(marker->comm, current->comm, sizeof(marker->comm));
+	/* Whoever sees the cause, live or in a dump, sees the rest. */
+	smp_store_release(&marker->cause, cause);
+}
+
+phys_addr_t catalog_address(void)
+{
+	return page_to_phys(image.pages[0]);
+}
+
+void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant, size_t row_size)
+{
+	unsigned int nr_rows = row_size ? nr_cpu_ids : 0;
+	struct ktrace_entry *entry;
+
+	entry = kzalloc(ALIGN(size, KTRACE_ROW_ALIGN) + nr_rows * row_size,
+			GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (!entry)
+		return NULL;
+	entry->size = ALIGN(size, sizeof(u64));
+	entry->type = type;
+	entry->constant = constant;
+	entry->nr_rows = nr_rows;
+	return entry;
+}
+
+void catalog_changed(void)
+{
+	WRITE_ONCE(ktrace_catalog->generation, ktrace_catalog->generation + 1);
+}
+
+/* Give @entry its id. Its constant part must be filled in. */
+int catalog_publish(struct ktrace_entry *entry)
+{
+	lockdep_assert_held(&ktrace_lock);
+	if (nr_entries == KTRACE_CATALOG_SLOTS)
+		return -ENOSPC;
+	do {
+		if (last_id == CATALOG_LAST_ID)
+			return -ENOSPC;
+	} while (slots[++last_id % KTRACE_CATALOG_SLOTS]);
+
+	entry->id = last_id;
+	entry->session = ktrace_catalog->image.session;
+	entry->checksum = ktrace_entry_checksum(entry);
+	/* A dump that finds the slot finds the entry. */
+	smp_store_release(&slots[entry->id % KTRACE_CATALOG_SLOTS], virt_to_phys(entry));
+	nr_entries++;
+	catalog_changed();
+	return 0;
+}
+
+/* Take @entry out of the catalog, if it is in. */
+void catalog_withdraw(struct ktrace_entry *entry)
+{
+	if (!entry->session)
+		return;
+	WRITE_ONCE(slots[entry->id % KTRACE_CATALOG_SLOTS], 0);
+	WRITE_ONCE(entry->session, 0);
+	nr_entries--;
+	catalog_changed();
+}
+
+/* Takes what catalog_alloc() returned, NULL too. */
+void catalog_free(void *entry)
+{
+	if (entry)
+		catalog_withdraw(entry);
+	kfree(entry);
+}
+
+struct ktrace_entry *catalog_slot(unsigned int slot)
+{
+	return slots[slot] ? phys_to_virt(slots[slot]) : NULL;
+}
+
+int catalog_init(void)
+{
+	struct ktrace_catalog *catalog;
+	int err;
+
+	err = image_alloc(&image, CATALOG_SLOTS_OFFSET + KTRACE_CATALOG_SLOTS * sizeof(*slots),
+			  NUMA_NO_NODE);
+	if (err)
+		return err;
+	catalog = image.base;
+	slots = image.base + CATALOG_SLOTS_OFFSET;
+	image_describe(&image, &catalog->image, get_random_u64() | BIT_ULL(63),
+		       KTRACE_CATALOG_VERSION, sizeof(*catalog));
+	catalog->slots = CATALOG_SLOTS_OFFSET;
+	catalog->nr_slots = KTRACE_CATALOG_SLOTS;
+	catalog->loaded = ktime_get_real_ns();
+	strscpy(catalog->release, init_utsname()->release, sizeof(catalog->release));
+	strscpy(catalog->hostname, init_utsname()->nodename, sizeof(catalog->hostname));
+	ktrace_catalog = catalog;
+	catalog_update_clock();
+
+	/* A scan that finds the magic must find the rest. */
+	smp_wmb();
+	ktrace_write_magic(catalog->magic, KTRACE_CATALOG_MAGIC_INVERTED);
+	return 0;
+}
+
+void catalog_exit(void)
+{
+	WARN_ON(nr_entries);
+	image_free(&image);
+}

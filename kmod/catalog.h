@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACE_KMOD_CATALOG_H
+#define KTRACE_KMOD_CATALOG_H
+
+#include <linux/align.h>
+#include <ktrace/catalog.h>
+
+extern struct ktrace_catalog *ktrace_catalog;
+
+int catalog_init(void);
+void catalog_exit(void);
+phys_addr_t catalog_address(void);
+void catalog_update_clock(void);
+void catalog_mark(struct ktrace_marker *marker, enum ktrace_cause cause, u32 probe);
+
+/* These need ktrace_lock. */
+void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant, size_t row_size);
+int catalog_publish(struct ktrace_entry *entry);
+void catalog_changed(void);
+void catalog_withdraw(struct ktrace_entry *entry);
+void catalog_free(void *entry);
+struct ktrace_entry *catalog_slot(unsigned int slot);
+
+static inline void *catalog_rows(const struct ktrace_entry *entry)
+{
+	return (void *)entry + ALIGN(entry->size, KTRACE_ROW_ALIGN);
+}
+
+#endif

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/ktrace: map a buffer's rings, and take packets out of them. */
+#include <linux/capability.h>
+#include <linux/cpu.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/poll.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/ktime.h>
+#include <ktrace/device.h>
+
+#include "buffer.h"
+#include "compat.h"
+
+struct reader {
+	struct buffer *buffer;	/* set once */
+	bool consumer;
+};
+
+static struct buffer *reader_buffer(const struct file *file)
+{
+	struct reader *reader = file->private_data;
+
+	/* Pairs with the release in reader_attach(). */
+	return smp_load_acquire(&reader->buffer);
+}
+
+static size_t buffer_image_size(const struct buffer *buffer)
+{
+	const struct ktrace_buffer_entry *entry = buffer->entry;
+
+	return ring_image_size(entry->subbuf_size, entry->size / entry->subbuf_size);
+}
+
+static int reader_attach(struct reader *reader, struct ktrace_attach_request *request)
+{
+	struct buffer *buffer = buffer_by_id(request->buffer);
+
+	if (reader->buffer || request->flags & ~(KTRACE_ATTACH_CONSUME | KTRACE_ATTACH_HIDE_SELF))
+		return -EINVAL;
+	if (!buffer)
+		return -ENOENT;
+	if (request->flags & KTRACE_ATTACH_CONSUME) {
+		if (!buffer_set_state(buffer, KTRACE_BUFFER_READER))
+			return -EBUSY;
+		if (request->flags & KTRACE_ATTACH_HIDE_SELF)
+			WRITE_ONCE(buffer->hidden_tgid, current->tgid);
+		reader->consumer = true;
+	}
+	request->image_size = buffer_image_size(buffer);
+	request->nr_cpus = nr_cpu_ids;
+	kref_get(&buffer->ref);
+	/* Pairs with the acquire in reader_buffer(). */
+	smp_store_release(&reader->buffer, buffer);
+	return 0;
+}
+
+static long ioctl_attach(struct file *file, void __user *arg)
+{
+	struct ktrace_attach_request request;
+	int err;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	mutex_lock(&ktrace_lock);
+	err = reader_attach(file->private_data, &request);
+	mutex_unlock(&ktrace_lock);
+	if (!err && copy_to_user(arg, &request, sizeof(request)))
+		return -EFAULT;
+	return err;
+}
+
+static void do_flush(void *ring)
+{
+	ring_flush(ring, ktime_get_mono_fast_ns());
+}
+
+static void do_get(void *ring)
+{
+	ring_get(ring);
+}
+
+/* A ring changes only on its own CPU. One that is offline has no writer. */
+static void on_ring_cpu(struct ring *ring, unsigned int cpu, smp_call_func_t func)
+{
+	cpus_read_lock();
+	if (smp_call_function_single(cpu, func, ring, true))
+		func(ring);
+	cpus_read_unlock();
+}
+
+static int ring_request(struct ring *ring, unsigned int cmd, struct ktrace_ring_request *request)
+{
+	switch (cmd) {
+	case KTRACE_IOC_FLUSH:
+		if (!ring_flushed(ring))
+			on_ring_cpu(ring, request->cpu, do_flush);
+		request->position = round_down(READ_ONCE(ring->image->produced), ring->subbuf_size);
+		return 0;
+	case KTRACE_IOC_GET:
+		if (!ring_held(ring) && ring_readable(ring))
+			on_ring_cpu(ring, request->cpu, do_get);
+		if (!ring_held(ring))
+			return -EAGAIN;
+		request->position = ring->image->held;
+		request->offset = (void *)ring_held(ring) - (void *)ring->image;
+		return 0;
+	default:
+		if (!ring_held(ring))
+			return -EINVAL;
+		ring_put(ring);
+		return 0;
+	}
+}
+
+static long ioctl_ring(struct file *file, unsigned int cmd, void __user *arg)
+{
+	const struct reader *reader = file->private_data;
+	struct buffer *buffer = reader_buffer(file);
+	struct ktrace_ring_request request;
+	struct buffer_cpu *local;
+	int err;
+
+	if (!buffer || !reader->consumer)
+		return -EBADFD;
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	local = request.cpu < nr_cpu_ids ? buffer_cpu(buffer, request.cpu) : NULL;
+	if (!local)
+		return -ENXIO;
+
+	mutex_lock(&buffer->read_lock);
+	err = ring_request(&local->ring, cmd, &request);
+	mutex_unlock(&buffer->read_lock);
+	if (err)
+		return err;
+	request.generation = READ_ONCE(ktrace_catalog->generation);
+	return copy_to_user(arg, &request, sizeof(request)) ? -EFAULT : 0;
+}
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	switch (cmd) {
+	case KTRACE_IOC_ATTACH:
+		return ioctl_attach(file, (void __user *)arg);
+	case KTRACE_IOC_FLUSH:
+	case KTRACE_IOC_GET:
+	case KTRACE_IOC_PUT:
+		return ioctl_ring(file, cmd, (void __user *)arg);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct buffer *buffer = reader_buffer(file);
+	unsigned long ring_pages, cpu, first;
+	unsigned long count = vma_pages(vma);
+	struct buffer_cpu *local;
+
+	if (!buffer)
+		return -EBADFD;
+	if (vma->vm_flags & VM_WRITE)
+		return -EPERM;
+	ring_pages = buffer_image_size(buffer) / PAGE_SIZE;
+	cpu = vma->vm_pgoff / ring_pages;
+	first = vma->vm_pgoff % ring_pages;
+	local = cpu < nr_cpu_ids ? buffer_cpu(buffer, cpu) : NULL;
+	if (!local)
+		return -ENXIO;
+	if (count > ring_pages - first)
+		return -EINVAL;
+
+	/* The mapping holds the file, the file the buffer and the module. */
+	compat_forbid_writing(vma);
+	return vm_insert_pages(vma, vma->vm_start, local->image.pages + first, &count);
+}
+
+static __poll_t device_poll(struct file *file, poll_table *table)
+{
+	struct buffer *buffer = reader_buffer(file);
+	__poll_t events;
+	unsigned int cpu;
+
+	if (!buffer)
+		return EPOLLERR;
+	poll_wait(file, &buffer->readers, table);
+	events = READ_ONCE(buffer->destroyed) ? EPOLLHUP : 0;
+	for_each_possible_cpu(cpu) {
+		struct buffer_cpu *local = buffer_cpu(buffer, cpu);
+
+		if (local && ring_readable(&local->ring))
+			return events | EPOLLIN | EPOLLRDNORM;
+	}
+	return events;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	int err;
+
+	/* The rings hold whatever kernel memory the probes fetched. */
+	if (!capable(CAP_SYS_ADMIN) || !capable(CAP_SYSLOG))
+		return -EPERM;
+	err = security_locked_down(LOCKDOWN_KPROBES);
+	if (err)
+		return err;
+	file->private_data = kzalloc(sizeof(struct reader), GFP_KERNEL);
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+/* A packet that is still held stays so, for the next consumer to get. */
+static int device_release(struct inode *inode, struct file *file)
+{
+	struct reader *reader = file->private_data;
+
+	if (reader->consumer) {
+		WRITE_ONCE(reader->buffer->hidden_tgid, -1);
+		buffer_clear_state(reader->buffer, KTRACE_BUFFER_READER);
+	}
+	if (reader->buffer)
+		buffer_put(reader->buffer);
+	kfree(reader);
+	return 0;
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = device_mmap,
+	.poll = device_poll,
+};
+
+/* The kernel's list of misc devices leads a reader of dumps to the anchor. */
+static struct {
+	struct miscdevice misc;
+	struct ktrace_anchor anchor;
+} device = {
+	.misc = { .minor = MISC_DYNAMIC_MINOR, .name = "ktrace", .fops = &device_fops, .mode = 0600 },
+};
+
+static_assert(sizeof(device) - offsetof(struct miscdevice, list) <= KTRACE_ANCHOR_REACH);
+
+int ktrace_device_init(void)
+{
+	device.anchor.catalog = catalog_address();
+	ktrace_write_magic(device.anchor.magic, KTRACE_ANCHOR_MAGIC_INVERTED);
+	return misc_register(&device.misc);
+}
+
+void ktrace_device_exit(void)
+{
+	misc_deregister(&device.misc);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ktrace: a flight recorder whose rings can be read live and from a crash dump. */
+#include <linux/module.h>
+#include <linux/workqueue.h>
+
+#include "buffer.h"
+#include "panic.h"
+#include "probe/probe.h"
+#include "text.h"
+#include "unwind/stack.h"
+
+#define UPKEEP_PERIOD	(5 * HZ)
+
+DEFINE_MUTEX(ktrace_lock);
+
+static char *default_size = "4M";
+module_param(default_size, charp, 0444);
+MODULE_PARM_DESC(default_size, "Bytes for each CPU in the default buffer (4M)");
+
+static char *default_subbuf_size = "0";
+module_param(default_subbuf_size, charp, 0444);
+MODULE_PARM_DESC(default_subbuf_size, "Bytes in each of its sub-buffers (64K, or a quarter of it)");
+
+static char *default_mode = "overwrite";
+module_param(default_mode, charp, 0444);
+MODULE_PARM_DESC(default_mode, "What it does when full: overwrite or discard");
+
+static void upkeep(struct work_struct *work);
+static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
+
+/* Keep fresh what a dump cannot work out, should the machine hang with no panic. */
+static void upkeep(struct work_struct *work)
+{
+	mutex_lock(&ktrace_lock);
+	catalog_update_clock();
+	probes_count_missed();
+	probes_collect();
+	mutex_unlock(&ktrace_lock);
+	queue_delayed_work(system_unbound_wq, &upkeep_work, UPKEEP_PERIOD);
+}
+
+static int __init create_default_buffer(void)
+{
+	static const char * const modes[] = {
+		[KTRACE_MODE_OVERWRITE] = "overwrite",
+		[KTRACE_MODE_DISCARD] = "discard",
+	};
+	struct buffer_config config = { .name = "default" };
+	int mode = sysfs_match_string(modes, default_mode);
+	struct netlink_ext_ack extack = {};
+	char *size_end, *subbuf_end;
+	int err;
+
+	config.mode = mode;
+	config.size = memparse(default_size, &size_end);
+	config.subbuf_size = min_t(u64, memparse(default_subbuf_size, &subbuf_end), U32_MAX);
+
+	mutex_lock(&ktrace_lock);
+	if (mode < 0)
+		err = refuse(&extack, -EINVAL, "default_mode is overwrite or discard");
+	else if (*size_end || *subbuf_end)
+		err = refuse(&extack, -EINVAL, "a size is a number with K, M or G");
+	else
+		err = buffer_create(&config, &extack);
+	mutex_unlock(&ktrace_lock);
+	if (err && extack._msg)
+		pr_err("ktrace: default buffer: %s\n", extack._msg);
+	return err;
+}
+
+/* In the order of setting up. Each needs those before it until it is torn down. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ catalog_init, catalog_exit },
+	{ buffers_init, buffers_exit },
+	{ orc_init, orc_exit },
+	{ hits_init, hits_exit },
+	{ texts_init, texts_exit },
+	{ entry_init, entry_exit },
+	{ NULL, probes_exit },
+	{ panic_hooks_init, panic_hooks_exit },
+};
+
+static void tear_down(unsigned int nr_parts)
+{
+	while (nr_parts)
+		parts[--nr_parts].exit();
+}
+
+static int __init ktrace_init(void)
+{
+	unsigned int done;
+	int err;
+
+	for (done = 0; done < ARRAY_SIZE(parts); done++) {
+		err = parts[done].init ? parts[done].init() : 0;
+		if (err)
+			goto tear_down;
+	}
+	err = create_default_buffer() ?: ktrace_netlink_init();
+	if (err)
+		goto tear_down;
+	/* Last, as an open file could not be taken back. */
+	err = ktrace_device_init();
+	if (err)
+		goto netlink_exit;
+	queue_delayed_work(system_unbound_wq, &upkeep_work, UPKEEP_PERIOD);
+	return 0;
+
+netlink_exit:
+	ktrace_netlink_exit();
+tear_down:
+	tear_down(done);
+	return err;
+}
+module_init(ktrace_init);
+
+static void __exit ktrace_exit(void)
+{
+	cancel_delayed_work_sync(&upkeep_work);
+	ktrace_device_exit();
+	ktrace_netlink_exit();
+	tear_down(ARRAY_SIZE(parts));
+}
+module_exit(ktrace_exit);
+
+MODULE_DESCRIPTION("Flight recorder: kprobes into per-CPU rings that survive in a crash dump");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Hook probes into the kernel. Every probe on code holds a registered kprobe,
+ * even one that fires through entry.c and never enables it. So kprobes judges
+ * each place, and its blacklist holds for all.
+ */
+#include <linux/slab.h>
+
+#include "arch.h"
+#include "compat.h"
+#include "probe.h"
+#include "text.h"
+
+/* Unregistering waits for RCU, once a call. These are under ktrace_lock. */
+#define UNREGISTER_BATCH	1024
+static struct kprobe *kprobe_batch[UNREGISTER_BATCH];
+static struct kretprobe *kretprobe_batch[UNREGISTER_BATCH];
+
+/* What kretprobes spends on a call beside our data, slab overhead included. */
+#define RETURN_SLOT_OVERHEAD	128
+
+static bool is_return(const struct probe *probe)
+{
+	return probe->entry->flags & KTRACE_PROBE_RETURN;
+}
+
+static bool is_ours(unsigned long address)
+{
+	return within_module(address, THIS_MODULE);
+}
+
+/* Register @kps disabled, to see what kprobes makes of them, and take them back. */
+static void try_kprobes(struct kprobe *kps, u8 *verdicts, unsigned int count)
+{
+	unsigned int i, registered = 0;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		kps[i].flags = KPROBE_FLAG_DISABLED;
+		err = register_kprobe(&kps[i]);
+		if (!err)
+			kprobe_batch[registered++] = &kps[i];
+		if (is_ours((unsigned long)kps[i].addr))
+			verdicts[i] = KTRACE_PLACE_OURS;
+		else if (err == -EILSEQ)
+			verdicts[i] = KTRACE_PLACE_MID_INSTRUCTION;
+		else
+			verdicts[i] = err ? KTRACE_PLACE_REFUSED : KTRACE_PLACE_OK;
+		cond_resched();
+	}
+	unregister_kprobes(kprobe_batch, registered);
+}
+
+/* @addresses are @count unaligned words. */
+int attach_check(const void *addresses, u8 *verdicts, unsigned int count)
+{
+	unsigned int i, done, step;
+	struct kprobe *kps;
+
+	for (done = 0; done < count; done += step) {
+		step = min_t(unsigned int, count - done, UNREGISTER_BATCH);
+		kps = kvcalloc(step, sizeof(*kps), GFP_KERNEL);
+		if (!kps)
+			return -ENOMEM;
+		for (i = 0; i < step; i++)
+			kps[i].addr = (void *)get_unaligned((const u64 *)addresses + done + i);
+		try_kprobes(kps, verdicts + done, step);
+		kvfree(kps);
+	}
+	return 0;
+}
+
+/* For a few @symbols, find the address of the call to ftrace, or 0. */
+int attach_find_ftrace_sites(const char * const *symbols, unsigned long *sites,
+			     unsigned int count)
+{
+	struct kprobe *kps = kcalloc(count, sizeof(*kps) + 1, GFP_KERNEL);
+	unsigned int i;
+	u8 *verdicts;
+
+	if (!kps)
+		return -ENOMEM;
+	verdicts = (u8 *)(kps + count);
+	for (i = 0; i < count; i++)
+		kps[i].symbol_name = symbols[i];
+	mutex_lock(&ktrace_lock);
+	try_kprobes(kps, verdicts, count);
+	mutex_unlock(&ktrace_lock);
+	for (i = 0; i < count; i++)
+		sites[i] = verdicts[i] == KTRACE_PLACE_OK && kprobe_ftrace(&kps[i]) ?
+			   (unsigned long)kps[i].addr : 0;
+	kfree(kps);
+	return 0;
+}
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct probe *probe = data;
+
+	if (!strcmp(tracepoint->name, probe->entry->symbol))
+		probe->tracepoint = tracepoint;
+}
+
+static int place_tracepoint(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	const struct module *mod = probe->text ? probe->text->module : NULL;
+	unsigned int i;
+
+	if (!mod)
+		for_each_kernel_tracepoint(match_tracepoint, probe);
+	for (i = 0; mod && i < mod->num_tracepoints; i++)
+		match_tracepoint(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), probe);
+	return probe->tracepoint ? 0 : refuse(extack, -ENOENT, "there is no such tracepoint");
+}
+
+static bool needs_all_registers(const struct ktrace_probe_entry *entry)
+{
+	unsigned int i;
+
+	for (i = 0; i < entry->nr_fetches; i++)
+		if (entry->fetches[i].source == KTRACE_SRC_REGISTER &&
+		    !arch_ftrace_saves(entry->fetches[i].operand))
+			return true;
+	return entry->flags & KTRACE_PROBE_KPROBE;
+}
+
+static int register_disabled(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	struct kretprobe *rp = &probe->rp;
+	int err;
+
+	rp->kp.flags = KPROBE_FLAG_DISABLED;
+	if (is_return(probe)) {
+		rp->entry_handler = hit_call;
+		rp->handler = hit_return;
+		rp->maxactive = probe->entry->max_active;
+		rp->data_size = sizeof(struct return_words) + probe->nr_args * sizeof(u64);
+		if (!image_affordable((u64)rp->maxactive * (rp->data_size + RETURN_SLOT_OVERHEAD) +
+				      totalram_pages() * PAGE_SIZE / 32))
+			return refuse(extack, -ENOMEM, "too little memory for another return probe");
+		err = register_kretprobe(rp);
+	} else {
+		rp->kp.pre_handler = hit_kprobe;
+		err = register_kprobe(&rp->kp);
+	}
+
+	switch (err) {
+	case -ENOENT:
+		return refuse(extack, err, "there is no such symbol");
+	case -EILSEQ:
+		return refuse(extack, err, "no instruction that can be probed starts there");
+	case -EINVAL:
+		return refuse(extack, err, "the kernel allows no such probe there");
+	default:
+		return err;
+	}
+}
+
+static void unregister_one(struct probe *probe)
+{
+	if (is_return(probe))
+		unregister_kretprobe(&probe->rp);
+	else
+		unregister_kprobe(&probe->rp.kp);
+}
+
+static int place_kprobe(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	/* Static, as the kprobe goes on pointing at it; only registering reads it. */
+	static char symbol[KTRACE_MODULE_LEN + KTRACE_SYMBOL_LEN];
+	struct ktrace_probe_entry *entry = probe->entry;
+	struct kprobe *kp = &probe->rp.kp;
+	const struct text *text;
+	int err;
+
+	if (address) {
+		kp->addr = (void *)address;
+	} else {
+		snprintf(symbol, sizeof(symbol), "%s%s%s", entry->module, probe->text ? ":" : "",
+			 entry->symbol);
+		kp->symbol_name = symbol;
+		kp->offset = entry->offset;
+	}
+	err = register_disabled(probe, extack);
+	if (err)
+		goto forget;
+
+	/* Only of text that we follow do we hear that it goes. */
+	address = (unsigned long)kp->addr;
+	text = text_by_address(address);
+	if (is_ours(address))
+		err = refuse(extack, -EDEADLK, "ktrace cannot probe itself");
+	else if (probe->text ? !text || text->module != probe->text->module :
+			       arch_in_module_space(kp->addr))
+		err = refuse(extack, -ESTALE, "that place is not in the module that was named");
+	if (err) {
+		unregister_one(probe);
+		goto forget;
+	}
+	probe->text = text;
+	probe->address = address;
+	entry->address = address;
+	probe->use_ftrace = kprobe_ftrace(kp) && !is_return(probe) && !needs_all_registers(entry);
+	return 0;
+forget:
+	memset(&probe->rp, 0, sizeof(probe->rp));
+	return err;
+}
+
+/* With no @address, the probe's symbol and offset say where. */
+int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	int err;
+
+	probe->text = entry->module[0] ? text_by_name(entry->module) : NULL;
+	if (entry->module[0] && !probe->text)
+		return refuse(extack, -ENOENT, "that module is not loaded");
+	if (entry->flags & KTRACE_PROBE_TRACEPOINT)
+		err = place_tracepoint(probe, extack);
+	else
+		err = place_kprobe(probe, address, extack);
+	probe->placed = !err;
+	return err;
+}
+
+/* On return, no handler runs for these probes. Their kprobes keep their counts. */
+void attach_unplace(struct list_head *batch)
+{
+	unsigned int nr_kprobes = 0, nr_kretprobes = 0;
+	struct probe *probe;
+
+	attach_disarm(batch);
+	list_for_each_entry(probe, batch, batch) {
+		if (probe->placed && is_return(probe))
+			kretprobe_batch[nr_kretprobes++] = &probe->rp;
+		else if (probe->placed && !probe->tracepoint)
+			kprobe_batch[nr_kprobes++] = &probe->rp.kp;
+		probe->placed = false;
+		probe->tracepoint = NULL;
+
+		if (nr_kprobes + nr_kretprobes == UNREGISTER_BATCH ||
+		    list_is_last(&probe->batch, batch)) {
+			unregister_kprobes(kprobe_batch, nr_kprobes);
+			unregister_kretprobes(kretprobe_batch, nr_kretprobes);
+			nr_kprobes = 0;
+			nr_kretprobes = 0;
+		}
+	}
+}
+
+/* All or none. None of @batch may be armed. */
+int attach_arm(struct list_head *batch)
+{
+	struct probe *probe;
+	int err;
+
+	err = entry_arm(batch);
+	list_for_each_entry(probe, batch, batch) {
+		if (err)
+			break;
+		if (!probe->placed || probe->armed)
+			continue;
+		if (probe->tracepoint)
+			err = tracepoint_probe_register(probe->tracepoint, hit_tracepoint, probe);
+		else
+			err = enable_kprobe(&probe->rp.kp);
+		probe->armed = !err;
+		cond_resched();
+	}
+	if (err)
+		attach_disarm(batch);
+	return err;
+}
+
+/* On return, only calls that were entered before can still make events. */
+void attach_disarm(struct list_head *batch)
+{
+	bool any = false, tracepoints = false;
+	struct probe *probe;
+
+	entry_disarm(batch);
+	list_for_each_entry(probe, batch, batch) {
+		if (!probe->armed)
+			continue;
+		if (probe->tracepoint)
+			tracepoint_probe_unregister(probe->tracepoint, hit_tracepoint, probe);
+		else if (!probe->use_ftrace)
+			disable_kprobe(&probe->rp.kp);
+		probe->armed = false;
+		tracepoints |= !!probe->tracepoint;
+		any = true;
+		cond_resched();
+	}
+	if (tracepoints)
+		tracepoint_synchronize_unregister();
+	if (any)
+		hits_synchronize();
+}
+
+enum ktrace_attach attach_kind(const struct probe *probe)
+{
+	if (!probe->armed)
+		return KTRACE_ATTACH_NONE;
+	if (probe->tracepoint)
+		return KTRACE_ATTACH_TRACEPOINT;
+	if (probe->use_ftrace)
+		return KTRACE_ATTACH_FTRACE;
+	if (probe->rp.kp.flags & KPROBE_FLAG_FTRACE)
+		return KTRACE_ATTACH_KPROBE_FTRACE;
+	return arch_kprobe_kind(probe->rp.kp.addr);
+}

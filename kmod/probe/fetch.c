@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Check a probe's fetches when it is added, and carry them out when it is hit. */
+#include <linux/ctype.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "arch.h"
+#include "compat.h"
+#include "probe.h"
+#include "text.h"
+#include "unwind/stack.h"
+
+/* Most strings end within one such read. It never crosses a page. */
+#define STRING_CHUNK	128
+
+static bool is_string(const struct ktrace_fetch *fetch)
+{
+	return fetch->type == KTRACE_TYPE_STRING;
+}
+
+/* Its least size in a record: that with empty strings. */
+static size_t fetch_size(const struct ktrace_fetch *fetch)
+{
+	size_t count = fetch->count ?: 1;
+
+	return is_string(fetch) ? 2 * count : !!fetch->nr_derefs + fetch->size * count;
+}
+
+/* The offset in hit->words at which @fetch starts, or -1 if it is not there. */
+static int source_word(const struct probe *probe, const struct ktrace_fetch *fetch)
+{
+	bool on_return = probe->entry->flags & KTRACE_PROBE_RETURN;
+
+	switch (fetch->source) {
+	case KTRACE_SRC_REGISTER:
+		return on_return ? -1 : fetch->operand;
+	case KTRACE_SRC_ARGUMENT:
+		if (on_return)
+			return sizeof(struct return_words) + fetch->operand * sizeof(u64);
+		if (probe->entry->flags & KTRACE_PROBE_TRACEPOINT)
+			return fetch->operand * sizeof(u64);
+		return arch_argument_offset(fetch->operand);
+	case KTRACE_SRC_RETVAL:
+		return offsetof(struct return_words, retval);
+	case KTRACE_SRC_DURATION:
+		return offsetof(struct return_words, duration);
+	default:
+		return -1;
+	}
+}
+
+/* The offset in hit->words of a plain fetch, or -1 for any other. */
+int fetch_word(const struct probe *probe, const struct ktrace_fetch *fetch)
+{
+	return fetch->nr_derefs || fetch->bit_width ? -1 : source_word(probe, fetch);
+}
+
+static u64 source_value(const struct probe *probe, const struct ktrace_fetch *fetch,
+			const struct hit *hit)
+{
+	int word = source_word(probe, fetch);
+
+	if (word >= 0)
+		return *(const u64 *)(hit->words + word);
+	switch (fetch->source) {
+	case KTRACE_SRC_REGISTER:
+		return regs_get_register(hit->regs, fetch->operand);
+	case KTRACE_SRC_ARGUMENT:
+		return regs_get_kernel_argument(hit->regs, fetch->operand);
+	case KTRACE_SRC_COMM:
+		return (unsigned long)current->comm;
+	case KTRACE_SRC_TID:
+		return current->pid;
+	case KTRACE_SRC_PID:
+		return current->tgid;
+	case KTRACE_SRC_CPU:
+		return raw_smp_processor_id();
+	default:
+		return fetch->operand;
+	}
+}
+
+static u64 take_bits(const struct ktrace_fetch *fetch, u64 value)
+{
+	if (!fetch->bit_width)
+		return value;
+	value <<= 64 - fetch->bit_offset - fetch->bit_width;
+	if (fetch->type == KTRACE_TYPE_SIGNED)
+		return (s64)value >> (64 - fetch->bit_width);
+	return value >> (64 - fetch->bit_width);
+}
+
+/* The value of a fetch that reads no memory. Bits beyond its size are left in. */
+u64 fetch_direct(const struct probe *probe, const struct ktrace_fetch *fetch,
+		 const struct hit *hit)
+{
+	return take_bits(fetch, source_value(probe, fetch, hit));
+}
+
+static bool read_memory(void *to, unsigned long address, size_t size, bool user)
+{
+	if (user || address < TASK_SIZE_MAX)
+		return !copy_from_user_nofault(to, (const void __user *)address, size);
+	return !copy_from_kernel_nofault(to, (const void *)address, size);
+}
+
+/* Follow the pointers of @fetch to the address of its value. */
+static bool locate(const struct probe *probe, const struct ktrace_fetch *fetch,
+		   const struct hit *hit, unsigned long *address)
+{
+	unsigned int i;
+
+	*address = source_value(probe, fetch, hit) + fetch->offsets[0];
+	for (i = 1; i < fetch->nr_derefs; i++) {
+		if (!read_memory(address, *address, sizeof(*address), fetch->user & BIT(i - 1)))
+			return false;
+		*address += fetch->offsets[i];
+	}
+	return true;
+}
+
+/* Read at most @limit characters, and one byte more to see if that was all. */
+static enum ktrace_value_state read_string(char *to, unsigned long address, bool user,
+					   size_t limit, size_t *length)
+{
+	size_t step, found;
+
+	for (*length = 0; *length <= limit; *length += step) {
+		step = min3(limit + 1 - *length, (size_t)STRING_CHUNK,
+			    PAGE_SIZE - offset_in_page(address + *length));
+		if (!read_memory(to + *length, address + *length, step, user)) {
+			*length = 0;
+			return KTRACE_VALUE_FAULT;
+		}
+		found = strnlen(to + *length, step);
+		if (found < step) {
+			*length += found;
+			return KTRACE_VALUE_OK;
+		}
+	}
+	*length = limit;
+	return KTRACE_VALUE_CUT;
+}
+
+static u8 *fetch_strings(const struct ktrace_fetch *fetch, u8 *to, bool located,
+			 unsigned long address, size_t *room)
+{
+	bool user = fetch->user & BIT(fetch->nr_derefs - 1);
+	size_t longest = fetch->max_length ?: KTRACE_MAX_STRING;
+	unsigned int i;
+
+	for (i = 0; i < (fetch->count ?: 1); i++) {
+		enum ktrace_value_state state = KTRACE_VALUE_FAULT;
+		size_t limit = min(longest, *room), length = 0;
+		unsigned long string = address;
+
+		if (located && !fetch->count)
+			state = read_string(to + 1, string, user, limit, &length);
+		else if (located && read_memory(&string, address + i * sizeof(string),
+						sizeof(string), user))
+			state = read_string(to + 1, string, fetch->user & BIT(fetch->nr_derefs),
+					    limit, &length);
+		/* A character array that is full needs no NUL. */
+		if (state == KTRACE_VALUE_CUT && fetch->max_length && length == longest)
+			state = KTRACE_VALUE_OK;
+		to[0] = state;
+		to[1 + length] = 0;
+		to += 2 + length;
+		*room -= length;
+	}
+	return to;
+}
+
+/* The payload has a word to spare, so an integer is stored whole, low bytes first. */
+static u8 *put_integer(u8 *to, u64 value, size_t size)
+{
+	put_unaligned_le64(value, to);
+	return to + size;
+}
+
+static u8 *fetch_integers(const struct ktrace_fetch *fetch, u8 *to, bool located,
+			  unsigned long address)
+{
+	size_t size = fetch->size * (fetch->count ?: 1);
+
+	if (located && read_memory(to + 1, address, size, fetch->user & BIT(fetch->nr_derefs - 1))) {
+		to[0] = KTRACE_VALUE_OK;
+		if (fetch->bit_width)
+			put_integer(to + 1, take_bits(fetch, get_unaligned_le64(to + 1)), size);
+	} else {
+		to[0] = KTRACE_VALUE_FAULT;
+		memset(to + 1, 0, size);
+	}
+	return to + 1 + size;
+}
+
+/*
+ * Append all values to the @used bytes of @payload, and note in @offsets where
+ * each is. Returns the size of the payload without the hidden ones.
+ */
+size_t fetch_all(const struct probe *probe, const struct hit *hit, u8 *payload, size_t used,
+		 u16 *offsets)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	size_t room = probe->string_room;
+	u8 *to = payload + used;
+	unsigned long address;
+	unsigned int i;
+	bool located;
+
+	for (i = 0; i < entry->nr_fetches; i++) {
+		const struct ktrace_fetch *fetch = &entry->fetches[i];
+
+		offsets[i] = to - payload;
+		/* Long strings in the record must not cut the comm that a filter tests. */
+		if (i == probe->nr_recorded)
+			room += KTRACE_COMM_LEN;
+		if (!fetch->nr_derefs) {
+			to = put_integer(to, fetch_direct(probe, fetch, hit), fetch->size);
+		} else {
+			located = locate(probe, fetch, hit, &address);
+			to = is_string(fetch) ? fetch_strings(fetch, to, located, address, &room) :
+						fetch_integers(fetch, to, located, address);
+		}
+		if (!fetch->hidden)
+			used = to - payload;
+	}
+	return used;
+}
+
+static bool name_valid(const char *name)
+{
+	size_t i, length = strnlen(name, KTRACE_FETCH_NAME_LEN);
+
+	for (i = 0; i < length; i++)
+		if (!isascii(name[i]) || !(isalnum(name[i]) || name[i] == '_'))
+			return false;
+	return length && length < KTRACE_FETCH_NAME_LEN && !isdigit(name[0]);
+}
+
+static bool source_valid(const struct ktrace_fetch *fetch, u32 flags)
+{
+	switch (fetch->source) {
+	case KTRACE_SRC_REGISTER:
+		return !(flags & KTRACE_PROBE_TRACEPOINT) && fetch->operand <= MAX_REG_OFFSET &&
+		       IS_ALIGNED(fetch->operand, sizeof(long));
+	case KTRACE_SRC_ARGUMENT:
+		return fetch->operand < KTRACE_MAX_ARGS;
+	case KTRACE_SRC_RETVAL:
+	case KTRACE_SRC_DURATION:
+		return flags & KTRACE_PROBE_RETURN;
+	default:
+		return fetch->source <= KTRACE_SRC_CPU;
+	}
+}
+
+static bool type_valid(const struct ktrace_fetch *fetch)
+{
+	if (fetch->nr_derefs > KTRACE_MAX_DEREFS || fetch->count > KTRACE_MAX_ARRAY ||
+	    fetch->type > KTRACE_TYPE_STRING || fetch->hidden > 1 || fetch->reserved)
+		return false;
+	if ((fetch->count || is_string(fetch)) && (!fetch->nr_derefs || fetch->bit_width))
+		return false;
+	if (is_string(fetch))
+		return !fetch->size && !fetch->bit_offset && fetch->max_length <= KTRACE_MAX_STRING;
+	if (fetch->type == KTRACE_TYPE_SYMBOL && fetch->size != sizeof(u64))
+		return false;
+	return is_power_of_2(fetch->size) && fetch->size <= sizeof(u64) &&
+	       fetch->bit_offset + fetch->bit_width <= fetch->size * 8;
+}
+
+static int fetch_check(const struct ktrace_probe_entry *entry, unsigned int index,
+		       struct netlink_ext_ack *extack)
+{
+	const struct ktrace_fetch *fetch = &entry->fetches[index];
+	unsigned int i;
+
+	if (!name_valid(fetch->name))
+		return refuse(extack, -EINVAL, "a fetch's name must be a C identifier");
+	if (!source_valid(fetch, entry->flags))
+		return refuse(extack, -EINVAL, "this kind of probe has no such source to fetch");
+	if (!type_valid(fetch))
+		return refuse(extack, -EINVAL, "a fetch has an impossible type");
+	if (index && fetch[-1].hidden > fetch->hidden)
+		return refuse(extack, -EINVAL, "hidden fetches come last");
+	for (i = 0; i < index; i++)
+		if (!strcmp(entry->fetches[i].name, fetch->name))
+			return refuse(extack, -EINVAL, "two fetches have the same name");
+	return 0;
+}
+
+static int compile_plain(struct probe *probe)
+{
+	unsigned int i, count = probe->nr_recorded;
+	struct plain_store *store;
+
+	probe->plain_stores = kcalloc(count, sizeof(*store), GFP_KERNEL);
+	if (!probe->plain_stores)
+		return -ENOMEM;
+	probe->plain_end = probe->plain_stores + count;
+	for (i = 0; i < count; i++) {
+		const struct ktrace_fetch *fetch = &probe->entry->fetches[i];
+
+		probe->plain_size += fetch->size;
+		store = &probe->plain_stores[count - 1 - i];
+		store->word = fetch_word(probe, fetch);
+		store->at = probe->plain_size;
+		store->shift = 64 - 8 * fetch->size;
+		/* The payload starts 4 bytes into a word, with a comm or without. */
+		store->rotate = (sizeof(u32) + probe->plain_size) * 8 % 64;
+	}
+	return 0;
+}
+
+int fetch_compile(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	size_t size = 0, room = probe->buffer->entry->subbuf_size - 1 -
+				sizeof(struct ktrace_packet) - RECORD_OVERHEAD;
+	bool addresses = entry->flags & KTRACE_PROBE_STACK;
+	unsigned int i;
+	int err;
+
+	probe->plain = !(entry->flags & (KTRACE_PROBE_STACK | KTRACE_PROBE_FREEZE));
+	if (entry->flags & KTRACE_PROBE_STACK)
+		size = STACK_MAX_SIZE;
+	for (i = 0; i < entry->nr_fetches; i++) {
+		const struct ktrace_fetch *fetch = &entry->fetches[i];
+
+		err = fetch_check(entry, i, extack);
+		if (err)
+			return err;
+		size += fetch_size(fetch);
+		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
+		if (fetch->source == KTRACE_SRC_ARGUMENT)
+			probe->nr_args = max_t(u8, probe->nr_args, fetch->operand + 1);
+		if (!fetch->hidden) {
+			probe->nr_recorded++;
+			probe->plain &= fetch_word(probe, fetch) >= 0;
+		}
+	}
+
+	/* See put_integer() and fetch_all() for what is kept spare. */
+	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64) - KTRACE_COMM_LEN);
+	if (size > room)
+		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
+	probe->string_room = room - size;
+	if (addresses)
+		texts_keep_history();
+	return probe->plain ? compile_plain(probe) : 0;
+}

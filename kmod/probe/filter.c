@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A filter is a list of tests that jump only forward, so each runs at most once. */
+#include <linux/glob.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "probe.h"
+
+/* With probe->early_filter, this needs no @payload or @offsets. */
+bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payload,
+		const u16 *offsets)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	unsigned int next = 0;
+
+	while (next < KTRACE_FILTER_ACCEPT) {
+		const struct ktrace_test *test = &ktrace_probe_tests(entry)[next];
+		const struct ktrace_fetch *fetch = &entry->fetches[test->fetch];
+		const u8 *fetched = fetch->nr_derefs ? payload + offsets[test->fetch] : NULL;
+		bool match;
+		u64 value;
+
+		if (fetched && *fetched == KTRACE_VALUE_FAULT) {
+			next = test->on_fault;
+			continue;
+		}
+		if (fetch->type == KTRACE_TYPE_STRING) {
+			match = glob_match(ktrace_probe_text(entry) + test->pattern, fetched + 1);
+		} else {
+			value = fetched ? get_unaligned_le64(fetched + 1) :
+					  fetch_direct(probe, fetch, hit);
+			match = ((value - test->base) & test->mask) <= test->span;
+		}
+		next = match ? test->on_match : test->on_mismatch;
+	}
+	return next == KTRACE_FILTER_ACCEPT;
+}
+
+static bool jump_valid(unsigned int from, unsigned int to, unsigned int nr_tests)
+{
+	return to >= KTRACE_FILTER_ACCEPT || (to > from && to < nr_tests);
+}
+
+static int test_check(const struct ktrace_probe_entry *entry, unsigned int index,
+		      struct netlink_ext_ack *extack)
+{
+	const struct ktrace_test *test = &ktrace_probe_tests(entry)[index];
+	const struct ktrace_fetch *fetch;
+
+	if (!jump_valid(index, test->on_match, entry->nr_tests) ||
+	    !jump_valid(index, test->on_mismatch, entry->nr_tests) ||
+	    !jump_valid(index, test->on_fault, entry->nr_tests))
+		return refuse(extack, -EINVAL, "a filter may only jump to a later test");
+	if (test->fetch >= entry->nr_fetches || entry->fetches[test->fetch].count)
+		return refuse(extack, -EINVAL, "a filter tests an array, or no fetch at all");
+
+	fetch = &entry->fetches[test->fetch];
+	if (fetch->type != KTRACE_TYPE_STRING) {
+		if (test->mask & ~GENMASK_ULL(fetch->size * 8 - 1, 0))
+			return refuse(extack, -EINVAL, "a filter's mask is wider than its value");
+	} else if (test->pattern >= entry->text_size ||
+		   strlen(ktrace_probe_text(entry) + test->pattern) > KTRACE_MAX_PATTERN) {
+		return refuse(extack, -EINVAL, "a filter's pattern is missing or too long");
+	}
+	return 0;
+}
+
+static const struct plain_test *plain_target(const struct plain_test *tests, unsigned int to)
+{
+	if (to == KTRACE_FILTER_REJECT)
+		return NULL;
+	return to == KTRACE_FILTER_ACCEPT ? tests : &tests[to];
+}
+
+static int compile_plain(struct probe *probe)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	struct plain_test *tests;
+	unsigned int i;
+
+	tests = kcalloc(entry->nr_tests, sizeof(*tests), GFP_KERNEL);
+	if (!tests)
+		return -ENOMEM;
+	for (i = 0; i < entry->nr_tests; i++) {
+		const struct ktrace_test *test = &ktrace_probe_tests(entry)[i];
+
+		tests[i] = (struct plain_test) {
+			.base = test->base,
+			.mask = test->mask,
+			.span = test->span,
+			.word = fetch_word(probe, &entry->fetches[test->fetch]),
+			.on_match = plain_target(tests, test->on_match),
+			.on_mismatch = plain_target(tests, test->on_mismatch),
+		};
+	}
+	probe->plain_tests = tests;
+	return 0;
+}
+
+/* After fetch_compile(). */
+int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	bool plain = true;
+	unsigned int i;
+	int err;
+
+	if (!entry->nr_tests)
+		return 0;
+	probe->early_filter = true;
+	for (i = 0; i < entry->nr_tests; i++) {
+		const struct ktrace_fetch *fetch;
+
+		err = test_check(entry, i, extack);
+		if (err)
+			return err;
+		fetch = &entry->fetches[ktrace_probe_tests(entry)[i].fetch];
+		probe->early_filter &= !fetch->nr_derefs;
+		plain &= fetch_word(probe, fetch) >= 0;
+	}
+	probe->plain &= plain;
+	return plain ? compile_plain(probe) : 0;
+}

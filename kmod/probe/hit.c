@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From a hit to a record. This runs in any context, with preemption off, and
+ * ends each hit in exactly one counter.
+ *
+ * What we call can be probed too. So each CPU notes the context (task, softirq,
+ * IRQ, NMI) of the hit that it is handling. A hit from a deeper context has
+ * interrupted that one, and is recorded. Any other we caused ourselves.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/slab.h>
+#include <linux/ktime.h>
+
+#include "clock.h"
+#include "compat.h"
+#include "panic.h"
+#include "probe.h"
+#include "unwind/stack.h"
+
+#define MAX_DEPTH	4
+#define CONTEXT_BITS	(NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
+#define DEPTH_BITS	(SOFTIRQ_OFFSET - 1)
+
+#define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
+
+/* The context's bits plus how many hits are under way; 0 if none is. */
+static DEFINE_PER_CPU(unsigned int, guard);
+static DEFINE_PER_CPU(u8 *, scratch[MAX_DEPTH]);
+static enum cpuhp_state hotplug_state;
+
+/* One instruction, so that an interrupt cannot split it. */
+#define count(row, what)	local64_inc((local64_t *)&(row)->what)
+
+static __always_inline struct ktrace_counters *count_hit(const struct probe *probe)
+{
+	struct ktrace_counters *row = &probe->rows[raw_smp_processor_id()];
+
+	count(row, hits);
+	return row;
+}
+
+/* An interrupt after the test for 0 leaves 0 behind, so there is no race. */
+static __always_inline bool guard_enter_outermost(void)
+{
+	if (unlikely(__this_cpu_read(guard)))
+		return false;
+	__this_cpu_write(guard, (preempt_count() & CONTEXT_BITS) + 1);
+	barrier();
+	return true;
+}
+
+static __always_inline void guard_leave(unsigned int outer)
+{
+	barrier();
+	__this_cpu_write(guard, outer);
+}
+
+static bool guard_enter_nested(unsigned int outer)
+{
+	unsigned int context = preempt_count() & CONTEXT_BITS;
+	unsigned int depth = outer & DEPTH_BITS;
+
+	if (context <= (outer & CONTEXT_BITS) || depth == MAX_DEPTH)
+		return false;
+	__this_cpu_write(guard, context + depth + 1);
+	barrier();
+	return true;
+}
+
+/* Count the hit and return false if the buffer's state keeps it out. */
+static noinline bool state_admits(const struct probe *probe, struct ktrace_counters *row, u64 state)
+{
+	if (state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_FROZEN | KTRACE_BUFFER_PANIC) ||
+	    (state & KTRACE_BUFFER_OOPS && READ_ONCE(ktrace_oops_task) == current)) {
+		count(row, stopped);
+		return false;
+	}
+	if (current->tgid == READ_ONCE(probe->buffer->hidden_tgid) && in_task()) {
+		count(row, filtered);
+		return false;
+	}
+	return true;
+}
+
+/* The ring for this hit, or NULL, having counted why not. */
+static __always_inline struct buffer_cpu *admit(const struct probe *probe,
+						struct ktrace_counters *row)
+{
+	u64 state = READ_ONCE(*probe->buffer_state);
+	struct buffer_cpu *local;
+
+	if (unlikely(state) && !state_admits(probe, row, state))
+		return NULL;
+	local = __this_cpu_read(*probe->cpus);
+	if (unlikely(!local))
+		count(row, no_ring);
+	return local;
+}
+
+/* Ends the write that ring_begin() started. */
+static noinline void write_long(const struct probe *probe, struct buffer_cpu *local, u64 now,
+				const void *payload, size_t size)
+{
+	struct ktrace_counters *row = &probe->rows[raw_smp_processor_id()];
+	struct ring_space space;
+	void *to;
+
+	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size, now, &space)) {
+		space.record->id = probe->record_id | KTRACE_RECORD_LONG;
+		to = space.record + 1;
+		put_unaligned(current->pid | KTRACE_TASK_HAS_COMM, (u32 *)to);
+		memcpy(to + sizeof(u32), current->comm, KTRACE_COMM_LEN);
+		memcpy(to + sizeof(u32) + KTRACE_COMM_LEN, payload, size);
+		ring_seal(&local->ring, &space);
+		count(row, recorded);
+	} else {
+		count(row, full);
+	}
+	if (ring_end(&local->ring))
+		buffer_wake(local);
+}
+
+/*
+ * Store each value as the top of a word that ends where the value ends, the
+ * last one first. What the word holds below the value is overwritten by the next
+ * store, or by the header; nothing past the record, which is another's, is touched.
+ */
+static __always_inline u64 write_plain(const struct probe *probe, const void *words, void *payload)
+{
+	const struct plain_store *store;
+	u64 fold = 0;
+
+	for (store = probe->plain_stores; store != probe->plain_end; store++) {
+		u64 word = *(const u64 *)(words + store->word) << store->shift;
+
+		put_unaligned(word, (u64 *)(payload + store->at) - 1);
+		fold ^= rol64(word, store->rotate);
+	}
+	return fold;
+}
+
+/* The same for @size bytes at @from, which is aligned and has a word to spare. */
+static __always_inline u64 write_copy(const u64 *from, size_t size, void *payload)
+{
+	size_t i, words = size / sizeof(u64), tail_bits = size % sizeof(u64) * 8;
+	u64 fold = 0;
+
+	if (tail_bits) {
+		u64 word = from[words] << (64 - tail_bits);
+
+		put_unaligned(word, (u64 *)(payload + size) - 1);
+		fold = word >> (64 - tail_bits);
+	}
+	for (i = 0; i < words; i++) {
+		put_unaligned(from[i], (u64 *)payload + i);
+		fold ^= from[i];
+	}
+	return rol64(fold, 32);
+}
+
+/*
+ * Write a short record, with the comm only if this packet has not had it. The
+ * payload is @size bytes at @from, or the plain fetches from there.
+ */
+static __always_inline bool write_short(const struct probe *probe, struct buffer_cpu *local,
+					u64 now, const void *from, size_t size, bool plain,
+					bool with_comm)
+{
+	size_t start = SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0);
+	struct ring *ring = &local->ring;
+	u64 header, fold, task;
+	void *record;
+
+	if (!ring_reserve_short(ring, start + size, &now))
+		return false;
+	record = ring_short_record(ring);
+	fold = plain ? write_plain(probe, from, record + start) :
+		       write_copy(from, size, record + start);
+	task = (u32)current->pid;
+	if (with_comm) {
+		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
+
+		/* Read once: another CPU may be renaming the task. */
+		memcpy(slot->comm, current->comm, KTRACE_COMM_LEN);
+		barrier();
+		slot->key = ring->epoch + task;
+		memcpy(record + SHORT_SIZE, slot->comm, KTRACE_COMM_LEN);
+		fold ^= rol64(slot->comm[0] ^ slot->comm[1], 32);
+		task |= KTRACE_TASK_HAS_COMM;
+	}
+	header = probe->record_id | now << 32;
+	put_unaligned_le64(header, record);
+	put_unaligned_le32(task, record + sizeof(header));
+	if (unlikely(ring_commit_short(ring, start + size, fold ^ header ^ task)))
+		buffer_wake(local);
+	return true;
+}
+
+static __always_inline bool comm_is_known(const struct buffer_cpu *local)
+{
+	const struct task_struct *task = current;
+	u64 tid = (u32)task->pid;
+	const struct comm_slot *slot = &local->comms[tid % KTRACE_COMM_SLOTS];
+
+	return slot->key == local->ring.epoch + tid &&
+	       slot->comm[0] == get_unaligned((const u64 *)task->comm) &&
+	       slot->comm[1] == get_unaligned((const u64 *)task->comm + 1);
+}
+
+/* For the outermost writer, when the usual record would not do. */
+static noinline void write_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now,
+				   const void *payload, size_t size)
+{
+	if (write_short(probe, local, now, payload, size, false, true))
+		count(&probe->rows[raw_smp_processor_id()], recorded);
+	else
+		write_long(probe, local, now, payload, size);
+}
+
+static noinline void write_unusual_plain(const struct probe *probe, struct buffer_cpu *local,
+					 u64 now, const void *words, bool outermost)
+{
+	u8 *payload = __this_cpu_read(scratch[0]) + sizeof(u64);
+
+	write_plain(probe, words, payload);
+	if (outermost)
+		write_unusual(probe, local, now, payload, probe->plain_size);
+	else
+		write_long(probe, local, now, payload, probe->plain_size);
+}
+
+static size_t save_stack(const struct probe *probe, const struct hit *hit, void *to)
+{
+	u32 flags = probe->entry->flags;
+
+	if (flags & KTRACE_PROBE_RETURN)
+		return stack_save_return(to, probe->address, hit->regs);
+	if (flags & KTRACE_PROBE_TRACEPOINT)
+		return stack_save_caller(to, hit->regs);
+	return stack_save(to, probe->address, hit->regs);
+}
+
+/* For a filter that needs the values first: no stack is walked for what it rejects. */
+static size_t prepend_stack(const struct probe *probe, const struct hit *hit, u8 *payload,
+			    size_t size)
+{
+	size_t stack_size;
+
+	memmove(payload + STACK_MAX_SIZE, payload, size);
+	stack_size = save_stack(probe, hit, payload);
+	memmove(payload + stack_size, payload + STACK_MAX_SIZE, size);
+	return stack_size + size;
+}
+
+/* Any probe, at any @depth; the outermost hit has 0. */
+static noinline void hit_general(const struct probe *probe, const void *words,
+				 struct pt_regs *regs, struct ktrace_counters *row,
+				 unsigned int depth)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	struct hit hit = { .words = words, .regs = regs };
+	u8 *payload = __this_cpu_read(scratch[depth]);
+	u16 offsets[KTRACE_MAX_FETCHES] __uninitialized;
+	struct buffer_cpu *local;
+	size_t size = 0;
+	u64 now;
+
+	if (probe->early_filter && !filter_run(probe, &hit, NULL, NULL))
+		goto filtered;
+	local = admit(probe, row);
+	if (!local)
+		return;
+	if (entry->flags & KTRACE_PROBE_STACK && (probe->early_filter || !entry->nr_tests))
+		size = save_stack(probe, &hit, payload);
+	if (entry->nr_fetches)
+		size = fetch_all(probe, &hit, payload, size, offsets);
+	if (entry->nr_tests && !probe->early_filter) {
+		if (!filter_run(probe, &hit, payload, offsets))
+			goto filtered;
+		if (entry->flags & KTRACE_PROBE_STACK)
+			size = prepend_stack(probe, &hit, payload, size);
+	}
+
+	if (!ring_begin(&local->ring) || depth) {
+		write_long(probe, local, ktime_get_mono_fast_ns(), payload, size);
+	} else {
+		now = clock_now();
+		if (comm_is_known(local) &&
+		    write_short(probe, local, now, payload, size, false, false))
+			count(row, recorded);
+		else
+			write_unusual(probe, local, now, payload, size);
+	}
+	if (entry->flags & KTRACE_PROBE_FREEZE)
+		buffer_freeze(probe->buffer, KTRACE_CAUSE_PROBE, entry->entry.id);
+	return;
+filtered:
+	count(row, filtered);
+}
+
+static noinline void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs)
+{
+	struct ktrace_counters *row = count_hit(probe);
+	unsigned int outer = __this_cpu_read(guard);
+
+	if (!guard_enter_nested(outer)) {
+		count(row, recursion);
+		return;
+	}
+	hit_general(probe, words, regs, row, outer & DEPTH_BITS);
+	guard_leave(outer);
+}
+
+/* With the guard taken at depth 0. */
+static __always_inline void hit_outermost(const struct probe *probe, const void *words,
+					  struct pt_regs *regs)
+{
+	struct ktrace_counters *row = count_hit(probe);
+	struct buffer_cpu *local;
+	bool outermost;
+	u64 now;
+
+	if (unlikely(!probe->plain)) {
+		hit_general(probe, words, regs, row, 0);
+		return;
+	}
+	if (probe->plain_tests && !filter_run_plain(probe->plain_tests, words)) {
+		count(row, filtered);
+		return;
+	}
+	local = admit(probe, row);
+	if (!local)
+		return;
+
+	/* The clock is read inside the write, so that a flush cannot miss an older event. */
+	outermost = ring_begin(&local->ring);
+	now = clock_now();
+	if (likely(outermost && comm_is_known(local) &&
+		   write_short(probe, local, now, words, probe->plain_size, true, false)))
+		count(row, recorded);
+	else
+		write_unusual_plain(probe, local, now, words, outermost);
+}
+
+static __always_inline void hit(const struct probe *probe, const void *words, struct pt_regs *regs)
+{
+	if (likely(guard_enter_outermost())) {
+		hit_outermost(probe, words, regs);
+		guard_leave(0);
+	} else {
+		hit_nested(probe, words, regs);
+	}
+}
+
+void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		struct ftrace_regs *fregs)
+{
+	struct pt_regs *regs = compat_ftrace_regs(fregs);
+	struct probe *probe;
+
+	preempt_disable_notrace();
+	hlist_for_each_entry_rcu_notrace(probe, entry_bucket(ip), site)
+		if (likely(probe->address == ip))
+			hit(probe, regs, regs);
+	preempt_enable_notrace();
+}
+
+int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
+{
+	hit(container_of(kp, struct probe, rp.kp), regs, regs);
+	return 0;
+}
+
+/* A return probe's function is entered. Returns 0 to be told of the return. */
+int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	const struct probe *probe = container_of(get_kretprobe(call), struct probe, rp);
+	struct return_words *words = (void *)call->data;
+	unsigned int i, outer = __this_cpu_read(guard);
+
+	if (likely(guard_enter_outermost())) {
+		words->duration = clock_now();
+	} else if (guard_enter_nested(outer)) {
+		words->duration = ktime_get_mono_fast_ns();
+	} else {
+		count(count_hit(probe), recursion);
+		return 1;
+	}
+	for (i = 0; i < probe->nr_args; i++)
+		words->args[i] = regs_get_kernel_argument(regs, i);
+	guard_leave(outer);
+	return 0;
+}
+
+static __always_inline void note_return(struct return_words *words, struct pt_regs *regs, u64 now)
+{
+	words->duration = max_t(s64, now - words->duration, 0);
+	words->retval = regs_return_value(regs);
+}
+
+int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	struct kretprobe *rp = get_kretprobe(call);
+	struct return_words *words = (void *)call->data;
+	const struct probe *probe;
+
+	/* The probe is being removed. */
+	if (unlikely(!rp))
+		return 0;
+	probe = container_of(rp, struct probe, rp);
+	if (likely(guard_enter_outermost())) {
+		note_return(words, regs, clock_now());
+		hit_outermost(probe, words, regs);
+		guard_leave(0);
+	} else {
+		note_return(words, regs, ktime_get_mono_fast_ns());
+		hit_nested(probe, words, regs);
+	}
+	return 0;
+}
+
+static noinline void hit_tracepoint_words(const struct probe *probe, const u64 *args,
+					  struct pt_regs *regs)
+{
+	preempt_disable_notrace();
+	hit(probe, args, regs);
+	preempt_enable_notrace();
+}
+
+/*
+ * One handler for every prototype. The arguments that a tracepoint does not pass
+ * are stale registers and words of its caller's frame: harmless to read.
+ */
+void hit_tracepoint(void *probe, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64 a5, u64 a6, u64 a7,
+		    u64 a8, u64 a9, u64 a10, u64 a11)
+{
+	const u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11 };
+	struct pt_regs regs = {};
+
+	arch_set_caller_frame(&regs);
+	hit_tracepoint_words(probe, args, &regs);
+}
+
+/* Wait for the handlers under way, even in the idle loop, where RCU does not look. */
+void hits_synchronize(void)
+{
+	synchronize_rcu_tasks_rude();
+}
+
+static int hits_prepare_cpu(unsigned int cpu)
+{
+	unsigned int depth;
+
+	for (depth = 0; depth < MAX_DEPTH; depth++) {
+		u8 **buffer = per_cpu_ptr(&scratch[depth], cpu);
+
+		if (!*buffer)
+			*buffer = kzalloc_node(KTRACE_MAX_PAYLOAD, GFP_KERNEL, cpu_to_node(cpu));
+		if (!*buffer)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void free_scratch(void)
+{
+	unsigned int cpu, depth;
+
+	for_each_possible_cpu(cpu)
+		for (depth = 0; depth < MAX_DEPTH; depth++)
+			kfree(per_cpu(scratch[depth], cpu));
+}
+
+int hits_init(void)
+{
+	int state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "ktrace/hit:prepare",
+				      hits_prepare_cpu, NULL);
+
+	if (state < 0) {
+		free_scratch();
+		return state;
+	}
+	hotplug_state = state;
+	return 0;
+}
+
+void hits_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+	free_scratch();
+}

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The life of a probe: added, enabled and disabled, moved along with its module,
+ * deleted, and freed once no ring holds its events.
+ */
+#include <linux/ctype.h>
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+#include <linux/stringhash.h>
+#include <linux/ktime.h>
+#include <linux/xarray.h>
+
+#include "probe.h"
+#include "text.h"
+
+/* Time for a reader that is running to note a deleted probe's last counts. */
+#define RETIRED_GRACE_NS	(5 * NSEC_PER_SEC)
+
+static LIST_HEAD(probes);
+static LIST_HEAD(retired);
+static DEFINE_XARRAY(probes_by_id);
+static DEFINE_HASHTABLE(probes_by_name, 12);
+static unsigned int nr_probes;
+
+static unsigned int name_hash(const char *name)
+{
+	return full_name_hash(NULL, name, strlen(name));
+}
+
+static bool name_taken(const char *name)
+{
+	struct probe *probe;
+
+	hash_for_each_possible(probes_by_name, probe, by_name, name_hash(name))
+		if (!strcmp(probe->entry->name, name))
+			return true;
+	return false;
+}
+
+static bool name_valid(const char *name)
+{
+	for (; *name; name++)
+		if (!isascii(*name) || !(isalnum(*name) || strchr("_.:+-@$", *name)))
+			return false;
+	return true;
+}
+
+struct probe *probe_by_id(u32 id)
+{
+	return xa_load(&probes_by_id, id);
+}
+
+static void probe_update_state(struct probe *probe)
+{
+	struct ktrace_probe_entry *entry = probe->entry;
+
+	if (probe->placed)
+		entry->state = probe->armed ? KTRACE_STATE_ARMED : KTRACE_STATE_DISABLED;
+	else if (entry->error)
+		entry->state = KTRACE_STATE_FAILED;
+	else if (entry->flags & KTRACE_PROBE_PENDING)
+		entry->state = probe->enabled ? KTRACE_STATE_PENDING : KTRACE_STATE_DISABLED;
+	else
+		entry->state = KTRACE_STATE_GONE;
+	entry->attach = attach_kind(probe);
+}
+
+static void batch_update_state(struct list_head *batch)
+{
+	struct probe *probe;
+
+	list_for_each_entry(probe, batch, batch)
+		probe_update_state(probe);
+}
+
+/* kprobes counts in its own structures the hits that never reached a handler. */
+static void probe_count_missed(struct probe *probe)
+{
+	u64 missed = probe->missed_before + READ_ONCE(probe->rp.kp.nmissed) +
+		     (unsigned int)READ_ONCE(probe->rp.nmissed);
+
+	probe->entry->counters.missed = missed;
+	probe->entry->counters.hits = missed;
+}
+
+/* Needs ktrace_lock, or preemption off. */
+void probes_count_missed(void)
+{
+	struct probe *probe;
+
+	list_for_each_entry_lockless(probe, &probes, list)
+		probe_count_missed(probe);
+}
+
+static void add_rows(const struct ktrace_probe_entry *entry, struct ktrace_counters *sum)
+{
+	const struct ktrace_counters *rows = catalog_rows(&entry->entry);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		ktrace_counters_add(sum, &rows[cpu]);
+}
+
+/* Fill in the changing part of a @copy of @entry. */
+void probe_report(const struct ktrace_probe_entry *entry, struct ktrace_probe_entry *copy)
+{
+	struct probe *probe = probe_by_id(entry->entry.id);
+
+	if (probe) {
+		probe_count_missed(probe);
+		probe_update_state(probe);
+	}
+	*copy = *entry;
+	add_rows(entry, &copy->counters);
+}
+
+static void probe_free(struct probe *probe)
+{
+	kfree(probe->plain_stores);
+	kfree(probe->plain_tests);
+	catalog_free(probe->entry);
+	kfree(probe);
+}
+
+static int probe_check(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	if (!*config->name || *config->name == '-' || !name_valid(config->name))
+		return refuse(extack, -EINVAL, "a probe's name has letters, digits and _.:+-@$");
+	if (!*config->symbol || !name_valid(config->symbol) || !name_valid(config->module))
+		return refuse(extack, -EINVAL, "that is no name of a symbol or module");
+	if (name_taken(config->name))
+		return refuse(extack, -EEXIST, "a probe of that name exists");
+	if (nr_probes == KTRACE_MAX_PROBES)
+		return refuse(extack, -ENOSPC,
+			      "there can be at most " __stringify(KTRACE_MAX_PROBES) " probes");
+	if (config->flags & KTRACE_PROBE_TRACEPOINT &&
+	    (config->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE) ||
+	     config->offset || config->address))
+		return refuse(extack, -EINVAL, "a tracepoint has no return, offset or kprobe");
+	if (config->flags & KTRACE_PROBE_PENDING && !*config->module)
+		return refuse(extack, -EINVAL, "a pending probe needs a module");
+	if (config->text_size && ((const char *)config->text)[config->text_size - 1])
+		return refuse(extack, -EINVAL, "the text must end with a NUL");
+	return 0;
+}
+
+static struct ktrace_probe_entry *probe_describe(const struct probe_config *config)
+{
+	size_t fetches_size = config->nr_fetches * sizeof(struct ktrace_fetch);
+	size_t tests_size = config->nr_tests * sizeof(struct ktrace_test);
+	/* Two more NULs, so that the first two strings are always there. */
+	size_t text_size = config->text_size + 2;
+	struct ktrace_probe_entry *entry;
+
+	entry = catalog_alloc(KTRACE_ENTRY_PROBE,
+			      sizeof(*entry) + fetches_size + tests_size + text_size,
+			      offsetof(struct ktrace_probe_entry, name),
+			      sizeof(struct ktrace_counters));
+	if (!entry)
+		return NULL;
+	strscpy(entry->name, config->name, sizeof(entry->name));
+	strscpy(entry->module, config->module, sizeof(entry->module));
+	strscpy(entry->symbol, config->symbol, sizeof(entry->symbol));
+	entry->offset = config->offset;
+	entry->flags = config->flags;
+	entry->buffer = config->buffer->entry->entry.id;
+	if (config->flags & KTRACE_PROBE_RETURN)
+		entry->max_active = config->max_active ?: KTRACE_DEFAULT_ACTIVE;
+	entry->nr_fetches = config->nr_fetches;
+	entry->nr_tests = config->nr_tests;
+	entry->text_size = text_size;
+	memcpy(entry->fetches, config->fetches, fetches_size);
+	memcpy((void *)ktrace_probe_tests(entry), config->tests, tests_size);
+	memcpy((void *)ktrace_probe_text(entry), config->text, config->text_size);
+	return entry;
+}
+
+static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	struct ktrace_entry *entry = &probe->entry->entry;
+
+	if (catalog_publish(entry)) {
+		probes_collect();
+		if (catalog_publish(entry))
+			return refuse(extack, -ENOSPC,
+				      "the catalog is full of deleted probes that still have events: read or destroy their buffers");
+	}
+	probe->record_id = entry->id << 1;
+	return xa_insert(&probes_by_id, entry->id, probe, GFP_KERNEL);
+}
+
+/* Returns the id of a new probe, which is disabled. */
+int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	bool pending = config->flags & KTRACE_PROBE_PENDING;
+	struct probe *probe;
+	int err;
+
+	err = probe_check(config, extack);
+	if (err)
+		return err;
+	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	if (!probe)
+		return -ENOMEM;
+	probe->entry = probe_describe(config);
+	if (!probe->entry) {
+		err = -ENOMEM;
+		goto free;
+	}
+	probe->rows = catalog_rows(&probe->entry->entry);
+	probe->buffer = config->buffer;
+	probe->cpus = config->buffer->cpus;
+	probe->buffer_state = &config->buffer->entry->state;
+
+	err = fetch_compile(probe, extack) ?: filter_compile(probe, extack) ?:
+	      probe_publish(probe, extack);
+	if (err)
+		goto free;
+	/* A pending probe waits for a module that is absent, or whose init text is. */
+	err = attach_place(probe, config->address, pending && !config->address ? NULL : extack);
+	if (err && !(pending && !config->address && err == -ENOENT)) {
+		xa_erase(&probes_by_id, probe->entry->entry.id);
+		goto free;
+	}
+
+	probe_update_state(probe);
+	hash_add(probes_by_name, &probe->by_name, name_hash(config->name));
+	list_add_tail_rcu(&probe->list, &probes);
+	probe->buffer->nr_probes++;
+	nr_probes++;
+	return probe->entry->entry.id;
+free:
+	probe_free(probe);
+	return err;
+}
+
+void probes_disable(struct list_head *batch)
+{
+	struct probe *probe;
+
+	attach_disarm(batch);
+	list_for_each_entry(probe, batch, batch)
+		probe->enabled = false;
+	batch_update_state(batch);
+}
+
+int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack)
+{
+	struct probe *probe, *next;
+	int err;
+
+	/* What is on already stays on if this fails. */
+	list_for_each_entry_safe(probe, next, batch, batch) {
+		if (!probe->placed && !(probe->entry->flags & KTRACE_PROBE_PENDING))
+			return refuse(extack, -ENOENT, "the probe's code was unloaded");
+		if (probe->enabled)
+			list_del(&probe->batch);
+	}
+	err = attach_arm(batch);
+	if (err)
+		return refuse(extack, err, "the kernel would not arm the probe");
+	list_for_each_entry(probe, batch, batch)
+		probe->enabled = true;
+	batch_update_state(batch);
+	return 0;
+}
+
+static void probes_unplace(struct list_head *batch)
+{
+	struct probe *probe;
+
+	attach_unplace(batch);
+	list_for_each_entry(probe, batch, batch) {
+		probe_count_missed(probe);
+		probe->missed_before = probe->entry->counters.missed;
+		memset(&probe->rp, 0, sizeof(probe->rp));
+	}
+}
+
+void probes_delete(struct list_head *batch)
+{
+	struct probe *probe, *next;
+
+	if (list_empty(batch))
+		return;
+	list_for_each_entry(probe, batch, batch) {
+		list_del_rcu(&probe->list);
+		hash_del(&probe->by_name);
+		xa_erase(&probes_by_id, probe->entry->entry.id);
+		probe->buffer->nr_probes--;
+		nr_probes--;
+	}
+	probes_unplace(batch);
+	/* The panic hook walks the list. */
+	synchronize_rcu_expedited();
+
+	list_for_each_entry_safe(probe, next, batch, batch) {
+		struct ktrace_counters total = probe->entry->counters;
+
+		add_rows(probe->entry, &total);
+		if (!total.hits) {
+			probe_free(probe);
+			continue;
+		}
+		probe->entry->state = KTRACE_STATE_DELETED;
+		probe->entry->attach = KTRACE_ATTACH_NONE;
+		probe->retired = ktime_get_ns();
+		probe->buffer = NULL;
+		list_add_tail(&probe->list, &retired);
+	}
+	catalog_changed();
+}
+
+static bool probe_has_events(const struct probe *probe)
+{
+	struct buffer *buffer = buffer_by_id(probe->entry->buffer);
+	unsigned int cpu;
+	u64 oldest;
+
+	if (!buffer)
+		return false;
+	for_each_possible_cpu(cpu) {
+		oldest = probe->rows[cpu].recorded ? buffer_oldest(buffer, cpu) : 0;
+		/* The margin covers the error of the events' clock. */
+		if (oldest && oldest <= probe->retired + NSEC_PER_MSEC)
+			return true;
+	}
+	return false;
+}
+
+/* Free the deleted probes that no ring needs any more. */
+void probes_collect(void)
+{
+	u64 now = ktime_get_ns();
+	struct probe *probe, *next;
+
+	list_for_each_entry_safe(probe, next, &retired, list) {
+		if (now - probe->retired < RETIRED_GRACE_NS)
+			break;
+		if (!probe_has_events(probe)) {
+			list_del(&probe->list);
+			probe_free(probe);
+		}
+		cond_resched();
+	}
+}
+
+void probes_module_coming(const char *name)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+	int err;
+
+	list_for_each_entry(probe, &probes, list) {
+		if (probe->placed || !(probe->entry->flags & KTRACE_PROBE_PENDING) ||
+		    strcmp(probe->entry->module, name))
+			continue;
+		probe->entry->error = -attach_place(probe, 0, NULL);
+		probe_update_state(probe);
+		if (probe->placed && probe->enabled)
+			list_add_tail(&probe->batch, &batch);
+	}
+	err = attach_arm(&batch);
+	if (err)
+		probes_unplace(&batch);
+	list_for_each_entry(probe, &batch, batch)
+		probe->entry->error = -err;
+	batch_update_state(&batch);
+}
+
+void probes_text_going(const struct text *text)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->placed && probe->text == text)
+			list_add_tail(&probe->batch, &batch);
+	probes_unplace(&batch);
+	batch_update_state(&batch);
+}
+
+void probes_exit(void)
+{
+	struct probe *probe, *next;
+	LIST_HEAD(batch);
+
+	mutex_lock(&ktrace_lock);
+	list_for_each_entry(probe, &probes, list)
+		list_add_tail(&probe->batch, &batch);
+	probes_delete(&batch);
+	list_for_each_entry_safe(probe, next, &retired, list)
+		probe_free(probe);
+	mutex_unlock(&ktrace_lock);
+}
