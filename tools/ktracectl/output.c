@@ -4,6 +4,10 @@
 
 #include "output.h"
 
+#define DECADE(d)	d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
+
+static const char pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
+			    DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
 static const char hex_digits[] = "0123456789abcdef";
 
 void output_grow(struct output *out, size_t more)
@@ -23,10 +27,6 @@ static unsigned int count_digits(uint64_t number)
 
 void put_padded(struct output *out, uint64_t number, unsigned int width, char fill)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
 	size_t size = count_digits(number);
 	char *start, *at;
 

@@ -3,21 +3,13 @@
 
 static int run_read(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "follow", no_argument, NULL, 'f' },
-		VIEW_OPTIONS,
-		{ 0 }
-	};
+	const struct option own = { "follow", no_argument, NULL, 'f' };
 	struct ktrace_trace *trace;
 	struct view view = { 0 };
-	bool follow = false;
-	int option, status;
+	bool follow;
+	int status;
 
-	while ((option = next_option(argc, argv, "f", options)) != -1)
-		if (option == 'f')
-			follow = true;
-		else
-			view_option(&view, option);
+	follow = view_parse(&view, argc, argv, own, NULL);
 	if (optind < argc)
 		usage_error("read takes no argument, but got '%s'", argv[optind]);
 	if (follow && view.last)

@@ -3,17 +3,13 @@
 
 static int run_recover(int argc, char **argv)
 {
-	static const struct option options[] = { OUTPUT_OPTION, VIEW_OPTIONS, { 0 } };
+	const struct option own = OUTPUT_OPTION;
 	struct ktrace_trace *trace;
 	const char *output = NULL;
 	struct view view = { 0 };
-	int option, status;
+	int status;
 
-	while ((option = next_option(argc, argv, "o:", options)) != -1)
-		if (option == 'o')
-			output = optarg;
-		else
-			view_option(&view, option);
+	view_parse(&view, argc, argv, own, &output);
 	if (argc - optind != 1)
 		usage_error("recover needs one dump");
 	if (output && (view.format || view.last || view.probes || view.cpus || view.tids))

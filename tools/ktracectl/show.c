@@ -3,13 +3,11 @@
 
 static int run_show(int argc, char **argv)
 {
-	static const struct option options[] = { VIEW_OPTIONS, { 0 } };
 	struct ktrace_trace *trace;
 	struct view view = { 0 };
-	int option, status;
+	int status;
 
-	while ((option = next_option(argc, argv, "", options)) != -1)
-		view_option(&view, option);
+	view_parse(&view, argc, argv, (struct option){ 0 }, NULL);
 	if (argc - optind != 1)
 		usage_error("show needs one folder");
 

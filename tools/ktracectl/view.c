@@ -10,6 +10,8 @@
 /* With --last, how many events beyond twice that may pile up before a trim. */
 #define TRIM_SLACK	1024
 
+enum { OPT_FORMAT = 0x100, OPT_LAST, OPT_PROBE, OPT_CPU, OPT_TID };
+
 struct known_probe {
 	struct output label;	/* empty until the probe is first seen */
 	bool wanted;
@@ -31,13 +33,13 @@ static void add_number(GHashTable **set, const char *option)
 	g_hash_table_add(*set, GUINT_TO_POINTER(parse_number(option, optarg, INT32_MAX)));
 }
 
-void view_option(struct view *view, int option)
+static void take_option(struct view *view, int option)
 {
 	static const struct format *const formats[] = { &format_text, &format_json };
 	static const char *const names[] = { "text", "json", NULL };
 
 	switch (option) {
-	case OPT_BUFFER:
+	case 'b':
 		view->buffer = optarg;
 		break;
 	case OPT_FORMAT:
@@ -60,6 +62,33 @@ void view_option(struct view *view, int option)
 		add_number(&view->tids, "--tid");
 		break;
 	}
+}
+
+bool view_parse(struct view *view, int argc, char **argv, struct option own,
+		const char **argument)
+{
+	const char letters[] = { (char)own.val, own.has_arg ? ':' : 0, 0 };
+	const struct option options[] = {
+		BUFFER_OPTION,
+		{ "format", required_argument, NULL, OPT_FORMAT },
+		{ "last", required_argument, NULL, OPT_LAST },
+		{ "probe", required_argument, NULL, OPT_PROBE },
+		{ "cpu", required_argument, NULL, OPT_CPU },
+		{ "tid", required_argument, NULL, OPT_TID },
+		own,
+		{ 0 }
+	};
+	bool given = false;
+	int option;
+
+	while ((option = next_option(argc, argv, letters, options)) != -1) {
+		if (option != own.val)
+			take_option(view, option);
+		else if (argument)
+			*argument = optarg;
+		given |= option == own.val;
+	}
+	return given;
 }
 
 void view_clear(struct view *view)
@@ -115,7 +144,7 @@ static void trim(struct printer *printer)
 	GArray *ends = printer->ends;
 	size_t cut;
 
-	if (ends->len <= printer->view->last)
+	if (!printer->out.data || ends->len <= printer->view->last)
 		return;
 	cut = g_array_index(ends, size_t, ends->len - printer->view->last - 1);
 	g_array_remove_range(ends, 0, ends->len - printer->view->last);

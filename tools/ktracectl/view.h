@@ -16,24 +16,8 @@ struct view {
 	GHashTable *tids;
 };
 
-enum view_option {
-	OPT_BUFFER = 0x100,
-	OPT_FORMAT,
-	OPT_LAST,
-	OPT_PROBE,
-	OPT_CPU,
-	OPT_TID,
-};
-
-#define BUFFER_OPTION	{ "buffer", required_argument, NULL, OPT_BUFFER }
+#define BUFFER_OPTION	{ "buffer", required_argument, NULL, 'b' }
 #define OUTPUT_OPTION	{ "output", required_argument, NULL, 'o' }
-#define VIEW_OPTIONS \
-	BUFFER_OPTION, \
-	{ "format", required_argument, NULL, OPT_FORMAT }, \
-	{ "last", required_argument, NULL, OPT_LAST }, \
-	{ "probe", required_argument, NULL, OPT_PROBE }, \
-	{ "cpu", required_argument, NULL, OPT_CPU }, \
-	{ "tid", required_argument, NULL, OPT_TID }
 
 #define BUFFER_HELP	"  --buffer NAME       only this buffer, not all of them\n"
 #define VIEW_HELP \
@@ -44,8 +28,12 @@ enum view_option {
 	"  --cpu N             only this CPU's; may be repeated\n" \
 	"  --tid N             only this thread's; may be repeated\n"
 
-/* Take one of VIEW_OPTIONS, with its argument in optarg. */
-void view_option(struct view *view, int option);
+/*
+ * Parse the options of VIEW_HELP, and the command's @own one. Returns true if
+ * that was given, with its argument in @argument unless that is NULL.
+ */
+bool view_parse(struct view *view, int argc, char **argv, struct option own,
+		const char **argument);
 void view_clear(struct view *view);
 
 /* These return an exit status. */

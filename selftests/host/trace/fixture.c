@@ -165,7 +165,7 @@ void leave_scratch(char *path)
 
 int shell(const char *line)
 {
-	const char *argv[] = { "/bin/sh", "-c", line, NULL };
+	const char *const argv[] = { "/bin/sh", "-c", line, NULL };
 	int status;
 
 	g_free(out);

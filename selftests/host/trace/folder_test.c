@@ -52,13 +52,23 @@ static struct ktrace_trace *every_type(void)
 		{ "took", .size = 8, .source = KTRACE_SRC_DURATION },
 		{ "filter", .size = 8, .hidden = 1 },
 	};
-	static const char payload[] =
-		"\1\0\0\0" "\1\0\0\0" "\1\0\0\0\0\0\0\0" "\x10\0\0\x81\xff\xff\xff\xff"
-		"\xff\xff\xff\xff\xff\xff\xff\xff" "\xfe\xff" "\xef\xbe\0\0" "\n"
-		"\x34\x12\0\0\0\0\0\0" "\1\0" "\0\x80\x7f"
-		"\0\x1b[2J\"\\\xff\xc3\xa9\xc2\x9b\xe2\x80\xae\xc3\0"
-		"\0\0" "\1\0" "\2cut\0" "\x2a\0\0\0\0\0\0\0";
-	struct hit hit = { 3, 12000000034, 4194304, "a\x1b" "b", payload, sizeof(payload) - 1 };
+	static const uint8_t payload[] = {
+		KTRACE_STACK_CUT, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0,
+		0x10, 0, 0, 0x81, 0xff, 0xff, 0xff, 0xff,
+		0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+		0xfe, 0xff,
+		0xef, 0xbe, 0, 0,
+		'\n',
+		0x34, 0x12, 0, 0, 0, 0, 0, 0,
+		KTRACE_VALUE_FAULT, 0,
+		KTRACE_VALUE_OK, 0x80, 0x7f,
+		/* Then no UTF-8, a letter, a C1 control, a change of direction, half a letter. */
+		KTRACE_VALUE_OK, 0x1b, '[', '2', 'J', '"', '\\',
+		0xff, 0xc3, 0xa9, 0xc2, 0x9b, 0xe2, 0x80, 0xae, 0xc3, 0,
+		KTRACE_VALUE_OK, 0, KTRACE_VALUE_FAULT, 0, KTRACE_VALUE_CUT, 'c', 'u', 't', 0,
+		42, 0, 0, 0, 0, 0, 0, 0,
+	};
+	struct hit hit = { 3, 12000000034, 4194304, "a\033b", payload, sizeof(payload) };
 	struct ktrace_buffer_entry *buffer = new_buffer();
 	struct ktrace_catalog catalog = test_catalog;
 	struct ktrace_trace *trace = new_trace();
@@ -81,37 +91,44 @@ static struct ktrace_trace *every_type(void)
 	return trace;
 }
 
+#define EXPECT_OUT(...)						\
+	do {							\
+		char *whole = g_strconcat(__VA_ARGS__, NULL);	\
+								\
+		EXPECT_STREQ(whole, out);			\
+		g_free(whole);					\
+	} while (0)
+
 TEST_F(folder, every_type_as_text)
 {
 	ASSERT_EQ(0, save(every_type(), "t", false));
 	ASSERT_EQ(0, shell("$KTRACECTL show t"));
-	EXPECT_STREQ("    12.000000034 [001] a\\x1bb          4194304 all u=18446744073709551615 "
-		     "s=-2 struct=0xbeef c='\\n' stack=0x1234 bad=(fault) list={-128,127} "
-		     "text=\"\\x1b[2J\\\"\\\\\\xff\xc3\xa9\\xc2\\x9b\\xe2\\x80\\xae\\xc3\" "
-		     "argv={\"\",(fault),\"cut\"...} duration_ns=42\n"
-		     "\t=> 0xffffffff81000010\n"
-		     "\t(stack cut)\n"
-		     "    12.000000100 [001] 0123456789abcdef       1 \\\"};\\x1b\n"
-		     "    13.000000000 [001] ice                   5 "
-		     "--- buffer default frozen by probe all ---\n"
-		     "    14.000000000 [000] end                   6 --- panic ---\n", out);
+	EXPECT_OUT("    12.000000034 [001] a\\x1bb          4194304 all u=18446744073709551615 ",
+		   "s=-2 struct=0xbeef c='\\n' stack=0x1234 bad=(fault) list={-128,127} ",
+		   "text=\"\\x1b[2J\\\"\\\\\\xff\xc3\xa9\\xc2\\x9b\\xe2\\x80\\xae\\xc3\" ",
+		   "argv={\"\",(fault),\"cut\"...} duration_ns=42\n",
+		   "\t=> 0xffffffff81000010\n",
+		   "\t(stack cut)\n",
+		   "    12.000000100 [001] 0123456789abcdef       1 \\\"};\\x1b\n",
+		   "    13.000000000 [001] ice                   5 ",
+		   "--- buffer default frozen by probe all ---\n",
+		   "    14.000000000 [000] end                   6 --- panic ---\n");
 }
 
 TEST_F(folder, every_type_as_json)
 {
 	ASSERT_EQ(0, save(every_type(), "t", false));
 	ASSERT_EQ(0, shell("$KTRACECTL show t --format json --probe al*"));
-	EXPECT_STREQ("{\"ts\":12000000034,\"cpu\":1,\"tid\":4194304,\"comm\":\"a\\u001bb\","
-		     "\"probe\":\"all\",\"args\":{\"u\":18446744073709551615,\"s\":-2,"
-		     "\"struct\":48879,\"c\":\"\\n\",\"stack\":\"0x1234\",\"bad\":null,"
-		     "\"list\":[-128,127],"
-		     "\"text\":\"\\u001b[2J\\\"\\\\\\\\xff\xc3\xa9\\u009b\\u202e\\\\xc3\","
-		     "\"argv\":[\"\",null,{\"cut\":\"cut\"}]},\"duration_ns\":42,"
-		     "\"stack\":[\"0xffffffff81000010\"],\"stack_cut\":true}\n"
-		     "{\"type\":\"freeze\",\"ts\":13000000000,\"cpu\":1,\"tid\":5,\"comm\":\"ice\","
-		     "\"buffer\":\"default\",\"cause\":\"probe\",\"by\":\"all\"}\n"
-		     "{\"type\":\"panic\",\"ts\":14000000000,\"cpu\":0,\"tid\":6,\"comm\":\"end\"}\n",
-		     out);
+	EXPECT_OUT("{\"ts\":12000000034,\"cpu\":1,\"tid\":4194304,\"comm\":\"a\\u001bb\",",
+		   "\"probe\":\"all\",\"args\":{\"u\":18446744073709551615,\"s\":-2,",
+		   "\"struct\":48879,\"c\":\"\\n\",\"stack\":\"0x1234\",\"bad\":null,",
+		   "\"list\":[-128,127],",
+		   "\"text\":\"\\u001b[2J\\\"\\\\\\\\xff\xc3\xa9\\u009b\\u202e\\\\xc3\",",
+		   "\"argv\":[\"\",null,{\"cut\":\"cut\"}]},\"duration_ns\":42,",
+		   "\"stack\":[\"0xffffffff81000010\"],\"stack_cut\":true}\n",
+		   "{\"type\":\"freeze\",\"ts\":13000000000,\"cpu\":1,\"tid\":5,\"comm\":\"ice\",",
+		   "\"buffer\":\"default\",\"cause\":\"probe\",\"by\":\"all\"}\n",
+		   "{\"type\":\"panic\",\"ts\":14000000000,\"cpu\":0,\"tid\":6,\"comm\":\"end\"}\n");
 	EXPECT_EQ(0, shell("$KTRACECTL show t --format json | jq -e .ts"));
 }
 
@@ -137,7 +154,7 @@ TEST_F(folder, streams_merge_as_in_babeltrace)
 	for (unsigned int i = 0; i < 2000; i++)
 		ASSERT_EQ(i, number_at(got, i));
 	EXPECT_EQ(0, shell("$KTRACECTL show t --format json | jq -r '\"\\(.ts) \\(.args.n)\"' >ours;"
-			   "babeltrace2 --clock-cycles t |"
+			   "babeltrace2 --clock-cycles t |\n"
 			   "sed -E 's/^.0*([0-9]+).* n = ([0-9]+) }$/\\1 \\2/' | cmp - ours"));
 	EXPECT_STREQ("", err);
 }
@@ -186,7 +203,7 @@ TEST_F(folder, damage_costs_one_packet_and_is_told)
 	struct outcome got;
 
 	ASSERT_EQ(0, save(numbers(2000, KTRACE_MODE_OVERWRITE), "t", false));
-	ASSERT_EQ(0, shell("truncate -s -5 t/buffer1_cpu0 && "
+	ASSERT_EQ(0, shell("truncate -s -5 t/buffer1_cpu0 &&\n"
 			   "printf oops | dd of=t/buffer1_cpu1 bs=1 seek=300 conv=notrunc"));
 	read_numbers(ktrace_trace_open_folder("t", NULL), &got);
 	EXPECT_EQ(2, got.lost.damaged);

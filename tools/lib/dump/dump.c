@@ -90,9 +90,9 @@ static GArray *read_rows(struct dump *dump, uint64_t address, const struct ktrac
 	return rows;
 }
 
-static int load_entry(struct dump *dump, uint64_t address, struct ktrace_entry *entry)
+static int load_entry(struct dump *dump, uint64_t address)
 {
-	struct ktrace_entry head = { 0 };
+	struct ktrace_entry head = { 0 }, *entry;
 	int err;
 
 	kt_memory_read(&dump->memory, address, &head, sizeof(head));
@@ -101,18 +101,19 @@ static int load_entry(struct dump *dump, uint64_t address, struct ktrace_entry *
 		return kt_fail(EBADMSG, "the entry at 0x%" PRIx64 " is missing", address);
 	if (ktrace_inventory_find(dump->trace->inventory, head.type, head.id))
 		return kt_fail(EBADMSG, "two catalog entries have the id %u", head.id);
-	memset(entry, 0, head.size);
+	entry = g_malloc0(head.size);
 	kt_memory_read(&dump->memory, address, entry, head.size);
 
 	if (head.type == KTRACE_ENTRY_PROBE && head.size >= sizeof(struct ktrace_probe_entry)) {
-		g_autoptr(GArray) rows =
-			read_rows(dump, address, &head, sizeof(struct ktrace_counters));
+		GArray *rows = read_rows(dump, address, &head, sizeof(struct ktrace_counters));
 
 		for (unsigned int i = 0; i < rows->len; i++)
 			ktrace_counters_add(&((struct ktrace_probe_entry *)entry)->counters,
 					    &g_array_index(rows, struct ktrace_counters, i));
+		g_array_unref(rows);
 	}
 	err = kt_inventory_add(dump->trace->inventory, entry, head.size);
+	g_free(entry);
 	if (!err && head.type == KTRACE_ENTRY_BUFFER)
 		g_hash_table_insert(dump->rings, GUINT_TO_POINTER(head.id),
 				    read_rows(dump, address, &head, sizeof(uint64_t)));
@@ -122,10 +123,9 @@ static int load_entry(struct dump *dump, uint64_t address, struct ktrace_entry *
 static int load_catalog(struct dump *dump)
 {
 	const struct ktrace_catalog *catalog = &dump->catalog;
-	g_autofree struct ktrace_entry *entry = g_malloc(KTRACE_MAX_ENTRY);
-	g_autofree uint8_t *data = NULL;
 	unsigned int damaged = 0;
 	const uint64_t *slots;
+	uint8_t *data;
 	int err;
 
 	err = kt_inventory_set_header(dump->trace->inventory, catalog, sizeof(*catalog));
@@ -141,8 +141,9 @@ static int load_catalog(struct dump *dump)
 
 	slots = (const uint64_t *)(data + catalog->slots);
 	for (uint32_t i = 0; i < catalog->nr_slots; i++)
-		if (slots[i] && load_entry(dump, slots[i], entry))
+		if (slots[i] && load_entry(dump, slots[i]))
 			damaged++;
+	g_free(data);
 	if (damaged)
 		kt_note("%u of the catalog's entries are lost, and the events that need them; the last: %s",
 			damaged, ktrace_error());

@@ -15,7 +15,7 @@
 #define FLAT_SIGNATURE	"makedumpfile"
 #define FLAT_START	4096
 #define FLAT_END	UINT64_MAX
-#define CHUNK		((size_t)256 << 10)
+#define CHUNK		((size_t)64 << 10)
 
 /* All numbers are big-endian. */
 struct flat_header {
@@ -31,7 +31,7 @@ struct flat_piece {
 
 static int rearrange(int from, int to, const char *path)
 {
-	g_autofree char *chunk = g_malloc(CHUNK);
+	char chunk[CHUNK];
 	uint64_t at = FLAT_START;
 	struct flat_piece piece;
 	ssize_t got;

@@ -177,7 +177,7 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 
 static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t size)
 {
-	g_autofree struct ktrace_entry *entry = g_malloc(KTRACE_MAX_ENTRY);
+	struct ktrace_entry entry[KTRACE_MAX_ENTRY / sizeof(struct ktrace_entry)];
 	struct kt_folder_header header = { 0 };
 	ssize_t got = kt_read_at(fd, &header, sizeof(header), 0);
 	int err;
@@ -193,7 +193,7 @@ static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t siz
 		return kt_fail(EBADMSG, "it is cut short");
 	err = kt_inventory_set_header(inventory, &header.catalog, sizeof(header.catalog));
 	for (uint64_t at = sizeof(header); !err && at < size; at += entry->size) {
-		got = kt_read_at(fd, entry, KTRACE_MAX_ENTRY, at);
+		got = kt_read_at(fd, entry, sizeof(entry), at);
 		if (got < 0)
 			return kt_fail_errno("cannot read it");
 		err = kt_inventory_add(inventory, entry, got);

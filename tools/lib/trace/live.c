@@ -169,13 +169,19 @@ static void live_release(struct kt_stream *stream)
 	munmap((void *)s->ring, s->owner->device.image_size);
 }
 
-static int add_stream(struct live_buffer *buffer, uint32_t cpu)
+static struct live_stream *add_stream(struct live_buffer *buffer, uint32_t cpu)
 {
 	const struct ktrace_ring *ring = kt_device_map(&buffer->device, cpu);
 	struct live_stream *s;
 
 	if (!ring)
-		return kt_errno();
+		return NULL;
+	if (ring->image.version != KTRACE_RING_VERSION) {
+		kt_set_error(EPROTONOSUPPORT, "the module's rings have version %u; this tool reads %u",
+			     ring->image.version, KTRACE_RING_VERSION);
+		munmap((void *)ring, buffer->device.image_size);
+		return NULL;
+	}
 	s = g_new0(struct live_stream, 1);
 	s->stream.buffer = buffer->device.buffer;
 	s->stream.cpu = cpu;
@@ -185,16 +191,14 @@ static int add_stream(struct live_buffer *buffer, uint32_t cpu)
 	s->ring = ring;
 	buffer->streams[cpu] = s;
 	g_ptr_array_add(buffer->live->trace->streams, s);
-	if (ring->image.version != KTRACE_RING_VERSION)
-		return kt_fail(EPROTONOSUPPORT, "the module's rings have version %u; this tool reads %u",
-			       ring->image.version, KTRACE_RING_VERSION);
-	return 0;
+	return s;
 }
 
 static int flush_buffer(struct live_buffer *buffer)
 {
 	struct ktrace_ring_request request;
 	uint64_t generation = 0;
+	struct live_stream *s;
 	int err;
 
 	buffer->active = false;
@@ -202,12 +206,13 @@ static int flush_buffer(struct live_buffer *buffer)
 		err = ring_ioctl(buffer, cpu, KTRACE_IOC_FLUSH, &request);
 		if (err == -ENXIO)
 			continue;
-		if (!err && !buffer->streams[cpu])
-			err = add_stream(buffer, cpu);
 		if (err)
 			return err;
-		buffer->streams[cpu]->flushed = request.position;
-		buffer->streams[cpu]->flushed_again = false;
+		s = buffer->streams[cpu] ?: add_stream(buffer, cpu);
+		if (!s)
+			return kt_errno();
+		s->flushed = request.position;
+		s->flushed_again = false;
 		generation = request.generation;
 	}
 	return catch_up(buffer->live, generation);
@@ -278,8 +283,9 @@ static void drop_destroyed_buffers(struct live *live)
 
 static int wait_for_packets(struct live *live)
 {
-	g_autofree struct pollfd *fds = g_new0(struct pollfd, live->buffers->len + 1);
+	struct pollfd *fds = g_new0(struct pollfd, live->buffers->len + 1);
 	bool stale = !live->buffers->len;
+	int err = 0;
 
 	for (unsigned int i = 0; i < live->buffers->len; i++) {
 		const struct live_buffer *buffer = live->buffers->pdata[i];
@@ -290,13 +296,14 @@ static int wait_for_packets(struct live *live)
 	}
 	if (poll(fds, live->buffers->len, live->trace->stopping ? 0 : ROUND_MS) < 0 &&
 	    errno != EINTR)
-		return kt_fail_errno("cannot wait for events");
+		err = kt_fail_errno("cannot wait for events");
 	for (unsigned int i = 0; i < live->buffers->len; i++)
 		if (fds[i].revents & POLLHUP)
 			((struct live_buffer *)live->buffers->pdata[i])->destroyed = true;
-	if (stale && g_get_monotonic_time() - live->refreshed >= G_USEC_PER_SEC)
-		return refresh(live);
-	return 0;
+	g_free(fds);
+	if (!err && stale && g_get_monotonic_time() - live->refreshed >= G_USEC_PER_SEC)
+		err = refresh(live);
+	return err;
 }
 
 static int live_round(struct kt_source *source)

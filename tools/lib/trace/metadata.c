@@ -115,12 +115,13 @@ static void put_name(GString *out, GHashTable *taken, const char *wanted)
 static void put_fetch(GString *out, GHashTable *taken, const struct ktrace_fetch *fetch)
 {
 	bool hex = fetch->type == KTRACE_TYPE_HEX || fetch->type == KTRACE_TYPE_SYMBOL;
-	g_autofree char *array = fetch->count ? g_strdup_printf("[%u]", fetch->count) : g_strdup("");
-	g_autofree char *integer =
-		g_strdup_printf("integer { size = %u; align = 8; signed = %s; base = %d; }",
-				8 * fetch->size, fetch->type == KTRACE_TYPE_SIGNED ? "true" : "false",
-				hex ? 16 : 10);
+	char integer[80], array[8] = "";
 
+	g_snprintf(integer, sizeof(integer),
+		   "integer { size = %u; align = 8; signed = %s; base = %d; }", 8 * fetch->size,
+		   fetch->type == KTRACE_TYPE_SIGNED ? "true" : "false", hex ? 16 : 10);
+	if (fetch->count)
+		g_snprintf(array, sizeof(array), "[%u]", fetch->count);
 	g_string_append(out, "\t\t");
 	if (fetch->type == KTRACE_TYPE_STRING)
 		g_string_append(out, "struct { value_state state; string value; }");

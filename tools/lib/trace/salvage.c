@@ -178,13 +178,11 @@ static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 	} else if (load_closed(s, subbuf, s->position, packet)) {
 		/* Whatever the counter says: it is stored last, and no checksum guards it. */
 		s->loose = size;
-	} else if (!committed && subbuf) {
-		s->loose = HEADER;
-		count_overwritten(s);
-		return false;
 	} else {
-		s->loose = committed && committed < size ? MAX(committed, HEADER) : size;
-		s->damaged++;
+		s->loose = committed < size ? MAX(committed, HEADER) : size;
+		if (committed || !subbuf)
+			s->damaged++;
+		count_overwritten(s);
 		return false;
 	}
 	fill_gaps(s, &packet->header);

@@ -65,10 +65,10 @@ static bool try_copy(const struct kt_image *live, struct kt_image *copy)
 
 	if (!copy_reader(live, copy))
 		return false;
-	while (at - first < abi->buf_size && at % abi->subbuf_size == 0) {
+	while (at - first < abi->buf_size) {
 		uint64_t commit = kt_image_read(live, kt_image_commit(live, at));
 		uint64_t committed = commit - kt_image_commit_base(live, at);
-		uint64_t slot = at / abi->subbuf_size % abi->num_subbuf;
+		uint64_t slot = kt_image_read(copy, kt_image_index(copy, at));
 
 		if (!committed)
 			break;
@@ -77,6 +77,8 @@ static bool try_copy(const struct kt_image *live, struct kt_image *copy)
 			return false;
 		kt_image_write(copy, kt_image_commit(copy, at), commit);
 		at += committed;
+		if (committed < abi->subbuf_size)
+			break;
 	}
 	kt_image_write(copy, consumed, first);
 	kt_image_write(copy, kt_image_produced(copy), at);
