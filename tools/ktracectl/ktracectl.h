@@ -19,6 +19,7 @@ struct command {
 };
 
 extern const struct command cmd_probe, cmd_buffer, cmd_start, cmd_stop, cmd_status;
+extern const struct command cmd_symbols, cmd_offsets;
 extern const struct command cmd_read, cmd_record, cmd_snapshot, cmd_show, cmd_recover;
 
 /* These print "ktracectl: ..." on stderr, with control characters escaped. */
@@ -29,6 +30,18 @@ _Noreturn void usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* getopt_long() that deals with --help and with bad options itself. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* For a command that has none but --help. */
+void no_options(int argc, char **argv);
+/* Why getopt_long() returned @option, which is a colon or a question mark. For g_free(). */
+char *option_mistake(int option, char **argv);
+
+/* Run the one of @commands, which ends with NULL, that argv[1] names. */
+int run_subcommand(int argc, char **argv, const struct command *const *commands);
+/* After the options: requires from @least to @most operands, and returns the first. */
+char **operands(int argc, char **argv, int least, int most, const char *what);
+
+bool read_number(const char *text, uint64_t max, uint64_t *value);
 
 /* These call usage_error(), naming @option, if @text will not do. */
 uint64_t parse_number(const char *option, const char *text, uint64_t max);

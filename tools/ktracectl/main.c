@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Find the command, and speak to the user. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ktracectl.h"
+
+static int run_main(int argc, char **argv);
+
+static const struct command *const all_commands[] = {
+	&cmd_probe, &cmd_buffer, &cmd_start, &cmd_stop, &cmd_status, &cmd_symbols, &cmd_offsets,
+	&cmd_read, &cmd_record, &cmd_snapshot, &cmd_show, &cmd_recover, NULL,
+};
+
+static const struct command cmd_main = {
+	.name = "ktracectl",
+	.help = "Usage: ktracectl COMMAND [--help] ...\n"
+		"\n"
+		"A flight recorder for the Linux kernel.\n"
+		"\n"
+		"Examples:\n"
+		"  ktracectl probe add do_sys_openat2 filename\n"
+		"  ktracectl read --follow\n"
+		"  ktracectl recover /var/crash/202601020304/dump.202601020304\n",
+	.run = run_main,
+};
+
+/* The innermost command, and the words that lead to it. */
+static const struct command *current = &cmd_main;
+static char current_path[64] = "ktracectl";
+
+/* Messages quote input and traced text, which must not steer the terminal. */
+static void G_GNUC_PRINTF(1, 0) say(const char *format, va_list args)
+{
+	char *raw = g_strdup_vprintf(format, args), *text = g_utf8_make_valid(raw, -1);
+	GString *line = g_string_new("ktracectl: ");
+	const char *at;
+
+	for (at = text; *at; at = g_utf8_next_char(at)) {
+		gunichar c = g_utf8_get_char(at);
+
+		if (c == '\n' && at[1] != ' ')
+			g_string_append(line, "\nktracectl: ");
+		else if (c == '\n' || g_unichar_isprint(c))
+			g_string_append_unichar(line, c);
+		else
+			g_string_append_printf(line, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+	}
+	fprintf(stderr, "%s\n", line->str);
+	g_string_free(line, true);
+	g_free(text);
+	g_free(raw);
+}
+
+void note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+}
+
+int fail(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+	return EXIT_FAILURE;
+}
+
+int fail_library(void)
+{
+	return fail("%s", ktrace_error());
+}
+
+void usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+	fprintf(stderr, "Try '%s --help'.\n", current_path);
+	exit(EXIT_USAGE);
+}
+
+static void print_help(FILE *to, const struct command *const *commands)
+{
+	fputs(current->help, to);
+	if (commands)
+		fputs("\nCommands:\n", to);
+	for (; commands && *commands; commands++)
+		fprintf(to, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
+}
+
+static bool is_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+char *option_mistake(int option, char **argv)
+{
+	const char *word = argv[optind - 1];
+
+	if (option == ':')
+		return g_strdup_printf("option '%s' needs a value", word);
+	if (optopt && !g_str_has_prefix(word, "--"))
+		return g_strdup_printf("unknown option '-%c'", optopt);
+	return g_strdup_printf("option '%s' is unknown, ambiguous or takes no value", word);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+	/* The colon, which tells a missing value from a wrong option, goes after any plus. */
+	bool plus = *letters == '+';
+	char spec[64];
+	int option;
+
+	g_snprintf(spec, sizeof(spec), "%s:%s", plus ? "+" : "", letters + plus);
+	option = getopt_long(argc, argv, spec, options, NULL);
+	if (option != '?' && option != ':')
+		return option;
+	if (!is_help(argv[optind - 1]))
+		usage_error("%s", option_mistake(option, argv));
+	print_help(stdout, NULL);
+	exit(EXIT_SUCCESS);
+}
+
+void no_options(int argc, char **argv)
+{
+	static const struct option none[] = { {} };
+
+	next_option(argc, argv, "", none);
+}
+
+int run_subcommand(int argc, char **argv, const struct command *const *commands)
+{
+	if (argc < 2 || is_help(argv[1]) || !strcmp(argv[1], "help")) {
+		print_help(argc < 2 ? stderr : stdout, commands);
+		return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
+	}
+	while (*commands && strcmp((*commands)->name, argv[1]) != 0)
+		commands++;
+	if (!*commands)
+		usage_error("unknown command '%s'", argv[1]);
+	current = *commands;
+	g_strlcat(current_path, " ", sizeof(current_path));
+	g_strlcat(current_path, current->name, sizeof(current_path));
+	return current->run(argc - 1, argv + 1);
+}
+
+static int run_main(int argc, char **argv)
+{
+	return run_subcommand(argc, argv, all_commands);
+}
+
+static void on_note(const char *text, void *context)
+{
+	(void)context;
+	note("%s", text);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	ktrace_set_note_handler(on_note, NULL);
+	status = cmd_main.run(argc, argv);
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		return fail("cannot write the output: %s", g_strerror(errno));
+	return status;
+}

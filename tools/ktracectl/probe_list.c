@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "listing.h"
+#include "probe.h"
+
+#define NAME_IN(names, index)	((index) < G_N_ELEMENTS(names) ? (names)[index] : "unknown")
+
+static const char *const states[] = {
+	[KTRACE_STATE_DISABLED] = "disabled", [KTRACE_STATE_ARMED] = "armed",
+	[KTRACE_STATE_PENDING] = "pending", [KTRACE_STATE_GONE] = "gone",
+	[KTRACE_STATE_FAILED] = "failed", [KTRACE_STATE_DELETED] = "deleted",
+};
+
+static const char *const attachments[] = {
+	[KTRACE_ATTACH_NONE] = "none", [KTRACE_ATTACH_FTRACE] = "ftrace",
+	[KTRACE_ATTACH_KPROBE_FTRACE] = "kprobe-ftrace", [KTRACE_ATTACH_JUMP] = "jump",
+	[KTRACE_ATTACH_INT3] = "int3", [KTRACE_ATTACH_TRACEPOINT] = "tracepoint",
+};
+
+static const struct {
+	uint32_t flag;
+	const char *name;
+} flags[] = {
+	{ KTRACE_PROBE_RETURN, "return" }, { KTRACE_PROBE_STACK, "stack" },
+	{ KTRACE_PROBE_FREEZE, "freeze" }, { KTRACE_PROBE_PENDING, "pending" },
+	{ KTRACE_PROBE_KPROBE, "kprobe" },
+};
+
+/* This switch silences kprobes, and tells their owners nothing. */
+void warn_if_kprobes_disarmed(void)
+{
+	static const char path[] = "/sys/kernel/debug/kprobes/enabled";
+	char *value = NULL;
+
+	if (g_file_get_contents(path, &value, NULL, NULL) && *value == '0')
+		note("warning: kprobes are disarmed, so only probes attached by ftrace or to a tracepoint fire; write 1 to %s",
+		     path);
+	g_free(value);
+}
+
+uint64_t probe_dropped(const struct ktrace_counters *counters)
+{
+	return counters->full + counters->stopped + counters->recursion + counters->no_ring +
+	       counters->missed;
+}
+
+json_object *probe_counters_json(json_object *object, const struct ktrace_counters *counters)
+{
+	json_object *causes = json_object_new_object();
+
+	json_put_number(object, "hits", counters->hits);
+	json_put_number(object, "recorded", counters->recorded);
+	json_put_number(object, "filtered", counters->filtered);
+	json_put_number(object, "dropped", probe_dropped(counters));
+	json_put_number(causes, "full", counters->full);
+	json_put_number(causes, "stopped", counters->stopped);
+	json_put_number(causes, "recursion", counters->recursion);
+	json_put_number(causes, "no_ring", counters->no_ring);
+	json_put_number(causes, "missed", counters->missed);
+	json_object_object_add(object, "dropped_by", causes);
+	return object;
+}
+
+static char *location_of(const struct ktrace_probe_entry *probe)
+{
+	const char *colon = *probe->module ? ":" : "";
+
+	if (probe->flags & KTRACE_PROBE_TRACEPOINT)
+		return g_strdup_printf("tracepoint:%s%s%s", probe->module, colon, probe->symbol);
+	return g_strdup_printf("%s%s%s+0x%x", probe->module, colon, probe->symbol, probe->offset);
+}
+
+static const char *buffer_of(const struct overview *overview, const struct ktrace_probe_entry *probe)
+{
+	const struct ktrace_buffer_entry *buffer;
+
+	buffer = ktrace_inventory_find(overview->inventory, KTRACE_ENTRY_BUFFER, probe->buffer);
+	return buffer ? buffer->name : "";
+}
+
+static const char *filter_of(const struct ktrace_probe_entry *probe)
+{
+	return strchr(ktrace_probe_text(probe), '\0') + 1;
+}
+
+static void print_json(const struct overview *overview, const struct ktrace_probe_entry *probe,
+		       const char *location)
+{
+	json_object *object = json_object_new_object();
+	size_t i;
+
+	json_put_string(object, "name", probe->name);
+	json_put_number(object, "id", probe->entry.id);
+	json_put_string(object, "location", location);
+	json_put_address(object, "address", probe->address);
+	json_put_string(object, "buffer", buffer_of(overview, probe));
+	json_put_string(object, "state", NAME_IN(states, probe->state));
+	if (probe->error)
+		json_put_string(object, "error", g_strerror(probe->error));
+	json_put_string(object, "attach", NAME_IN(attachments, probe->attach));
+	for (i = 0; i < G_N_ELEMENTS(flags); i++)
+		json_object_object_add(object, flags[i].name,
+				       json_object_new_boolean(!!(probe->flags & flags[i].flag)));
+	json_put_string(object, "fetch", ktrace_probe_text(probe));
+	json_put_string(object, "filter", filter_of(probe));
+	json_print(probe_counters_json(object, &probe->counters));
+}
+
+static void add_row(struct table *table, const struct overview *overview,
+		    const struct ktrace_probe_entry *probe, const char *location)
+{
+	GString *rest = g_string_new(ktrace_probe_text(probe));
+	size_t i;
+
+	for (i = 0; i < G_N_ELEMENTS(flags); i++)
+		if (probe->flags & flags[i].flag)
+			g_string_append_printf(rest, " --%s", flags[i].name);
+	if (*filter_of(probe))
+		g_string_append_printf(rest, " --filter '%s'", filter_of(probe));
+	table_row(table, "%s\t%s\t%s\t%s\t%s\t%llu\t%llu\t%llu\t%" PRIu64 "\t%s", probe->name, location,
+		  buffer_of(overview, probe), NAME_IN(states, probe->state),
+		  NAME_IN(attachments, probe->attach), probe->counters.hits, probe->counters.recorded,
+		  probe->counters.filtered, probe_dropped(&probe->counters), g_strchug(rest->str));
+	g_string_free(rest, true);
+	if (probe->state == KTRACE_STATE_FAILED)
+		note("%s could not be placed when %s was loaded: %s", probe->name, probe->module,
+		     probe->error == ENOENT ? "there is no such symbol" :
+		     probe->error == EILSEQ ? "the offset is inside an instruction" :
+		     probe->error == EINVAL ? "the kernel allows no probe there" :
+		     g_strerror(probe->error));
+}
+
+static int run_list(int argc, char **argv)
+{
+	bool json = listing_options(argc, argv);
+	const struct ktrace_probe_entry *probe;
+	struct overview overview;
+	struct table *table = NULL;
+
+	operands(argc, argv, 0, 0, NULL);
+	if (overview_get(&overview))
+		return EXIT_FAILURE;
+	if (!json)
+		table = table_new("PROBE\tLOCATION\tBUFFER\tSTATE\tATTACH\t>HITS\t>RECORDED\t>FILTERED\t>DROPPED\tFETCH");
+	ktrace_for_each_entry(probe, overview.inventory, KTRACE_ENTRY_PROBE) {
+		char *location;
+
+		if (probe->state == KTRACE_STATE_DELETED)
+			continue;
+		location = location_of(probe);
+		if (table)
+			add_row(table, &overview, probe, location);
+		else
+			print_json(&overview, probe, location);
+		g_free(location);
+	}
+	if (table)
+		table_print(table);
+	overview_free(&overview);
+	return EXIT_SUCCESS;
+}
+
+const struct command cmd_probe_list = {
+	.name = "list",
+	.summary = "show the probes, their real places and their counts",
+	.help = "Usage: ktracectl probe list [OPTION]\n"
+		"\n"
+		LISTING_HELP
+		"\n"
+		"Example:\n"
+		"  ktracectl probe list --format json | jq 'select(.dropped > 0)'\n",
+	.run = run_list,
+};

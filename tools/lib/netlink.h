@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One request to the module, and its replies. */
+#ifndef KT_NETLINK_H
+#define KT_NETLINK_H
+
+#include <libktrace/control.h>
+
+struct kt_attribute {
+	enum ktrace_attribute type;
+	const void *data;	/* NULL leaves the attribute out */
+	size_t size;
+};
+
+#define KT_VALUE(name, value)	{ KTRACE_A_##name, &(value), sizeof(value) }
+#define KT_STRING(name, string)	{ KTRACE_A_##name, string, (string) ? strlen(string) + 1 : 0 }
+#define KT_ARRAY(name, array, count) \
+	{ KTRACE_A_##name, (count) ? (array) : NULL, (count) * sizeof(*(array)) }
+
+struct kt_request {
+	enum ktrace_command command;
+	const struct kt_attribute *attributes;
+	size_t nr_attributes;
+	/* Gets the one attribute of each reply; a failure is the request's. */
+	int (*reply)(void *context, const void *data, size_t size);
+	void *context;
+};
+
+#define KT_ATTRIBUTES(array)	.attributes = (array), .nr_attributes = G_N_ELEMENTS(array)
+
+int kt_request(struct ktrace_control *control, const struct kt_request *request);
+
+/* A reply function whose context is a GByteArray. */
+int kt_reply_append(void *array, const void *data, size_t size);
+
+#endif

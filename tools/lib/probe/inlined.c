@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Find the inlined copies of a function in the DWARF that is installed. */
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fnmatch.h>
+
+#include "place.h"
+
+struct search {
+	struct kt_kernel *kernel;
+	const char *module;
+	const char *function;
+	GArray *places;
+	GHashTable *seen;
+	Dwarf_Addr bias;
+	bool has_dwarf;
+};
+
+static void add_copy(struct search *search, Dwarf_Die *die)
+{
+	const struct kt_symtab *symtab = search->kernel->symtab;
+	const struct kt_ksym *symbol;
+	Dwarf_Addr address, base, end;
+	struct kt_place place;
+
+	if (dwarf_entrypc(die, &address) && dwarf_ranges(die, 0, &base, &address, &end) <= 0)
+		return;
+	address += search->bias;
+	symbol = kt_symtab_at(symtab, address);
+	if (!symbol || !kt_ksym_is_text(symbol) ||
+	    !g_hash_table_add(search->seen, g_memdup2(&address, sizeof(address))))
+		return;
+	kt_place_init(&place, symtab, symbol, address - symbol->address);
+	place.entry = false;
+	place.optional = true;
+	place.inlined = true;
+	g_array_append_val(search->places, place);
+}
+
+static int on_copy(Dwarf_Die *die, void *search)
+{
+	add_copy(search, die);
+	return DWARF_CB_OK;
+}
+
+static int on_function(Dwarf_Die *die, void *context)
+{
+	struct search *search = context;
+	const char *name = dwarf_diename(die);
+
+	if (name && !strcmp(name, search->function) && dwarf_func_inline(die) > 0)
+		dwarf_func_inline_instances(die, on_copy, search);
+	return DWARF_CB_OK;
+}
+
+static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr start,
+		     void *context)
+{
+	struct search *search = context;
+	Dwarf_Die *unit = NULL;
+
+	(void)user;
+	(void)start;
+	if (fnmatch(search->module, strcmp(name, "kernel") ? name : "", 0) ||
+	    !dwfl_module_getdwarf(module, &search->bias))
+		return DWARF_CB_OK;
+	search->has_dwarf = true;
+	while ((unit = dwfl_module_nextcu(module, unit, &search->bias)))
+		dwarf_getfuncs(unit, on_function, search, 0);
+	return DWARF_CB_OK;
+}
+
+int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *function,
+		    GArray *places)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = dwfl_linux_kernel_find_elf,
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_linux_kernel_module_section_address,
+	};
+	struct search search = {
+		.kernel = kernel, .module = module, .function = function, .places = places,
+	};
+	unsigned int before = places->len;
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+
+	if (!dwfl)
+		return kt_fail(ENOMEM, "libdw: %s", dwfl_errmsg(-1));
+	search.seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	dwfl_linux_kernel_report_kernel(dwfl);
+	dwfl_linux_kernel_report_modules(dwfl);
+	dwfl_report_end(dwfl, NULL, NULL);
+	dwfl_getmodules(dwfl, on_module, &search, 0);
+	dwfl_end(dwfl);
+	g_hash_table_destroy(search.seen);
+
+	if (!search.has_dwarf)
+		return kt_fail(ENODATA,
+			       "--inlined needs DWARF, and none is installed: on Debian, install linux-image-$(uname -r)-dbg");
+	if (places->len == before)
+		kt_note("the DWARF that is installed has no inlined copy of %s", function);
+	return places->len - before;
+}

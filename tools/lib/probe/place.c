@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From a location as typed to the places that it means, by kallsyms. */
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "place.h"
+#include "scan.h"
+
+/* Each tracepoint has such a function, while its data may not be listed. */
+#define TRACEPOINT_PREFIX	"__traceiter_"
+
+struct search {
+	struct kt_kernel *kernel;
+	const struct kt_symtab *symtab;
+	const struct ktrace_probe_spec *spec;
+	char module[KTRACE_MODULE_LEN];
+	const char *name;
+	uint64_t offset;
+	GArray *places;
+};
+
+static bool is_glob(const char *name)
+{
+	return strpbrk(name, "*?[");
+}
+
+const char *kt_place_split(const char *name, char module[KTRACE_MODULE_LEN])
+{
+	const char *colon = strchr(name, ':');
+
+	g_strlcpy(module, colon ? name : "*", colon ? MIN(colon - name + 1, KTRACE_MODULE_LEN) : 2);
+	/* As modprobe does. In a glob, a dash may make a range. */
+	if (!strchr(module, '['))
+		g_strdelimit(module, "-", '_');
+	if (!strcmp(module, "vmlinux"))
+		*module = '\0';
+	return colon ? colon + 1 : name;
+}
+
+bool kt_place_matches(const struct kt_ksym *symbol, const char *module, const char *glob)
+{
+	return !fnmatch(glob, symbol->name, 0) && !fnmatch(module, symbol->module, 0);
+}
+
+void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
+		   const struct kt_ksym *symbol, uint64_t offset)
+{
+	*place = (struct kt_place) {
+		.start = symbol->address,
+		.size = kt_ksym_size(symtab, symbol),
+		.offset = offset,
+		.entry = !offset && kt_ksym_is_function(symbol),
+	};
+	g_strlcpy(place->module, symbol->module, sizeof(place->module));
+	g_strlcpy(place->symbol, symbol->name, sizeof(place->symbol));
+}
+
+char *kt_place_format(const struct kt_place *place)
+{
+	GString *text = g_string_new(place->tracepoint ? "tracepoint:" : "");
+
+	g_string_append_printf(text, "%s%s%s", place->module, *place->module ? ":" : "",
+			       place->symbol);
+	if (place->offset)
+		g_string_append_printf(text, "+0x%" PRIx64, place->offset);
+	return g_string_free(text, false);
+}
+
+static struct kt_place *new_place(struct search *search)
+{
+	g_array_set_size(search->places, search->places->len + 1);
+	return &g_array_index(search->places, struct kt_place, search->places->len - 1);
+}
+
+static int add_symbol(struct search *search, const struct kt_ksym *symbol, bool optional)
+{
+	uint64_t size = kt_ksym_size(search->symtab, symbol);
+	struct kt_place *place;
+
+	if (size && search->offset >= size)
+		return kt_fail(ERANGE, "offset 0x%" PRIx64 " is past the end of %s, which has 0x%"
+			       PRIx64 " bytes", search->offset, symbol->name, size);
+	place = new_place(search);
+	kt_place_init(place, search->symtab, symbol, search->offset);
+	place->optional = optional;
+	return 0;
+}
+
+static int add_pending(struct search *search, bool tracepoint)
+{
+	struct kt_place *place;
+
+	if (is_glob(search->name))
+		return kt_fail(EINVAL, "a glob cannot wait for its module: name each function");
+	if (search->offset > UINT32_MAX)
+		return kt_fail(ERANGE, "the offset is past the end of any function");
+	place = new_place(search);
+	*place = (struct kt_place) {
+		.offset = search->offset, .entry = !search->offset, .tracepoint = tracepoint,
+	};
+	g_strlcpy(place->module, search->module, sizeof(place->module));
+	g_strlcpy(place->symbol, search->name, sizeof(place->symbol));
+	return 0;
+}
+
+static int find_address(struct search *search, uint64_t address)
+{
+	const struct kt_ksym *symbol = kt_symtab_at(search->symtab, address);
+	const struct kt_ksym *text = kt_symtab_find(search->symtab, "", "_stext");
+	const struct kt_ksym *end = kt_symtab_find(search->symtab, "", "_end");
+
+	if (!symbol || (text && address < text->address) ||
+	    (!*symbol->module && end && address >= end->address) ||
+	    (symbol->address != address && !kt_ksym_size(search->symtab, symbol)))
+		return kt_fail(EFAULT, "0x%" PRIx64
+			       " is not in the code of the kernel or a module; addresses change with each boot",
+			       address);
+	search->offset = address - symbol->address;
+	if (!kt_ksym_is_text(symbol))
+		return kt_fail(EINVAL, "0x%" PRIx64 " is data (%s+0x%" PRIx64 "), not code", address,
+			       symbol->name, search->offset);
+	return add_symbol(search, symbol, false);
+}
+
+static int find_glob(struct search *search)
+{
+	unsigned int before = search->places->len;
+	uint64_t last = 0;
+	size_t i;
+
+	if (search->offset)
+		return kt_fail(EINVAL, "a glob takes no offset");
+	for (i = 0; i < search->symtab->count; i++) {
+		const struct kt_ksym *symbol = &search->symtab->symbols[i];
+
+		/* A function with several names gets one probe. */
+		if (symbol->address == last || !kt_ksym_is_text(symbol) ||
+		    !kt_place_matches(symbol, search->module, search->name) ||
+		    !kt_ksym_is_function(symbol))
+			continue;
+		if (!(search->spec->options & KT_SPEC_LISTING))
+			last = symbol->address;
+		add_symbol(search, symbol, true);
+	}
+	if (search->places->len == before)
+		return kt_fail(ENOENT, "no function matches '%s'", search->name);
+	return 0;
+}
+
+static int fail_unknown(const struct search *search, const char *what, const char *prefix)
+{
+	struct kt_suggestions suggestions = { .wanted = search->name };
+	char *advice;
+	size_t i;
+
+	for (i = 0; i < search->symtab->count; i++) {
+		const struct kt_ksym *symbol = &search->symtab->symbols[i];
+		const char *name = symbol->name;
+
+		if (*prefix ? kt_scan(&name, prefix) : kt_ksym_is_function(symbol))
+			kt_suggest(&suggestions, name);
+	}
+	advice = kt_suggestions_text(&suggestions);
+	kt_set_error(ENOENT, "unknown %s '%s'%s%s%s", what, search->name,
+		     is_glob(search->module) ? "" : " in ",
+		     is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
+		     *advice || *prefix ? advice :
+		     "; it may be inlined (see --inlined), or in a module that is not loaded");
+	g_free(advice);
+	return -ENOENT;
+}
+
+static int find_tracepoints(struct search *search)
+{
+	unsigned int before = search->places->len;
+	struct kt_place *place;
+	size_t i;
+
+	if (search->offset)
+		return kt_fail(EINVAL, "a tracepoint takes no offset");
+	for (i = 0; i < search->symtab->count; i++) {
+		const struct kt_ksym *symbol = &search->symtab->symbols[i];
+		const char *name = symbol->name;
+
+		if (!kt_scan(&name, TRACEPOINT_PREFIX) || strchr(name, '.') ||
+		    fnmatch(search->name, name, 0) || fnmatch(search->module, symbol->module, 0))
+			continue;
+		place = new_place(search);
+		*place = (struct kt_place) {
+			.tracepoint = true, .entry = true, .optional = is_glob(search->name),
+		};
+		g_strlcpy(place->module, symbol->module, sizeof(place->module));
+		g_strlcpy(place->symbol, name, sizeof(place->symbol));
+	}
+	if (search->places->len == before)
+		return fail_unknown(search, "tracepoint", TRACEPOINT_PREFIX);
+	return 0;
+}
+
+static int fail_ambiguous(const struct search *search, GPtrArray *found)
+{
+	GString *list = g_string_new(NULL);
+	unsigned int i;
+
+	for (i = 0; i < found->len; i++) {
+		const struct kt_ksym *symbol = found->pdata[i], *before = symbol;
+
+		/* Its neighbour hints at its source file. */
+		while (before != search->symtab->symbols &&
+		       (before->address == symbol->address || !kt_ksym_is_function(before)))
+			before--;
+		g_string_append_printf(list, "\n  0x%" PRIx64 "  %s%s%s, after %s",
+				       symbol->address + search->offset, symbol->module,
+				       *symbol->module ? ":" : "", symbol->name, before->name);
+	}
+	kt_set_error(ENOTUNIQ,
+		     "'%s' names more than one function: give one of these addresses, or --all%s",
+		     search->name, list->str);
+	g_string_free(list, true);
+	return -ENOTUNIQ;
+}
+
+static bool has_twins(GPtrArray *found)
+{
+	unsigned int i, j;
+
+	for (i = 0; i < found->len; i++)
+		for (j = 0; j < i; j++)
+			if (!strcmp(((struct kt_ksym *)found->pdata[i])->name,
+				    ((struct kt_ksym *)found->pdata[j])->name))
+				return true;
+	return false;
+}
+
+static int add_family(struct search *search, GPtrArray *found)
+{
+	unsigned int i;
+	int err = 0;
+
+	if (has_twins(found) && !(search->spec->options & KTRACE_SPEC_ALL))
+		return fail_ambiguous(search, found);
+	for (i = 0; i < found->len && !err; i++) {
+		const struct kt_ksym *symbol = found->pdata[i];
+
+		err = add_symbol(search, symbol, found->len > 1);
+		if (err || search->spec->options & KT_SPEC_LISTING)
+			continue;
+		if (strcmp(symbol->name, search->name) != 0)
+			kt_note("warning: probing %s, a clone that the compiler made of %s: its arguments may differ",
+				symbol->name, search->name);
+		else if (!kt_ksym_is_function(symbol))
+			kt_note("%s is not a function's entry", symbol->name);
+	}
+	return err;
+}
+
+static int find_named(struct search *search)
+{
+	const struct kt_ksym *symbol = NULL, *data = NULL, *clone = NULL;
+	bool with_clones = !search->offset && !(search->spec->options & KT_SPEC_ONE);
+	GPtrArray *found = g_ptr_array_new();
+	int err, copies = 0;
+
+	while ((symbol = kt_symtab_family(search->symtab, search->name, symbol))) {
+		bool exact = !strcmp(symbol->name, search->name);
+
+		if (fnmatch(search->module, symbol->module, 0))
+			continue;
+		if (!kt_ksym_is_text(symbol))
+			data = exact ? symbol : data;
+		else if (exact || (with_clones && kt_ksym_is_function(symbol)))
+			g_ptr_array_add(found, (void *)symbol);
+		else if (kt_ksym_is_function(symbol))
+			clone = symbol;
+	}
+	if (search->spec->options & KTRACE_SPEC_INLINED)
+		copies = search->offset ? kt_fail(EINVAL, "--inlined takes no offset") :
+			 kt_find_inlined(search->kernel, search->module, search->name, search->places);
+
+	if (copies < 0)
+		err = copies;
+	else if (found->len || copies)
+		err = add_family(search, found);
+	else if (clone)
+		err = kt_fail(ENOENT, "%s exists only as clones, whose offsets differ: name one, as %s",
+			      search->name, clone->name);
+	else if (data)
+		err = kt_fail(EINVAL, "'%s' is data, not code; to record its value, fetch @%s",
+			      search->name, search->name);
+	else if (search->spec->flags & KTRACE_PROBE_PENDING)
+		/* Its init function is gone until it is loaded again. */
+		err = add_pending(search, false);
+	else
+		err = fail_unknown(search, "symbol", "");
+	g_ptr_array_free(found, true);
+	return err;
+}
+
+static int find_by_name(struct search *search, const char *name)
+{
+	bool pending = search->spec->flags & KTRACE_PROBE_PENDING;
+	bool tracepoint = kt_scan(&name, "tracepoint:");
+	bool one_module;
+
+	search->name = kt_place_split(name, search->module);
+	one_module = *search->module && !is_glob(search->module);
+	if (strchr(search->name, ':'))
+		return kt_fail(EINVAL, "'%s' has too many colons", name);
+	if (pending && !one_module)
+		return kt_fail(EINVAL, "--pending needs a module: write MODULE:%s", search->name);
+	if (one_module && !kt_kernel_has_module(search->kernel, search->module)) {
+		if (pending)
+			return add_pending(search, tracepoint);
+		/* perf and tracefs put a subsystem where we put a module. */
+		if (!tracepoint)
+			return kt_fail(ENODEV, "module '%s' is not loaded; --pending waits for it",
+				       search->module);
+		strcpy(search->module, "*");
+	}
+
+	search->symtab = kt_kernel_symtab(search->kernel);
+	if (!search->symtab)
+		return kt_errno();
+	if (tracepoint)
+		return find_tracepoints(search);
+	return is_glob(search->name) ? find_glob(search) : find_named(search);
+}
+
+int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec, GArray *places)
+{
+	struct search search = { .kernel = kernel, .spec = spec, .places = places };
+	uint64_t address;
+
+	if (!ktrace_location_get_offset(spec->location, &search.offset))
+		return find_by_name(&search, ktrace_location_get_name(spec->location));
+	if (ktrace_location_get_address(spec->location, &address))
+		return kt_fail(EINVAL, "the probe has no location");
+	if (spec->flags & KTRACE_PROBE_PENDING || spec->options & KTRACE_SPEC_INLINED)
+		return kt_fail(EINVAL, "--pending and --inlined need a name, not an address");
+	search.symtab = kt_kernel_symtab(kernel);
+	return search.symtab ? find_address(&search, address) : kt_errno();
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_PLACE_H
+#define KT_PLACE_H
+
+#include <libktrace/probe.h>
+
+#include "kernel.h"
+
+/* Options of a spec that are the library's own. */
+#define KT_SPEC_LISTING	(1U << 31)	/* nothing will be probed: keep aliases, and be quiet */
+#define KT_SPEC_ONE	(1U << 30)	/* leave clones out */
+
+/* One place for one probe. */
+struct kt_place {
+	char module[KTRACE_MODULE_LEN];
+	char symbol[KTRACE_SYMBOL_LEN];
+	uint64_t start;		/* of the symbol; 0 for a tracepoint or an absent module */
+	uint64_t size;
+	uint64_t offset;
+	bool tracepoint;
+	bool entry;		/* the arguments are where the ABI puts them */
+	bool optional;		/* one of many, so that it may be skipped */
+	bool inlined;
+};
+
+/* Append to @places what @spec means. */
+int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec, GArray *places);
+void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
+		   const struct kt_ksym *symbol, uint64_t offset);
+/* "module:symbol+0xoff", for g_free(). */
+char *kt_place_format(const struct kt_place *place);
+/* Does @symbol match "[module:]glob"? */
+bool kt_place_matches(const struct kt_ksym *symbol, const char *module, const char *glob);
+/* Split "[module:]symbol". @module is "*" if none was given, and "" for vmlinux. */
+const char *kt_place_split(const char *name, char module[KTRACE_MODULE_LEN]);
+
+/* settle.c: act on what kprobes said of @place: move it, or explain. */
+int kt_place_settle(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,
+		    bool exact);
+
+/* suggest.c: collects the few names nearest to a misspelt one. */
+struct kt_suggestions {
+	const char *wanted;
+	const char *names[3];
+	unsigned int distances[3];
+};
+
+void kt_suggest(struct kt_suggestions *suggestions, const char *name);
+/* "; did you mean ...?" or "", for g_free(). */
+char *kt_suggestions_text(const struct kt_suggestions *suggestions);
+
+/* reach.c: warn of those of @places, which are pointers, that nothing leads to. */
+void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places);
+
+/* inlined.c: append the inlined copies of @function. Returns how many. */
+int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *function,
+		    GArray *places);
+
+#endif

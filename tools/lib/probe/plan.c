@@ -1,0 +1,419 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Take specs through places and programs to probes, with few trips to the kernel. */
+#include <inttypes.h>
+
+#include "netlink.h"
+#include "program.h"
+
+/* A spec that the plan owns. */
+struct wish {
+	char **fetches;
+	char *filter, *name, *buffer, *origin;
+	uint32_t flags, options, max_active;
+	unsigned int first, count;	/* its items */
+};
+
+struct item {
+	struct ktrace_planned planned;
+	const struct wish *wish;
+	struct kt_place place;
+	GBytes *fetches, *tests, *text;
+};
+
+struct ktrace_plan {
+	struct kt_kernel kernel;
+	GPtrArray *wishes;
+	GPtrArray *items;
+	GPtrArray *checked;	/* the items of the wishes that passed; NULL before the check */
+	GStringChunk *strings;
+	GHashTable *names;	/* in use; the value is the last suffix tried */
+};
+
+static void wish_free(void *data)
+{
+	struct wish *wish = data;
+
+	g_strfreev(wish->fetches);
+	g_free(wish->filter);
+	g_free(wish->name);
+	g_free(wish->buffer);
+	g_free(wish->origin);
+	g_free(wish);
+}
+
+static void item_free(void *data)
+{
+	struct item *item = data;
+
+	g_bytes_unref(item->fetches);
+	g_bytes_unref(item->tests);
+	g_bytes_unref(item->text);
+	g_free(item);
+}
+
+struct ktrace_plan *ktrace_plan_new(struct ktrace_control *control)
+{
+	struct ktrace_plan *plan = g_new0(struct ktrace_plan, 1);
+	const struct ktrace_probe_entry *probe;
+
+	if (kt_kernel_init(&plan->kernel, control)) {
+		g_free(plan);
+		return NULL;
+	}
+	plan->wishes = g_ptr_array_new_with_free_func(wish_free);
+	plan->items = g_ptr_array_new_with_free_func(item_free);
+	plan->strings = g_string_chunk_new(4096);
+	plan->names = g_hash_table_new(g_str_hash, g_str_equal);
+	ktrace_for_each_entry(probe, plan->kernel.inventory, KTRACE_ENTRY_PROBE)
+		if (probe->state != KTRACE_STATE_DELETED)
+			g_hash_table_insert(plan->names, (void *)probe->name, GUINT_TO_POINTER(1));
+	return plan;
+}
+
+void ktrace_plan_free(struct ktrace_plan *plan)
+{
+	if (!plan)
+		return;
+	if (plan->checked)
+		g_ptr_array_free(plan->checked, true);
+	g_ptr_array_free(plan->items, true);
+	g_ptr_array_free(plan->wishes, true);
+	g_hash_table_destroy(plan->names);
+	g_string_chunk_free(plan->strings);
+	kt_kernel_release(&plan->kernel);
+	g_free(plan);
+}
+
+static int fail_from(const char *origin)
+{
+	return origin ? kt_fail(errno, "%s: %s", origin, ktrace_error()) : kt_errno();
+}
+
+static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
+{
+	const struct ktrace_buffer_entry *buffer;
+	const char *name = spec->name;
+
+	if (plan->checked)
+		return kt_fail(EINVAL, "the plan was checked already");
+	if (name && (!*name || *name == '-' || strlen(name) >= KTRACE_NAME_LEN ||
+		     name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:+-@$")]))
+		return kt_fail(EINVAL, "a probe's name has up to %d letters, digits and _.:+-@$",
+			       KTRACE_NAME_LEN - 1);
+	if (spec->max_active > KTRACE_MAX_ACTIVE)
+		return kt_fail(ERANGE, "at most %d calls can await a return", KTRACE_MAX_ACTIVE);
+	ktrace_for_each_entry(buffer, plan->kernel.inventory, KTRACE_ENTRY_BUFFER)
+		if (!strcmp(buffer->name, spec->buffer ?: "default"))
+			return 0;
+	return kt_fail(ENOENT, "there is no buffer '%s'", spec->buffer ?: "default");
+}
+
+int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
+{
+	GArray *places = g_array_new(false, true, sizeof(struct kt_place));
+	struct wish *wish;
+	unsigned int i;
+
+	if (check_spec(plan, spec) || kt_place_find(&plan->kernel, spec, places)) {
+		g_array_free(places, true);
+		return fail_from(spec->origin);
+	}
+	wish = g_new(struct wish, 1);
+	*wish = (struct wish) {
+		.fetches = g_strdupv((char **)spec->fetches),
+		.filter = g_strdup(spec->filter),
+		.name = g_strdup(spec->name),
+		.buffer = g_strdup(spec->buffer ?: "default"),
+		.origin = g_strdup(spec->origin),
+		.flags = spec->flags,
+		.options = spec->options,
+		.max_active = spec->max_active,
+		.first = plan->items->len,
+		.count = places->len,
+	};
+	g_ptr_array_add(plan->wishes, wish);
+	for (i = 0; i < places->len; i++) {
+		struct item *item = g_new0(struct item, 1);
+
+		item->wish = wish;
+		item->place = g_array_index(places, struct kt_place, i);
+		g_ptr_array_add(plan->items, item);
+	}
+	g_array_free(places, true);
+	return 0;
+}
+
+static const char *keep(struct ktrace_plan *plan, char *string)
+{
+	const char *kept = g_string_chunk_insert(plan->strings, string);
+
+	g_free(string);
+	return kept;
+}
+
+static uint64_t place_address(const struct kt_place *place)
+{
+	return place->start ? place->start + place->offset : 0;
+}
+
+static int compile_item(struct ktrace_plan *plan, struct item *item, enum ktrace_verdict verdict)
+{
+	const struct wish *wish = item->wish;
+	struct kt_place *place = &item->place;
+	struct kt_program program;
+
+	if (place->start &&
+	    kt_place_settle(&plan->kernel, place, verdict, wish->options & KTRACE_SPEC_EXACT))
+		return kt_errno();
+	if (place->tracepoint && wish->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE))
+		return kt_fail(EINVAL, "a tracepoint has no return, and is no kprobe");
+	if (wish->flags & KTRACE_PROBE_RETURN && !place->entry)
+		return kt_fail(EINVAL, "--return needs a function's entry, not a place inside one");
+
+	program.kernel = &plan->kernel;
+	program.place = place;
+	program.on_return = wish->flags & KTRACE_PROBE_RETURN;
+	program.pending = wish->flags & KTRACE_PROBE_PENDING;
+	if (kt_program_compile(&program, (const char *const *)wish->fetches, wish->filter))
+		return kt_errno();
+	item->fetches = g_bytes_new(program.fetches, program.nr_fetches * sizeof(*program.fetches));
+	item->tests = g_bytes_new(program.tests, program.nr_tests * sizeof(*program.tests));
+	item->text = g_bytes_new(program.text, program.text_size);
+	return 0;
+}
+
+static const char *choose_name(struct ktrace_plan *plan, const struct item *item)
+{
+	const struct kt_place *place = &item->place;
+	char base[KTRACE_NAME_LEN], name[KTRACE_NAME_LEN];
+	unsigned int copy;
+	const char *kept;
+	int length;
+
+	if (item->wish->name) {
+		g_strlcpy(base, item->wish->name, sizeof(base));
+	} else {
+		/* Room is left for an offset and the suffixes. */
+		length = g_snprintf(base, sizeof(base), "%.96s", place->symbol);
+		if (!place->entry && place->offset)
+			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64, place->offset);
+		if (item->wish->flags & KTRACE_PROBE_RETURN)
+			g_strlcat(base, "__return", sizeof(base));
+	}
+
+	copy = GPOINTER_TO_UINT(g_hash_table_lookup(plan->names, base));
+	g_strlcpy(name, base, sizeof(name));
+	while (g_hash_table_contains(plan->names, name))
+		g_snprintf(name, sizeof(name), "%.120s_%u", base, ++copy);
+	if (copy)
+		g_hash_table_insert(plan->names, (void *)keep(plan, g_strdup(base)),
+				    GUINT_TO_POINTER(copy));
+	kept = keep(plan, g_strdup(name));
+	g_hash_table_insert(plan->names, (void *)kept, GUINT_TO_POINTER(1));
+	return kept;
+}
+
+static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const uint8_t *verdicts)
+{
+	struct item **items = (struct item **)plan->items->pdata + wish->first;
+	unsigned int i, skipped = 0;
+	const char *reason = NULL;
+
+	if (wish->name && g_hash_table_contains(plan->names, wish->name))
+		return kt_fail(EEXIST, "a probe named '%s' exists", wish->name);
+	for (i = 0; i < wish->count; i++) {
+		if (!compile_item(plan, items[i], verdicts[wish->first + i]))
+			continue;
+		if (!items[i]->place.optional)
+			return kt_errno();
+		items[i]->planned.skipped = keep(plan, g_strdup(ktrace_error()));
+		reason = reason ?: items[i]->planned.skipped;
+		skipped++;
+	}
+	if (skipped == wish->count)
+		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
+	if (g_hash_table_size(plan->names) + wish->count - skipped > KTRACE_MAX_PROBES)
+		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
+			       g_hash_table_size(plan->names) + wish->count - skipped, KTRACE_MAX_PROBES);
+	if (skipped)
+		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
+			wish->origin ?: "", wish->origin ? ": " : "", skipped, wish->count, reason);
+
+	for (i = 0; i < wish->count; i++) {
+		struct ktrace_planned *planned = &items[i]->planned;
+
+		planned->location = keep(plan, kt_place_format(&items[i]->place));
+		planned->address = place_address(&items[i]->place);
+		planned->name = planned->skipped ? NULL : choose_name(plan, items[i]);
+		g_ptr_array_add(plan->checked, items[i]);
+	}
+	return 0;
+}
+
+static uint8_t *check_places(struct ktrace_plan *plan)
+{
+	uint64_t *addresses = g_new(uint64_t, plan->items->len);
+	uint8_t *verdicts;
+	unsigned int i;
+
+	for (i = 0; i < plan->items->len; i++)
+		addresses[i] = place_address(&((struct item *)plan->items->pdata[i])->place);
+	verdicts = kt_kernel_check(&plan->kernel, addresses, plan->items->len);
+	g_free(addresses);
+	return verdicts;
+}
+
+/* Only of functions that the user named: a glob is bound to match some. */
+static void warn_unreached(struct ktrace_plan *plan)
+{
+	GPtrArray *places = g_ptr_array_new();
+	unsigned int i;
+
+	for (i = 0; i < plan->checked->len; i++) {
+		struct item *item = plan->checked->pdata[i];
+
+		if (item->place.start && item->wish->count == 1 && !item->place.optional)
+			g_ptr_array_add(places, &item->place);
+	}
+	kt_warn_unreached(&plan->kernel, places);
+	g_ptr_array_free(places, true);
+}
+
+int ktrace_plan_check(struct ktrace_plan *plan)
+{
+	uint8_t *verdicts;
+	GString *errors;
+	unsigned int i;
+	int err = 0;
+
+	if (plan->checked)
+		return 0;
+	verdicts = check_places(plan);
+	if (!verdicts)
+		return kt_errno();
+	plan->checked = g_ptr_array_new();
+	errors = g_string_new(NULL);
+	for (i = 0; i < plan->wishes->len; i++) {
+		const struct wish *wish = plan->wishes->pdata[i];
+
+		if (!check_wish(plan, wish, verdicts))
+			continue;
+		err = fail_from(wish->origin);
+		g_string_append_printf(errors, "%s%s", errors->len ? "\n" : "", ktrace_error());
+	}
+	if (err)
+		kt_set_error(-err, "%s", errors->str);
+	else
+		warn_unreached(plan);
+	g_string_free(errors, true);
+	g_free(verdicts);
+	return err;
+}
+
+const struct ktrace_planned *ktrace_plan_get(const struct ktrace_plan *plan, size_t index)
+{
+	if (!plan->checked || index >= plan->checked->len)
+		return NULL;
+	return &((struct item *)plan->checked->pdata[index])->planned;
+}
+
+static int take_id(void *id, const void *data, size_t size)
+{
+	memcpy(id, data, MIN(size, sizeof(uint32_t)));
+	return 0;
+}
+
+#define KT_BYTES(name, bytes) \
+	{ KTRACE_A_##name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) }
+
+static int add_item(struct ktrace_plan *plan, struct item *item)
+{
+	const struct kt_place *place = &item->place;
+	const struct wish *wish = item->wish;
+	uint32_t flags = wish->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
+	const char *module = place->module, *symbol = place->symbol;
+	uint32_t offset = place->offset;
+	const struct kt_attribute attributes[] = {
+		KT_STRING(NAME, item->planned.name), KT_STRING(BUFFER, wish->buffer),
+		KT_STRING(MODULE, module), KT_STRING(SYMBOL, symbol),
+		KT_VALUE(OFFSET, offset), KT_VALUE(ADDRESS, item->planned.address),
+		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, wish->max_active),
+		KT_BYTES(FETCHES, item->fetches), KT_BYTES(TESTS, item->tests),
+		KT_BYTES(TEXT, item->text),
+	};
+	int err;
+
+	err = kt_request(plan->kernel.control, &(struct kt_request) {
+		.command = KTRACE_CMD_PROBE_ADD, KT_ATTRIBUTES(attributes),
+		.reply = take_id, .context = &item->planned.id,
+	});
+	/* kretprobes has a short list of its own, and nothing else tells what is on it. */
+	if (err == -EINVAL && place->optional && wish->flags & KTRACE_PROBE_RETURN) {
+		item->planned.skipped = keep(plan, g_strdup(ktrace_error()));
+		kt_note("skipped %s: %s", item->planned.location, item->planned.skipped);
+		return 0;
+	}
+	if (!err)
+		return 0;
+	kt_set_error(-err, "%s: %s", item->planned.location, ktrace_error());
+	return fail_from(wish->origin);
+}
+
+/* Stacks are right without the tables, only slower, so nothing here is a failure. */
+static void offer_orc_tables(struct kt_kernel *kernel)
+{
+	static const char *const names[] = {
+		"__start_orc_unwind_ip", "__stop_orc_unwind_ip", "__start_orc_unwind",
+	};
+	const struct kt_symtab *symtab = kt_kernel_symtab(kernel);
+	uint64_t addresses[G_N_ELEMENTS(names)];
+	const struct kt_attribute attributes[] = { KT_VALUE(ADDRESSES, addresses) };
+	size_t i;
+
+	for (i = 0; i < G_N_ELEMENTS(names); i++) {
+		const struct kt_ksym *symbol = symtab ? kt_symtab_find(symtab, "", names[i]) : NULL;
+
+		if (!symbol)
+			return;
+		addresses[i] = symbol->address;
+	}
+	if (kt_request(kernel->control, &(struct kt_request) {
+		.command = KTRACE_CMD_SET_ORC, KT_ATTRIBUTES(attributes),
+	}))
+		kt_note("stacks will cost more than they need: %s", ktrace_error());
+}
+
+int ktrace_plan_apply(struct ktrace_plan *plan)
+{
+	struct ktrace_control *control = plan->kernel.control;
+	int err = ktrace_plan_check(plan);
+	unsigned int i, count = 0;
+	bool stacks = false;
+	uint32_t *ids;
+	char *why;
+
+	if (err)
+		return err;
+	ids = g_new(uint32_t, plan->checked->len);
+	for (i = 0; i < plan->checked->len && !err; i++) {
+		struct item *item = plan->checked->pdata[i];
+
+		if (!item->planned.skipped)
+			err = add_item(plan, item);
+		if (item->planned.id)
+			ids[count++] = item->planned.id;
+		stacks |= item->wish->flags & KTRACE_PROBE_STACK;
+	}
+	if (!err && stacks)
+		offer_orc_tables(&plan->kernel);
+	if (!err)
+		err = ktrace_probes_enable(control, ids, count);
+	if (err) {
+		why = g_strdup(ktrace_error());
+		ktrace_probes_delete(control, ids, count);
+		kt_set_error(-err, "%s", why);
+		g_free(why);
+	}
+	g_free(ids);
+	return err;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "error.h"
+#include "symtab.h"
+
+#define NR_BUCKETS	(1 << 17)
+
+/* Of the name up to its first dot, so that a function and its clones meet. */
+static uint32_t family_hash(const char *name)
+{
+	uint32_t hash = 0;
+
+	for (; *name && *name != '.'; name++)
+		hash = hash * 31 + (unsigned char)*name;
+	return hash % NR_BUCKETS;
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct kt_ksym *left = a, *right = b;
+
+	if (left->address != right->address)
+		return left->address < right->address ? -1 : 1;
+	return left->name < right->name ? -1 : left->name > right->name;
+}
+
+/* "ADDRESS TYPE NAME", then "\t[MODULE]" if it has one. */
+static bool parse_line(char *line, struct kt_ksym *symbol)
+{
+	char *rest;
+
+	symbol->address = strtoull(line, &rest, 16);
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return false;
+	symbol->type = rest[1];
+	symbol->name = rest + 3;
+	symbol->module = "";
+	rest = strchr(rest + 3, '\t');
+	if (rest && rest[1] == '[') {
+		*rest = '\0';
+		symbol->module = rest + 2;
+		*strchrnul(rest + 2, ']') = '\0';
+	}
+	/* Code made at run time passes for a module. It comes and goes unannounced. */
+	return !*symbol->module ||
+	       (strcmp(symbol->module, "bpf") != 0 && !g_str_has_prefix(symbol->module, "__builtin__"));
+}
+
+static void index_symbols(struct kt_symtab *symtab)
+{
+	struct kt_ksym *symbols = symtab->symbols;
+	size_t i, sorted = 1;
+
+	/* vmlinux comes in order, and below the modules, so little is left to sort. */
+	while (sorted < symtab->count && !*symbols[sorted].module &&
+	       symbols[sorted].address >= symbols[sorted - 1].address)
+		sorted++;
+	for (i = sorted; i < symtab->count; i++)
+		if (symbols[i].address < symbols[sorted - 1].address)
+			break;
+	if (i < symtab->count)
+		sorted = 0;
+	qsort(symbols + sorted, symtab->count - sorted, sizeof(*symbols), by_address);
+
+	symtab->buckets = g_new0(uint32_t, NR_BUCKETS);
+	for (i = symtab->count; i; i--) {
+		uint32_t *bucket = &symtab->buckets[family_hash(symbols[i - 1].name)];
+
+		symbols[i - 1].next = *bucket;
+		*bucket = i;
+	}
+}
+
+struct kt_symtab *kt_symtab_load(const char *path)
+{
+	struct kt_symtab *symtab = g_new0(struct kt_symtab, 1);
+	struct kt_ksym symbol = {};
+	GError *error = NULL;
+	uint64_t any = 0;
+	char *line, *rest;
+	GArray *symbols;
+
+	if (!g_file_get_contents(path, &symtab->text, NULL, &error)) {
+		kt_set_error(EIO, "%s", error->message);
+		g_error_free(error);
+		goto free;
+	}
+	symbols = g_array_new(false, false, sizeof(symbol));
+	for (rest = symtab->text; (line = strsep(&rest, "\n"));) {
+		if (parse_line(line, &symbol)) {
+			g_array_append_val(symbols, symbol);
+			any |= symbol.address;
+		}
+	}
+	symtab->count = symbols->len;
+	symtab->symbols = (void *)g_array_free(symbols, false);
+	if (!any) {
+		kt_set_error(EPERM, "%s hides its addresses: set sysctl kernel.kptr_restrict below 2",
+			     path);
+		goto free;
+	}
+	index_symbols(symtab);
+	return symtab;
+free:
+	kt_symtab_free(symtab);
+	return NULL;
+}
+
+void kt_symtab_free(struct kt_symtab *symtab)
+{
+	if (!symtab)
+		return;
+	g_free(symtab->symbols);
+	g_free(symtab->buckets);
+	g_free(symtab->text);
+	g_free(symtab);
+}
+
+const struct kt_ksym *kt_symtab_family(const struct kt_symtab *symtab, const char *name,
+				       const struct kt_ksym *after)
+{
+	uint32_t next = after ? after->next : symtab->buckets[family_hash(name)];
+	size_t length = strlen(name);
+
+	while (next) {
+		const struct kt_ksym *symbol = &symtab->symbols[next - 1];
+
+		if (!strncmp(symbol->name, name, length) &&
+		    (!symbol->name[length] || symbol->name[length] == '.'))
+			return symbol;
+		next = symbol->next;
+	}
+	return NULL;
+}
+
+const struct kt_ksym *kt_symtab_find(const struct kt_symtab *symtab, const char *module,
+				     const char *name)
+{
+	const struct kt_ksym *symbol = NULL;
+
+	while ((symbol = kt_symtab_family(symtab, name, symbol)))
+		if (!strcmp(symbol->name, name) && (!module || !strcmp(symbol->module, module)))
+			break;
+	return symbol;
+}
+
+/* The index of the first symbol above @address. */
+static size_t index_above(const struct kt_symtab *symtab, uint64_t address)
+{
+	size_t low = 0, high = symtab->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symtab->symbols[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct kt_ksym *kt_symtab_at(const struct kt_symtab *symtab, uint64_t address)
+{
+	size_t index = index_above(symtab, address);
+	const struct kt_ksym *symbol;
+
+	if (!index)
+		return NULL;
+	/* Of several names, the kernel prints the first. */
+	symbol = &symtab->symbols[index - 1];
+	while (symbol != symtab->symbols && symbol[-1].address == symbol->address)
+		symbol--;
+	return symbol;
+}
+
+uint64_t kt_ksym_size(const struct kt_symtab *symtab, const struct kt_ksym *symbol)
+{
+	size_t index = index_above(symtab, symbol->address);
+
+	return index < symtab->count ? symtab->symbols[index].address - symbol->address : 0;
+}
+
+bool kt_ksym_is_text(const struct kt_ksym *symbol)
+{
+	char type = g_ascii_tolower(symbol->type);
+
+	return type == 't' || type == 'w';
+}
+
+bool kt_ksym_is_function(const struct kt_ksym *symbol)
+{
+	return kt_ksym_is_text(symbol) && !g_str_has_prefix(symbol->name, "__pfx_") &&
+	       !g_str_has_prefix(symbol->name, "__cfi_") && !strstr(symbol->name, ".cold");
+}
