@@ -201,6 +201,9 @@ TEST_F(dump, each_refusal_has_its_own_words)
 	catalog->magic[0] = 0;
 	EXPECT_EQ(NULL, open_dump(self));
 	EXPECT_TRUE(strstr(ktrace_error(), "module was not loaded"));
+	ASSERT_EQ(0, truncate("vmcore", 8 * PAGE));
+	EXPECT_EQ(NULL, ktrace_trace_open_dump("vmcore", NULL));
+	EXPECT_TRUE(strstr(ktrace_error(), "is cut short"));
 	memset(self->file, 'x', PAGE);
 	EXPECT_EQ(NULL, open_dump(self));
 	EXPECT_TRUE(strstr(ktrace_error(), "is not a crash dump"));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Read physical memory through libkdumpfile. */
+#include <gelf.h>
 #include <unistd.h>
 
 #include "../error.h"
@@ -8,6 +9,26 @@
 
 #define MIN_PAGE_SIZE	4096
 #define MAX_PAGE_SIZE	65536
+
+/* libkdumpfile reads zeros beyond the end of an ELF file, and reports nothing. */
+static bool is_cut_elf(int fd)
+{
+	uint64_t size = lseek(fd, 0, SEEK_END);
+	size_t count = 0;
+	bool cut = false;
+	GElf_Phdr load;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (elf_kind(elf) == ELF_K_ELF)
+		cut = elf_getphdrnum(elf, &count);
+	for (size_t i = 0; !cut && i < count; i++)
+		cut = !gelf_getphdr(elf, (int)i, &load) ||
+		      (load.p_filesz && load.p_offset + load.p_filesz > size);
+	elf_end(elf);
+	return cut;
+}
 
 static int open_kdump(struct kt_memory *memory, const char *path)
 {
@@ -27,6 +48,7 @@ static int open_kdump(struct kt_memory *memory, const char *path)
 		return kt_fail(EBADMSG, "%s is damaged: its page size makes no sense", path);
 	memory->page_size = page_size;
 	memory->nr_pages = nr_pages;
+	memory->unreadable = is_cut_elf(memory->fd);
 	return 0;
 }
 
@@ -64,7 +86,7 @@ void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t
 		status = kdump_read(memory->kdump, KDUMP_MACHPHYSADDR, address + done,
 				    (char *)to + done, &length);
 		if (status != KDUMP_OK && status != KDUMP_ERR_NODATA)
-			memory->unreadable++;
+			memory->unreadable = true;
 	}
 }
 

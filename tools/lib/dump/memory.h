@@ -12,7 +12,7 @@ struct kt_memory {
 	int fd;
 	uint64_t page_size;
 	uint64_t nr_pages;	/* that the machine had, holes too */
-	uint64_t unreadable;	/* reads of pages that the file should have, but does not yield */
+	bool unreadable;	/* the file does not yield some page that it should have */
 };
 
 int kt_memory_open(struct kt_memory *memory, const char *path);
