@@ -112,6 +112,7 @@ $(BUILD)/kernels/%/initramfs: $(BUILD)/kernels/%/release vm/initramfs.sh vm/init
 
 test-modules-%: $(BUILD)/kernels/%/release
 	+@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
+	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_probed.ko
 
 machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
 	@:
