@@ -72,6 +72,17 @@ static void index_symbols(struct kt_symtab *symtab)
 	}
 }
 
+struct kt_symtab *kt_symtab_new(struct kt_ksym *symbols, size_t count, char *text)
+{
+	struct kt_symtab *symtab = g_new0(struct kt_symtab, 1);
+
+	symtab->symbols = symbols;
+	symtab->count = count;
+	symtab->text = text;
+	index_symbols(symtab);
+	return symtab;
+}
+
 struct kt_symtab *kt_symtab_load(const char *path)
 {
 	struct kt_symtab *symtab = g_new0(struct kt_symtab, 1);
@@ -189,8 +200,12 @@ bool kt_ksym_is_text(const struct kt_ksym *symbol)
 	return type == 't' || type == 'w';
 }
 
+bool kt_ksym_is_padding(const struct kt_ksym *symbol)
+{
+	return g_str_has_prefix(symbol->name, "__pfx_") || g_str_has_prefix(symbol->name, "__cfi_");
+}
+
 bool kt_ksym_is_function(const struct kt_ksym *symbol)
 {
-	return kt_ksym_is_text(symbol) && !g_str_has_prefix(symbol->name, "__pfx_") &&
-	       !g_str_has_prefix(symbol->name, "__cfi_") && !strstr(symbol->name, ".cold");
+	return kt_ksym_is_text(symbol) && !kt_ksym_is_padding(symbol) && !strstr(symbol->name, ".cold");
 }

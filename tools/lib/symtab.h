@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The running kernel's symbols, in the format of /proc/kallsyms. */
+/* A kernel's symbols, from a dump or in the format of /proc/kallsyms. */
 #ifndef KT_SYMTAB_H
 #define KT_SYMTAB_H
 
@@ -25,6 +25,8 @@ struct kt_symtab {
 };
 
 struct kt_symtab *kt_symtab_load(const char *path);
+/* Takes over @symbols, of which there is at least one, and @text, which holds their names. */
+struct kt_symtab *kt_symtab_new(struct kt_ksym *symbols, size_t count, char *text);
 void kt_symtab_free(struct kt_symtab *symtab);
 
 /* Step through @name and the symbols that add a suffix such as ".isra.0" to it. */
@@ -38,6 +40,8 @@ const struct kt_ksym *kt_symtab_at(const struct kt_symtab *symtab, uint64_t addr
 /* Bytes up to the next symbol, or 0 for the last one. */
 uint64_t kt_ksym_size(const struct kt_symtab *symtab, const struct kt_ksym *symbol);
 bool kt_ksym_is_text(const struct kt_ksym *symbol);
+/* The space that the compiler leaves before a function. */
+bool kt_ksym_is_padding(const struct kt_ksym *symbol);
 /* Text, and neither padding nor the cold part of a function. */
 bool kt_ksym_is_function(const struct kt_ksym *symbol);
 

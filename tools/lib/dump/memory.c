@@ -70,6 +70,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 
 void kt_memory_close(struct kt_memory *memory)
 {
+	kt_virtual_free(memory->virtual);
 	if (memory->kdump)
 		kdump_free(memory->kdump);
 	close(memory->fd);

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <libkdumpfile/kdumpfile.h>
 
+#include "space.h"
+
 /* The physical memory in a dump. */
 struct kt_memory {
 	kdump_ctx_t *kdump;
@@ -13,6 +15,7 @@ struct kt_memory {
 	uint64_t page_size;
 	uint64_t nr_pages;	/* that the machine had, holes too */
 	bool unreadable;	/* the file does not yield some page that it should have */
+	struct kt_virtual *virtual;	/* NULL until kt_memory_space() succeeds */
 };
 
 int kt_memory_open(struct kt_memory *memory, const char *path);
@@ -27,6 +30,19 @@ void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t
 /* Call @visit with the address of each page that the dump has. */
 int kt_memory_scan(struct kt_memory *memory, void (*visit)(uint64_t address, void *context),
 		   void *context);
+
+/*
+ * The kernel's view, by its VMCOREINFO and page tables. A read fails where nothing
+ * is mapped, and a page that the dump lacks reads as zeros. These two return NULL,
+ * with an error set, or what lasts until @memory is closed.
+ */
+const struct kt_space *kt_memory_space(struct kt_memory *memory);
+struct kt_symtab *kt_memory_symtab(struct kt_memory *memory);
+
+/* As kt_memory_symtab(), but the caller frees it. */
+struct kt_symtab *kt_memory_take_symtab(struct kt_memory *memory);
+bool kt_memory_translate(struct kt_memory *memory, uint64_t address, uint64_t *physical);
+void kt_virtual_free(struct kt_virtual *virtual);
 
 /* If @fd is in makedumpfile's flattened format, swap it for a file that is not. */
 int kt_unflatten(int *fd, const char *path);
