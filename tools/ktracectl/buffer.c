@@ -62,7 +62,10 @@ static int run_create(int argc, char **argv)
 
 static int run_set(int argc, char **argv)
 {
-	static const struct option options[] = { { "freeze-on", required_argument, NULL, 'f' }, {} };
+	static const struct option options[] = {
+		{ "freeze-on", required_argument, NULL, 'f' },
+		{}
+	};
 	struct ktrace_control *control;
 	const char *name;
 	int freeze_on = -1;

@@ -42,7 +42,8 @@ static const char *state_name(const struct ktrace_buffer_entry *buffer)
 {
 	if (buffer->state & KTRACE_BUFFER_FROZEN)
 		return "frozen";
-	return buffer->state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_PANIC) ? "stopped" : "recording";
+	return buffer->state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_PANIC) ?
+	       "stopped" : "recording";
 }
 
 static const char *mode_name(const struct ktrace_buffer_entry *buffer)
@@ -129,10 +130,12 @@ json_object *buffer_json(const struct overview *overview, const struct ktrace_bu
 	return object;
 }
 
-static void explain_freeze(const struct overview *overview, const struct ktrace_buffer_entry *buffer)
+static void explain_freeze(const struct overview *overview,
+			   const struct ktrace_buffer_entry *buffer)
 {
 	const struct ktrace_marker *marker = &buffer->frozen;
-	char *comm = g_strndup(marker->comm, sizeof(marker->comm)), *shown = g_strescape(comm, NULL);
+	char *comm = g_strndup(marker->comm, sizeof(marker->comm));
+	char *shown = g_strescape(comm, NULL);
 
 	printf("%s was frozen by ", buffer->name);
 	if (marker->cause == KTRACE_CAUSE_PROBE)
@@ -146,8 +149,11 @@ static void explain_freeze(const struct overview *overview, const struct ktrace_
 }
 
 /* Sizes are powers of two, from 4K. */
-#define SIZE_FORMAT	"%" PRIu64 "%c"
-#define SIZE(bytes)	(uint64_t)(bytes) >> ((bytes) >> 20 ? 20 : 10), (bytes) >> 20 ? 'M' : 'K'
+static char *size_text(uint64_t bytes)
+{
+	return bytes >> 20 ? g_strdup_printf("%" PRIu64 "M", bytes >> 20) :
+			     g_strdup_printf("%" PRIu64 "K", bytes >> 10);
+}
 
 void buffers_print(const struct overview *overview)
 {
@@ -156,12 +162,15 @@ void buffers_print(const struct overview *overview)
 
 	ktrace_for_each_entry(buffer, overview->inventory, KTRACE_ENTRY_BUFFER) {
 		struct totals totals = add_up(overview, buffer);
+		char *size = size_text(buffer->size), *subbuf_size = size_text(buffer->subbuf_size);
 
-		table_row(table, "%s\t%s\t%s\t" SIZE_FORMAT "\t" SIZE_FORMAT "\t%" PRIu64 "\t%" PRIu64
+		table_row(table, "%s\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%" PRIu64
 			  "\t%" PRIu64 "\t%.1fs\t%s", buffer->name, state_name(buffer),
-			  mode_name(buffer), SIZE(buffer->size), SIZE(buffer->subbuf_size),
+			  mode_name(buffer), size, subbuf_size,
 			  totals.recorded, totals.overwritten, totals.discarded,
 			  totals.history_ns / 1e9, freeze_on_name(buffer));
+		g_free(subbuf_size);
+		g_free(size);
 	}
 	table_print(table);
 	ktrace_for_each_entry(buffer, overview->inventory, KTRACE_ENTRY_BUFFER)

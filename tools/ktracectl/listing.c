@@ -118,7 +118,8 @@ void json_put_address(json_object *object, const char *key, uint64_t address)
 void json_print(json_object *object)
 {
 	puts(json_object_to_json_string_ext(object,
-					    JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
+					    JSON_C_TO_STRING_PLAIN |
+					    JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
 }
 

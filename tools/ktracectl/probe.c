@@ -43,7 +43,9 @@ static int select_probes(const struct ktrace_inventory *inventory, char **patter
 
 static int compare_ids(const void *a, const void *b)
 {
-	return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+	const uint32_t *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
 }
 
 /* Patterns may overlap, and a probe cannot be deleted twice. */

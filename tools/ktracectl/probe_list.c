@@ -73,7 +73,8 @@ static char *location_of(const struct ktrace_probe_entry *probe)
 	return g_strdup_printf("%s%s%s+0x%x", probe->module, colon, probe->symbol, probe->offset);
 }
 
-static const char *buffer_of(const struct overview *overview, const struct ktrace_probe_entry *probe)
+static const char *buffer_of(const struct overview *overview,
+			     const struct ktrace_probe_entry *probe)
 {
 	const struct ktrace_buffer_entry *buffer;
 
@@ -120,9 +121,11 @@ static void add_row(struct table *table, const struct overview *overview,
 			g_string_append_printf(rest, " --%s", flags[i].name);
 	if (*filter_of(probe))
 		g_string_append_printf(rest, " --filter '%s'", filter_of(probe));
-	table_row(table, "%s\t%s\t%s\t%s\t%s\t%llu\t%llu\t%llu\t%" PRIu64 "\t%s", probe->name, location,
+	table_row(table, "%s\t%s\t%s\t%s\t%s\t%llu\t%llu\t%llu\t%" PRIu64 "\t%s", probe->name,
+		  location,
 		  buffer_of(overview, probe), NAME_IN(states, probe->state),
-		  NAME_IN(attachments, probe->attach), probe->counters.hits, probe->counters.recorded,
+		  NAME_IN(attachments, probe->attach), probe->counters.hits,
+		  probe->counters.recorded,
 		  probe->counters.filtered, probe_dropped(&probe->counters), g_strchug(rest->str));
 	g_string_free(rest, true);
 	if (probe->state == KTRACE_STATE_FAILED)

@@ -135,7 +135,8 @@ static unsigned int add_file(struct ktrace_plan *plan, FILE *file, const char *p
 	while (read_line(file, line)) {
 		number++;
 		if (line->len > MAX_LINE || strlen(line->str) != line->len) {
-			bad += fail("%s:%u: this is not UTF-8 text in lines of up to %d bytes", path,
+			bad += fail("%s:%u: this is not UTF-8 text in lines of up to %d bytes",
+				    path,
 				    number, MAX_LINE);
 			break;
 		}

@@ -12,9 +12,9 @@ void kt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 static inline int kt_errno(void)
 {
-	int code = errno;
+	int err = -errno;
 
-	return code > 0 ? -code : -EIO;
+	return err < 0 ? err : -EIO;
 }
 
 /* Set the message and errno; yields -@code. ktrace_error() may be an argument. */

@@ -44,7 +44,8 @@ static bool parse_line(char *line, struct kt_ksym *symbol)
 	}
 	/* Code made at run time passes for a module. It comes and goes unannounced. */
 	return !*symbol->module ||
-	       (strcmp(symbol->module, "bpf") != 0 && !g_str_has_prefix(symbol->module, "__builtin__"));
+	       (strcmp(symbol->module, "bpf") != 0 &&
+		!g_str_has_prefix(symbol->module, "__builtin__"));
 }
 
 static void index_symbols(struct kt_symtab *symtab)
@@ -156,6 +157,13 @@ const struct kt_ksym *kt_symtab_find(const struct kt_symtab *symtab, const char 
 	return symbol;
 }
 
+uint64_t kt_symtab_address(const struct kt_symtab *symtab, const char *name)
+{
+	const struct kt_ksym *symbol = kt_symtab_find(symtab, "", name);
+
+	return symbol ? symbol->address : 0;
+}
+
 /* The index of the first symbol above @address. */
 static size_t index_above(const struct kt_symtab *symtab, uint64_t address)
 {
@@ -207,5 +215,6 @@ bool kt_ksym_is_padding(const struct kt_ksym *symbol)
 
 bool kt_ksym_is_function(const struct kt_ksym *symbol)
 {
-	return kt_ksym_is_text(symbol) && !kt_ksym_is_padding(symbol) && !strstr(symbol->name, ".cold");
+	return kt_ksym_is_text(symbol) && !kt_ksym_is_padding(symbol) &&
+	       !strstr(symbol->name, ".cold");
 }

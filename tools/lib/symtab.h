@@ -35,6 +35,8 @@ const struct kt_ksym *kt_symtab_family(const struct kt_symtab *symtab, const cha
 /* The first symbol of just that name; a NULL @module means any. */
 const struct kt_ksym *kt_symtab_find(const struct kt_symtab *symtab, const char *module,
 				     const char *name);
+/* The address of one of vmlinux's, or 0. */
+uint64_t kt_symtab_address(const struct kt_symtab *symtab, const char *name);
 /* The symbol that holds @address. */
 const struct kt_ksym *kt_symtab_at(const struct kt_symtab *symtab, uint64_t address);
 /* Bytes up to the next symbol, or 0 for the last one. */

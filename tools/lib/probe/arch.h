@@ -28,12 +28,18 @@ unsigned int kt_arch_landing_pad(const uint8_t *code, size_t size);
 bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		    struct kt_instruction *instruction);
 
-/*
- * Call @found for every value in @bytes, which lie at @address, that could refer
- * to an address from @low up to @high. Most of them are chance.
- */
-void kt_arch_find_references(const uint8_t *bytes, size_t size, uint64_t address, uint64_t low,
-			     uint64_t high, void (*found)(void *context, uint64_t from, uint64_t to),
-			     void *context);
+/* Is it what the space between functions is filled with? */
+bool kt_arch_is_filler(uint8_t byte);
+
+/* @found gets every value that could refer to an address from @low up to @high. */
+struct kt_reference_search {
+	uint64_t low, high;
+	void (*found)(void *context, uint64_t from, uint64_t to);
+	void *context;
+};
+
+/* Search @bytes, which lie at @address. Most of what is found is chance. */
+void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
+			     size_t size, uint64_t address);
 
 #endif

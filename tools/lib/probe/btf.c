@@ -21,12 +21,6 @@ struct member {
 	uint32_t bit_width;
 };
 
-/* The type under any typedefs and qualifiers; void, if it is that. */
-static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
-{
-	return btf__type_by_id(btf, MAX(btf__resolve_type(btf, id), 0));
-}
-
 static const char *name_of(const struct btf *btf, uint32_t offset)
 {
 	return btf__name_by_offset(btf, offset) ?: "";
@@ -44,6 +38,10 @@ static int find_prototype(struct kt_program *program, struct prototype *prototyp
 	const struct btf_type *type;
 	char *name;
 
+	if (!btf && program->pending && !kt_kernel_has_module(program->kernel, place->module))
+		return kt_fail(ENODATA,
+			       "names come from the BTF of %s, which is not loaded: use $argN, or add the probe while it is loaded",
+			       place->module);
 	if (!btf)
 		return kt_fail(ENODATA, "names need BTF, so use $argN; %s", ktrace_error());
 	/* A clone goes by its original. A tracepoint's iterator has its arguments, and one more. */
@@ -71,7 +69,8 @@ static bool is_plain_char(const struct btf *btf, uint32_t id)
 	const struct btf_type *type;
 
 	/* u8 is unsigned char too, but holds bytes. */
-	for (type = btf__type_by_id(btf, id); btf_is_mod(type); type = btf__type_by_id(btf, type->type))
+	for (type = btf__type_by_id(btf, id); btf_is_mod(type);
+	     type = btf__type_by_id(btf, type->type))
 		;
 	return btf_is_int(type) && g_str_has_suffix(name_of(btf, type->name_off), "char");
 }
@@ -80,7 +79,8 @@ static bool infer_scalar(const struct btf *btf, const struct btf_type *type,
 			 struct ktrace_fetch *fetch)
 {
 	if (btf_is_ptr(type)) {
-		fetch->type = btf_is_func_proto(resolve(btf, type->type)) ? KTRACE_TYPE_SYMBOL :
+		fetch->type = btf_is_func_proto(kt_btf_resolve(btf,
+							       type->type)) ? KTRACE_TYPE_SYMBOL :
 									    KTRACE_TYPE_HEX;
 		fetch->size = sizeof(uint64_t);
 		return true;
@@ -97,23 +97,25 @@ static bool infer_scalar(const struct btf *btf, const struct btf_type *type,
 
 static void infer(const struct btf *btf, uint32_t id, struct kt_value *value)
 {
-	const struct btf_type *type = resolve(btf, id);
+	const struct btf_type *type = kt_btf_resolve(btf, id);
 	struct ktrace_fetch *fetch = &value->fetch;
 	int depth;
 
 	/* Such as atomic_t and kuid_t, which wrap one number. */
 	for (depth = 0; depth < MAX_NESTING && btf_is_struct(type) && btf_vlen(type) == 1 &&
 	     !btf_member_bitfield_size(type, 0); depth++)
-		type = resolve(btf, btf_members(type)->type);
+		type = kt_btf_resolve(btf, btf_members(type)->type);
 
 	if (btf_is_array(type) && is_plain_char(btf, btf_array(type)->type)) {
 		fetch->type = KTRACE_TYPE_STRING;
 		fetch->size = 0;
 		fetch->max_length = MIN(btf_array(type)->nelems, KTRACE_MAX_STRING);
 	} else if (btf_is_array(type)) {
-		value->aggregate = !btf_array(type)->nelems || btf_array(type)->nelems > KTRACE_MAX_ARRAY ||
-				   !infer_scalar(btf, resolve(btf, btf_array(type)->type), fetch);
-		fetch->count = value->aggregate ? 0 : btf_array(type)->nelems;
+		const struct btf_array *array = btf_array(type);
+
+		value->aggregate = !array->nelems || array->nelems > KTRACE_MAX_ARRAY ||
+				   !infer_scalar(btf, kt_btf_resolve(btf, array->type), fetch);
+		fetch->count = value->aggregate ? 0 : array->nelems;
 	} else {
 		value->aggregate = !infer_scalar(btf, type, fetch);
 		value->points_to_string = btf_is_ptr(type) && is_plain_char(btf, type->type);
@@ -134,14 +136,17 @@ static bool find_member(const struct btf *btf, const struct btf_type *type, cons
 		const char *name = name_of(btf, member->name_off);
 
 		if (!*name) {
-			if (!find_member(btf, resolve(btf, member->type), text, length, found, names,
+			if (!find_member(btf, kt_btf_resolve(btf, member->type), text, length,
+					 found, names,
 					 depth + 1))
 				continue;
 		} else if (names) {
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
 			continue;
 		} else if (name_is(name, text, length)) {
-			*found = (struct member) { member->type, 0, btf_member_bitfield_size(type, i) };
+			*found = (struct member) {
+				member->type, 0, btf_member_bitfield_size(type, i),
+			};
 		} else {
 			continue;
 		}
@@ -196,20 +201,21 @@ static int take_bitfield(const struct btf *btf, const struct member *member, str
 static int parse_member(const struct btf *btf, uint32_t *id, const char **text,
 			struct kt_value *value)
 {
-	const struct btf_type *type = resolve(btf, *id);
+	const struct btf_type *type = kt_btf_resolve(btf, *id);
 	size_t length = kt_identifier_length(*text);
 	struct member member;
 
 	/* Either operator will do: the type says which is meant. */
 	if (btf_is_ptr(type)) {
-		type = resolve(btf, type->type);
+		type = kt_btf_resolve(btf, type->type);
 		if (kt_value_follow(value, 0, false))
 			return kt_errno();
 	}
 	if (!btf_is_composite(type))
 		return kt_fail(EINVAL, "'%s' has no members that BTF knows", value->fetch.name);
 	if (!value->fetch.nr_derefs)
-		return kt_fail(EINVAL, "'%s' is passed by value: fetch it whole", value->fetch.name);
+		return kt_fail(EINVAL, "'%s' is passed by value: fetch it whole",
+			       value->fetch.name);
 	if (!find_member(btf, type, *text, length, &member, NULL, 0))
 		return fail_no_member(btf, type, *text, length);
 
@@ -224,7 +230,7 @@ static int parse_member(const struct btf *btf, uint32_t *id, const char **text,
 static int parse_index(const struct btf *btf, uint32_t *id, const char **text,
 		       struct kt_value *value)
 {
-	const struct btf_type *type = resolve(btf, *id);
+	const struct btf_type *type = kt_btf_resolve(btf, *id);
 	uint64_t index;
 	int64_t size;
 
@@ -258,7 +264,8 @@ static int parse_path(const struct btf *btf, uint32_t id, const char **text, str
 		return MIN(err, 0);
 	infer(btf, id, value);
 	/* What fits no type of ours but came in a register is shown as that register. */
-	if (!value->fetch.nr_derefs && (value->aggregate || value->fetch.count || !value->fetch.size)) {
+	if (!value->fetch.nr_derefs &&
+	    (value->aggregate || value->fetch.count || !value->fetch.size)) {
 		value->fetch.type = KTRACE_TYPE_HEX;
 		value->fetch.size = sizeof(uint64_t);
 		value->fetch.count = 0;
@@ -274,7 +281,8 @@ static bool argument_is_in_order(const struct prototype *prototype, unsigned int
 	unsigned int i;
 
 	for (i = 0; i <= index; i++)
-		if (btf__resolve_size(prototype->btf, prototype->params[i].type) > (int)sizeof(uint64_t))
+		if (btf__resolve_size(prototype->btf, prototype->params[i].type) >
+		    (int)sizeof(uint64_t))
 			return false;
 	return index < KTRACE_MAX_ARGS;
 }

@@ -104,7 +104,8 @@ static int parse_variable(struct kt_program *program, const char **text, struct 
 	set_name(value, *text, kt_identifier_length(*text));
 	if (kt_scan(text, "arg")) {
 		if (!kt_scan_number(text, &number) || !number || number > KTRACE_MAX_ARGS)
-			return kt_fail(EINVAL, "arguments go from $arg1 to $arg%d", KTRACE_MAX_ARGS);
+			return kt_fail(EINVAL, "arguments go from $arg1 to $arg%d",
+				       KTRACE_MAX_ARGS);
 		fetch->source = KTRACE_SRC_ARGUMENT;
 		fetch->operand = number - 1;
 		return kt_need_entry(program, "an argument");
@@ -164,7 +165,8 @@ static int parse_memory(struct kt_program *program, const char **text, struct kt
 	if (!symbol)
 		return kt_fail(ENOENT, "unknown symbol '%.*s'", (int)length, *text);
 	if (g_ascii_tolower(symbol->type) == 'a')
-		return kt_fail(EINVAL, "%s is a per-CPU variable, which has no one address", symbol->name);
+		return kt_fail(EINVAL, "%s is a per-CPU variable, which has no one address",
+			       symbol->name);
 	if (*symbol->module && (program->pending || strcmp(symbol->module, program->place->module)))
 		return kt_fail(EINVAL, "%s would move if module %s were loaded again", symbol->name,
 			       symbol->module);
@@ -210,7 +212,8 @@ static int parse_value(struct kt_program *program, const char **text, struct kt_
 		bool negative = *(*text)++ == '-';
 
 		if (depth == KTRACE_MAX_DEREFS)
-			return kt_fail(E2BIG, "a fetch follows at most %d pointers", KTRACE_MAX_DEREFS);
+			return kt_fail(E2BIG, "a fetch follows at most %d pointers",
+				       KTRACE_MAX_DEREFS);
 		user[depth] = kt_scan(text, "u");
 		if (!kt_scan_number(text, &magnitude))
 			return fail_at(*text, "an offset");
@@ -247,7 +250,8 @@ static int parse_bitfield(const char **text, struct ktrace_fetch *fetch)
 {
 	uint64_t width, offset;
 
-	if (!kt_scan_number(text, &width) || !kt_scan(text, "@") || !kt_scan_number(text, &offset) ||
+	if (!kt_scan_number(text, &width) || !kt_scan(text, "@") ||
+	    !kt_scan_number(text, &offset) ||
 	    !kt_scan(text, "/") || !scan_size(text, fetch))
 		return kt_fail(EINVAL, "a bitfield is bWIDTH@OFFSET/SIZE, with a size of 8, 16, 32 or 64");
 	if (!width || width > 64 || offset > 64 || width + offset > fetch->size * 8U)
@@ -278,14 +282,14 @@ static int parse_scalar_type(const char **text, struct ktrace_fetch *fetch)
 	const char *letter = memchr(letters, **text, sizeof(letters));
 	unsigned int container = fetch->size;
 
+	if (kt_scan(text, "b"))
+		return parse_bitfield(text, fetch);
 	if (kt_scan(text, "symbol") || kt_scan(text, "symstr")) {
 		fetch->type = KTRACE_TYPE_SYMBOL;
 		fetch->size = sizeof(uint64_t);
 	} else if (kt_scan(text, "char")) {
 		fetch->type = KTRACE_TYPE_CHAR;
 		fetch->size = 1;
-	} else if (kt_scan(text, "b")) {
-		return parse_bitfield(text, fetch);
 	} else {
 		*text += !!letter;
 		if (!letter || !scan_size(text, fetch))
@@ -309,7 +313,8 @@ static int parse_type(const char **text, struct kt_value *value)
 		return kt_errno();
 	if (kt_scan(text, "[") && (!kt_scan_number(text, &count) || !kt_scan(text, "]") || !count ||
 				   count > KTRACE_MAX_ARRAY))
-		return kt_fail(EINVAL, "an array is TYPE[N], with N from 1 to %d", KTRACE_MAX_ARRAY);
+		return kt_fail(EINVAL, "an array is TYPE[N], with N from 1 to %d",
+			       KTRACE_MAX_ARRAY);
 	if (count && !value->in_place)
 		return kt_fail(EINVAL, "an array lies in memory: write +0(...)");
 	if (fetch->bit_width && (count || string || fetch->type == KTRACE_TYPE_SYMBOL))

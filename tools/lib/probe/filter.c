@@ -223,7 +223,7 @@ static int parse_bit_test(struct parser *parser, const struct ktrace_fetch *fetc
 			  struct ktrace_test *test)
 {
 	enum operator operator;
-	uint64_t bits, value = 0;
+	uint64_t bits = 0, value = 0;
 
 	if (parse_constant(parser, fetch, false, &bits))
 		return -EINVAL;
@@ -254,7 +254,8 @@ static int parse_integer_test(struct parser *parser, const struct ktrace_fetch *
 	if (parser->at[0] == '&' && parser->at[1] != '&' && accept(parser, "&"))
 		return parse_bit_test(parser, fetch, test);
 	if (g_str_has_prefix(parser->at, "~") || g_str_has_prefix(parser->at, "!~"))
-		return fail_here(parser, "'%s' is a number, and only strings match a glob", fetch->name);
+		return fail_here(parser, "'%s' is a number, and only strings match a glob",
+				 fetch->name);
 
 	/* A name alone is true unless it is 0. */
 	operator = parse_operator(parser);

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #include "place.h"
 
@@ -73,7 +74,10 @@ static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *function,
 		    GArray *places)
 {
-	static const Dwfl_Callbacks callbacks = {
+	/* NULL for libdw's own, which is /usr/lib/debug. */
+	char *path = getenv("KTRACE_DEBUG_PATH");
+	const Dwfl_Callbacks callbacks = {
+		.debuginfo_path = &path,
 		.find_elf = dwfl_linux_kernel_find_elf,
 		.find_debuginfo = dwfl_standard_find_debuginfo,
 		.section_address = dwfl_linux_kernel_module_section_address,
@@ -87,7 +91,8 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 	if (!dwfl)
 		return kt_fail(ENOMEM, "libdw: %s", dwfl_errmsg(-1));
 	search.seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	dwfl_linux_kernel_report_kernel(dwfl);
+	if (!fnmatch(module, "", 0))
+		dwfl_linux_kernel_report_kernel(dwfl);
 	dwfl_linux_kernel_report_modules(dwfl);
 	dwfl_report_end(dwfl, NULL, NULL);
 	dwfl_getmodules(dwfl, on_module, &search, 0);
@@ -96,7 +101,7 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 
 	if (!search.has_dwarf)
 		return kt_fail(ENODATA,
-			       "--inlined needs DWARF, and none is installed: on Debian, install linux-image-$(uname -r)-dbg");
+			       "--inlined needs DWARF, and none is installed: on Debian, install linux-image-$(uname -r)-dbg, or set KTRACE_DEBUG_PATH");
 	if (places->len == before)
 		kt_note("the DWARF that is installed has no inlined copy of %s", function);
 	return places->len - before;

@@ -58,13 +58,12 @@ struct function {
 	struct kt_kernel *kernel;
 	const struct kt_place *place;
 	uint8_t *code, *verdicts;
+	uint64_t patch_end;	/* the offset after the last patch that was seen */
 };
 
-static char *describe(const struct function *function, const struct kt_instruction *decoded)
+static char *describe(const struct kt_instruction *decoded, const struct kt_ksym *target)
 {
-	const struct kt_ksym *target = kt_symtab_at(function->kernel->symtab, decoded->target);
-
-	if (!decoded->target || !target)
+	if (!target)
 		return g_strdup(decoded->text);
 	if (decoded->target == target->address)
 		return g_strdup_printf("%s <%s>", decoded->text, target->name);
@@ -76,22 +75,31 @@ static char *describe(const struct function *function, const struct kt_instructi
  * The disassembler sees other probes' patches, and does not know every
  * instruction. Where kprobes takes a byte, an instruction starts, whatever it says.
  */
-static void step(const struct function *function, struct ktrace_instruction *instruction)
+static void step(struct function *function, struct ktrace_instruction *instruction)
 {
 	uint64_t at = instruction->offset, left = function->place->size - at, next;
+	const struct kt_ksym *target = NULL;
 	struct kt_instruction decoded;
-	bool known = kt_arch_decode(function->code + at, left, instruction->address, &decoded);
+	bool known = at >= function->patch_end &&
+		     kt_arch_decode(function->code + at, left, instruction->address, &decoded);
 
 	for (next = 1; next < left && function->verdicts[at + next] != KTRACE_PLACE_OK; next++)
 		;
-	/* A trap where kprobes sees an instruction is a probe's. */
-	if (known && decoded.size <= next &&
-	    !(decoded.padding && instruction->verdict == KTRACE_PLACE_OK)) {
-		instruction->size = decoded.size;
-		instruction->text = decoded.padding ? NULL : describe(function, &decoded);
+	if (known && decoded.target)
+		target = kt_kernel_code_at(function->kernel, decoded.target);
+	/* A probe is a trap, or a branch to a trampoline that may cover several instructions. */
+	if (known && instruction->verdict == KTRACE_PLACE_OK &&
+	    (decoded.padding || (decoded.target && !target)))
+		function->patch_end = at + decoded.size;
+
+	instruction->size = next;
+	if (at < function->patch_end) {
+		instruction->text = g_strdup("(patched by a probe)");
+	} else if (!known || decoded.size > next) {
+		instruction->text = g_strdup("(unknown)");
 	} else {
-		instruction->size = next;
-		instruction->text = g_strdup("(patched by a probe, or unknown)");
+		instruction->size = decoded.size;
+		instruction->text = decoded.padding ? NULL : describe(&decoded, target);
 	}
 }
 

@@ -51,6 +51,22 @@ bool kt_kernel_has_module(const struct kt_kernel *kernel, const char *module)
 	return false;
 }
 
+const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t address)
+{
+	const struct kt_ksym *symbol = kt_symtab_at(kernel->symtab, address);
+	const struct ktrace_module_entry *entry;
+
+	if (!symbol || !kt_ksym_is_text(symbol))
+		return NULL;
+	if (!*symbol->module)
+		return symbol;
+	/* Trampolines lie among the modules, and have no symbols. */
+	ktrace_for_each_entry(entry, kernel->inventory, KTRACE_ENTRY_MODULE)
+		if (!entry->until && address - entry->start < entry->size)
+			return symbol;
+	return NULL;
+}
+
 static int open_kcore(struct kt_kernel *kernel)
 {
 	GElf_Phdr segment;
@@ -77,11 +93,11 @@ int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t 
 	if (!kernel->segments && open_kcore(kernel))
 		return kt_errno();
 	for (i = 0; i < kernel->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(kernel->segments, GElf_Phdr, i);
-		uint64_t at = address - segment->p_vaddr;
+		GElf_Phdr segment = g_array_index(kernel->segments, GElf_Phdr, i);
+		uint64_t at = address - segment.p_vaddr;
 
-		if (at < segment->p_filesz && size <= segment->p_filesz - at &&
-		    pread(kernel->kcore, to, size, segment->p_offset + at) == (ssize_t)size)
+		if (at < segment.p_filesz && size <= segment.p_filesz - at &&
+		    pread(kernel->kcore, to, size, segment.p_offset + at) == (ssize_t)size)
 			return 0;
 	}
 	return kt_fail(EFAULT, KCORE " has nothing at 0x%" PRIx64, address);
@@ -121,6 +137,11 @@ struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module)
 	return btf;
 }
 
+const struct btf_type *kt_btf_resolve(const struct btf *btf, uint32_t id)
+{
+	return btf__type_by_id(btf, MAX(btf__resolve_type(btf, id), 0));
+}
+
 /* libbpf's own search is linear, and would find vmlinux's function before a module's. */
 const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct btf *btf,
 					  const char *name)
@@ -141,7 +162,8 @@ const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
 		if (btf_is_func(type))
-			g_hash_table_insert(functions, (void *)btf__name_by_offset(btf, type->name_off),
+			g_hash_table_insert(functions,
+					    (void *)btf__name_by_offset(btf, type->name_off),
 					    (void *)type);
 	}
 	g_hash_table_insert(kernel->functions, (void *)btf, functions);

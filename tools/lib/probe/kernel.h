@@ -27,9 +27,13 @@ void kt_kernel_release(struct kt_kernel *kernel);
 
 const struct kt_symtab *kt_kernel_symtab(struct kt_kernel *kernel);
 bool kt_kernel_has_module(const struct kt_kernel *kernel, const char *module);
+/* The symbol whose code holds @address. NULL in data, and in code made at run time. */
+const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t address);
 int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t size);
 /* Of @module, or of vmlinux for "". */
 struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module);
+/* The type under any typedefs and qualifiers; void, if it is that. */
+const struct btf_type *kt_btf_resolve(const struct btf *btf, uint32_t id);
 /* Among the types that @btf adds to its base. */
 const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct btf *btf,
 					  const char *name);

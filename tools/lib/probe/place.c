@@ -117,7 +117,8 @@ static int find_address(struct search *search, uint64_t address)
 			       address);
 	search->offset = address - symbol->address;
 	if (!kt_ksym_is_text(symbol))
-		return kt_fail(EINVAL, "0x%" PRIx64 " is data (%s+0x%" PRIx64 "), not code", address,
+		return kt_fail(EINVAL, "0x%" PRIx64 " is data (%s+0x%" PRIx64 "), not code",
+			       address,
 			       symbol->name, search->offset);
 	return add_symbol(search, symbol, false);
 }
@@ -275,7 +276,8 @@ static int find_named(struct search *search)
 	}
 	if (search->spec->options & KTRACE_SPEC_INLINED)
 		copies = search->offset ? kt_fail(EINVAL, "--inlined takes no offset") :
-			 kt_find_inlined(search->kernel, search->module, search->name, search->places);
+			 kt_find_inlined(search->kernel, search->module, search->name,
+					 search->places);
 
 	if (copies < 0)
 		err = copies;

@@ -196,7 +196,8 @@ static const char *choose_name(struct ktrace_plan *plan, const struct item *item
 		/* Room is left for an offset and the suffixes. */
 		length = g_snprintf(base, sizeof(base), "%.96s", place->symbol);
 		if (!place->entry && place->offset)
-			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64, place->offset);
+			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64,
+				   place->offset);
 		if (item->wish->flags & KTRACE_PROBE_RETURN)
 			g_strlcat(base, "__return", sizeof(base));
 	}
@@ -234,7 +235,8 @@ static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const u
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
 	if (g_hash_table_size(plan->names) + wish->count - skipped > KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
-			       g_hash_table_size(plan->names) + wish->count - skipped, KTRACE_MAX_PROBES);
+			       g_hash_table_size(plan->names) + wish->count - skipped,
+			       KTRACE_MAX_PROBES);
 	if (skipped)
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
 			wish->origin ?: "", wish->origin ? ": " : "", skipped, wish->count, reason);
@@ -293,7 +295,8 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 		return kt_errno();
 	plan->checked = g_ptr_array_new();
 	errors = g_string_new(NULL);
-	for (i = 0; i < plan->wishes->len; i++) {
+	/* Once there are too many probes, every later line would say so again. */
+	for (i = 0; i < plan->wishes->len && err != -ENOSPC; i++) {
 		const struct wish *wish = plan->wishes->pdata[i];
 
 		if (!check_wish(plan, wish, verdicts))
@@ -368,6 +371,7 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 	const struct kt_symtab *symtab = kt_kernel_symtab(kernel);
 	uint64_t addresses[G_N_ELEMENTS(names)];
 	const struct kt_attribute attributes[] = { KT_VALUE(ADDRESSES, addresses) };
+	struct kt_request request = { .command = KTRACE_CMD_SET_ORC, KT_ATTRIBUTES(attributes) };
 	size_t i;
 
 	for (i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -377,9 +381,7 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 			return;
 		addresses[i] = symbol->address;
 	}
-	if (kt_request(kernel->control, &(struct kt_request) {
-		.command = KTRACE_CMD_SET_ORC, KT_ATTRIBUTES(attributes),
-	}))
+	if (kt_request(kernel->control, &request))
 		kt_note("stacks will cost more than they need: %s", ktrace_error());
 }
 

@@ -66,7 +66,8 @@ static const char *default_fetch(struct kt_program *program)
 
 	if (program->on_return)
 		return kt_btf_retval(program, &rest, &value) == KT_BTF_VOID ? NULL : "$retval";
-	return program->place->tracepoint && kt_kernel_btf(program->kernel, module) ? "$args" : NULL;
+	return program->place->tracepoint && kt_kernel_btf(program->kernel, module) ?
+	       "$args" : NULL;
 }
 
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter)
@@ -80,7 +81,8 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 	program->text_size = 0;
 	if (program->on_return)
 		program->fetches[program->nr_fetches++] = (struct ktrace_fetch) {
-			.name = "duration_ns", .source = KTRACE_SRC_DURATION, .size = sizeof(uint64_t),
+			.name = "duration_ns", .source = KTRACE_SRC_DURATION,
+			.size = sizeof(uint64_t),
 		};
 	if (!fetches || !*fetches) {
 		defaults[0] = default_fetch(program);

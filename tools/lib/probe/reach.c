@@ -3,16 +3,21 @@
  * A function that was inlined into all its callers may still exist, and take a
  * probe that never fires. Search the kernel's text and data for anything that
  * refers to it. Chance matches make us miss a warning; they never cause one.
+ *
+ * The heap is too large to search, and code that was freed after boot may have
+ * left a pointer there. So BTF must also show that no pointer has its type.
  */
+#include <bpf/btf.h>
+
 #include "arch.h"
 #include "place.h"
 
-#define CHUNK		(1 << 20)
+#define CHUNK		(1 << 17)
 
 struct search {
 	struct kt_kernel *kernel;
 	GHashTable *unreached;	/* start address to place */
-	uint64_t low, high;
+	struct kt_reference_search references;
 	uint8_t *bytes;
 };
 
@@ -44,8 +49,7 @@ static int scan_range(struct search *search, uint64_t start, uint64_t end)
 		size = MIN(end - at, CHUNK + sizeof(uint32_t) - 1);
 		if (kt_kernel_read(search->kernel, at, search->bytes, size))
 			return kt_errno();
-		kt_arch_find_references(search->bytes, size, at, search->low, search->high,
-					on_reference, search);
+		kt_arch_find_references(&search->references, search->bytes, size, at);
 	}
 	return 0;
 }
@@ -63,9 +67,13 @@ static int scan_kernel(struct search *search)
 		{ "_sdata", "_edata" },
 		{ "__bss_start", "__bss_stop" },
 	};
+	uint64_t near = search->references.low;
 	size_t i;
-	int err = 0;
+	int err;
 
+	/* Most functions have a caller in their own file, which ends the search early. */
+	err = scan_range(search, MAX(near - CHUNK / 2, address_of(search, "_stext")),
+			 MIN(near + CHUNK / 2, address_of(search, "_etext")));
 	for (i = 0; i < G_N_ELEMENTS(sections) && !err; i++)
 		err = scan_range(search, address_of(search, sections[i][0]),
 				 address_of(search, sections[i][1]));
@@ -81,20 +89,72 @@ static bool is_exported(const struct search *search, const struct kt_place *plac
 	return exported;
 }
 
+/* To count the depth of calls, the kernel redirects them to code in the padding before. */
+static bool is_entered_early(const struct search *search, const struct kt_place *place)
+{
+	const struct kt_ksym *before = kt_symtab_at(search->kernel->symtab, place->start - 1);
+	uint8_t last;
+
+	return before && kt_ksym_is_padding(before) &&
+	       (kt_kernel_read(search->kernel, place->start - 1, &last, 1) ||
+		!kt_arch_is_filler(last));
+}
+
+/* Pointers are often cast to one another. */
+static bool types_agree(const struct btf *btf, uint32_t a, uint32_t b)
+{
+	const struct btf_type *left = kt_btf_resolve(btf, a), *right = kt_btf_resolve(btf, b);
+
+	return left == right || (btf_is_ptr(left) && btf_is_ptr(right));
+}
+
+static bool prototypes_agree(const struct btf *btf, const struct btf_type *a,
+			     const struct btf_type *b)
+{
+	int i;
+
+	if (!btf_is_func_proto(b) || btf_vlen(a) != btf_vlen(b))
+		return false;
+	for (i = 0; i < btf_vlen(a); i++)
+		if (!types_agree(btf, btf_params(a)[i].type, btf_params(b)[i].type))
+			return false;
+	return types_agree(btf, a->type, b->type);
+}
+
+/* Assembly has no type, and may be entered in any way. */
+static bool fits_a_pointer(struct kt_kernel *kernel, const struct btf *btf, const char *name)
+{
+	const struct btf_type *function = kt_kernel_function(kernel, btf, name);
+	uint32_t id;
+
+	for (id = 1; function && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_ptr(type) && prototypes_agree(btf, kt_btf_resolve(btf, function->type),
+							 kt_btf_resolve(btf, type->type)))
+			return true;
+	}
+	return !function;
+}
+
+typedef void branch_fn(struct search *search, uint64_t target, void *context);
+
 /* Call @visit with the target of each direct call or jump in @symbol. */
-static void for_each_branch(struct search *search, const struct kt_ksym *symbol,
-			    void (*visit)(struct search *search, uint64_t target, void *context),
-			    void *context)
+static void visit_branches(struct search *search, const struct kt_ksym *symbol,
+			   branch_fn *visit, void *context)
 {
 	size_t at, size = MIN(kt_ksym_size(search->kernel->symtab, symbol), CHUNK);
 	struct kt_instruction instruction;
 
 	if (kt_kernel_read(search->kernel, symbol->address, search->bytes, size))
 		return;
-	for (at = 0; at < size && kt_arch_decode(search->bytes + at, size - at, symbol->address + at,
-						 &instruction); at += instruction.size)
+	for (at = 0; at < size; at += instruction.size) {
+		if (!kt_arch_decode(search->bytes + at, size - at, symbol->address + at,
+				    &instruction))
+			instruction = (struct kt_instruction) { .size = 1 };
 		if (instruction.target && instruction.target - symbol->address >= size)
 			visit(search, instruction.target, context);
+	}
 }
 
 static void add_callee(struct search *search, uint64_t target, void *callees)
@@ -123,28 +183,38 @@ static void scan_neighbours(struct search *search, const struct kt_place *place)
 	for (; symbol && symbol < symtab->symbols + symtab->count &&
 	     symbol->address <= place->start + INT8_MAX; symbol++)
 		if (kt_ksym_is_function(symbol))
-			for_each_branch(search, symbol, on_branch, NULL);
+			visit_branches(search, symbol, on_branch, NULL);
 }
 
 static void warn(struct search *search, const struct kt_place *place)
 {
-	GPtrArray *callees = g_ptr_array_new();
+	const struct kt_ksym *symbol = kt_symtab_at(search->kernel->symtab, place->start);
+	const struct btf *btf = kt_kernel_btf(search->kernel, "");
+	GPtrArray *callees;
 	char *list;
 
-	for_each_branch(search, kt_symtab_at(search->kernel->symtab, place->start), add_callee,
-			callees);
+	/* The compiler keeps a static function only if something, if only at boot, uses it. */
+	if (btf ? fits_a_pointer(search->kernel, btf, place->symbol) :
+		  g_ascii_islower(symbol->type))
+		return;
+	callees = g_ptr_array_new();
+	visit_branches(search, symbol, add_callee, callees);
 	g_ptr_array_set_size(callees, MIN(callees->len, 4));
 	g_ptr_array_add(callees, NULL);
 	list = g_strjoinv(", ", (char **)callees->pdata);
-	kt_note("warning: nothing calls %s, so this probe will not fire; it may be inlined everywhere. Try %s%s%s--inlined",
-		place->symbol, *list ? "what it calls (" : "", list, *list ? "), or " : "");
+	kt_note("warning: nothing calls %s, so this probe will not fire%s; it may be inlined everywhere. Try %s%s%s--inlined",
+		place->symbol, btf ? "" : " unless a pointer to it was stored at boot",
+		*list ? "what it calls (" : "", list, *list ? "), or " : "");
 	g_free(list);
 	g_ptr_array_free(callees, true);
 }
 
 void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)
 {
-	struct search search = { .kernel = kernel, .low = UINT64_MAX };
+	struct search search = {
+		.kernel = kernel,
+		.references = { .low = UINT64_MAX, .found = on_reference, .context = &search },
+	};
 	unsigned int i;
 
 	search.unreached = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -152,11 +222,13 @@ void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)
 		struct kt_place *place = places->pdata[i];
 
 		/* A module keeps no function that it does not use or export. */
-		if (*place->module || strstr(place->symbol, ".cold") || is_exported(&search, place))
+		if (*place->module || strstr(place->symbol, ".cold") ||
+		    is_exported(&search, place) ||
+		    is_entered_early(&search, place))
 			continue;
 		g_hash_table_insert(search.unreached, &place->start, place);
-		search.low = MIN(search.low, place->start);
-		search.high = MAX(search.high, place->start + 1);
+		search.references.low = MIN(search.references.low, place->start);
+		search.references.high = MAX(search.references.high, place->start + 1);
 	}
 	search.bytes = g_malloc(CHUNK + sizeof(uint32_t));
 	if (g_hash_table_size(search.unreached) && !scan_kernel(&search)) {

@@ -8,7 +8,8 @@ static unsigned int distance(const char *a, size_t a_length, const char *b, size
 	unsigned int row[KTRACE_SYMBOL_LEN + 1];
 	size_t i, j;
 
-	if (b_length > KTRACE_SYMBOL_LEN || MAX(a_length, b_length) - MIN(a_length, b_length) > limit)
+	if (b_length > KTRACE_SYMBOL_LEN ||
+	    MAX(a_length, b_length) - MIN(a_length, b_length) > limit)
 		return limit + 1;
 	for (j = 0; j <= b_length; j++)
 		row[j] = j;

@@ -3,6 +3,8 @@
 
 #include "arch.h"
 
+#define WINDOW	8192
+
 /* In the order of struct pt_regs, by the names that tracefs uses. */
 static const char *const registers[] = {
 	"r15", "r14", "r13", "r12", "bp", "bx", "r11", "r10", "r9", "r8", "ax", "cx", "dx",
@@ -14,7 +16,8 @@ static int find_register(const char *name, size_t length)
 	int i;
 
 	for (i = 0; registers[i]; i++)
-		if (strlen(registers[i]) == length && !g_ascii_strncasecmp(registers[i], name, length))
+		if (strlen(registers[i]) == length &&
+		    !g_ascii_strncasecmp(registers[i], name, length))
 			return i * (int)sizeof(uint64_t);
 	return -1;
 }
@@ -40,7 +43,8 @@ int kt_arch_stack_register(void)
 
 char *kt_arch_register_names(bool arguments)
 {
-	return arguments ? g_strdup("di, si, dx, cx, r8, r9") : g_strjoinv(", ", (char **)registers);
+	return arguments ? g_strdup("di, si, dx, cx, r8, r9") :
+			   g_strjoinv(", ", (char **)registers);
 }
 
 unsigned int kt_arch_landing_pad(const uint8_t *code, size_t size)
@@ -85,29 +89,62 @@ bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 	return count;
 }
 
+bool kt_arch_is_filler(uint8_t byte)
+{
+	return byte == 0x90 || byte == 0xcc;
+}
+
 /*
  * Kernel text is in the top 2 GiB, so every reference to it is 32 bits: relative
  * to its own end (calls, jumps, lea) or start (tables), or the low half of the
  * address. Only a short jump is not, and that stays near its function.
  */
-void kt_arch_find_references(const uint8_t *bytes, size_t size, uint64_t address, uint64_t low,
-			     uint64_t high, void (*found)(void *context, uint64_t from, uint64_t to),
-			     void *context)
+static inline void try_reference(const struct kt_reference_search *search, const uint8_t *bytes,
+				 uint64_t from)
 {
-	uint64_t span = high - low, from, to;
+	uint64_t span = search->high - search->low, to;
 	int32_t value;
-	size_t i;
 
-	for (i = 0; i + sizeof(value) <= size; i++) {
-		memcpy(&value, bytes + i, sizeof(value));
-		from = address + i;
-		to = from + value;
-		if (to + sizeof(value) - low < span + sizeof(value)) {
-			found(context, from, to + sizeof(value));
-			if (from % sizeof(value) == 0)
-				found(context, from, to);
-		}
-		if ((uint64_t)(int64_t)value - low < span)
-			found(context, from, (int64_t)value);
+	memcpy(&value, bytes, sizeof(value));
+	to = from + value;
+	if (to + sizeof(value) - search->low < span + sizeof(value)) {
+		search->found(search->context, from, to + sizeof(value));
+		if (from % sizeof(value) == 0)
+			search->found(search->context, from, to);
+	}
+	if ((uint64_t)(int64_t)value - search->low < span)
+		search->found(search->context, from, (int64_t)value);
+}
+
+/* Try those of @count places whose third byte fits a value from @least to @most. */
+static void try_likely(const struct kt_reference_search *search, const uint8_t *bytes, size_t count,
+		       uint64_t address, int64_t least, int64_t most)
+{
+	const uint8_t *at, *end = bytes + 2 + count;
+	int64_t third;
+
+	for (third = least >> 16; third <= most >> 16; third++)
+		for (at = bytes + 2; (at = memchr(at, (uint8_t)third, end - at)); at++)
+			try_reference(search, at - 2, address + (at - 2 - bytes));
+}
+
+void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
+			     size_t size, uint64_t address)
+{
+	size_t at, count, places = size - MIN(size, sizeof(int32_t) - 1);
+
+	if (search->high - search->low > WINDOW) {
+		for (at = 0; at < places; at++)
+			try_reference(search, bytes + at, address + at);
+		return;
+	}
+	/* From one window to a narrow range, references differ only in their low bytes. */
+	for (at = 0; at < places; at += count) {
+		uint64_t from = address + at;
+
+		count = MIN(places - at, WINDOW);
+		try_likely(search, bytes + at, count, from,
+			   search->low - from - count - sizeof(int32_t), search->high - from);
+		try_likely(search, bytes + at, count, from, search->low, search->high);
 	}
 }

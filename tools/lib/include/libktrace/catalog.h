@@ -48,7 +48,7 @@ const void *ktrace_inventory_find(const struct ktrace_inventory *inventory,
 				  enum ktrace_entry_type type, uint32_t id);
 
 #define ktrace_for_each_entry(entry, inventory, type) \
-	for (entry = NULL; (entry = ktrace_inventory_next(inventory, type, entry));)
+	for ((entry) = NULL; ((entry) = ktrace_inventory_next(inventory, type, entry));)
 
 #pragma GCC visibility pop
 

@@ -39,7 +39,7 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
  * @offset: from the function's start
  * @address: in the running kernel
  * @size: in bytes
- * @text: as it is now, which may be another probe's patch
+ * @text: in AT&T syntax, or a remark in parentheses where a probe's patch hides it
  * @verdict: whether it can be probed
  */
 struct ktrace_instruction {
