@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Compiled filters, run as uapi describes, against plain C on the same expressions. */
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "probe/program.h"
+
+#include <kselftest_harness.h>
+
+#define SEED		20240607
+#define EXPRESSIONS	4000
+#define SAMPLES		64
+#define NR_INTEGERS	12
+
+static const char *const fetches[] = {
+	"u8=%di:u8", "u16=%di:u16", "u32=%di:u32", "u64=%di:u64",
+	"s8=%di:s8", "s16=%di:s16", "s32=%di:s32", "s64=%di:s64",
+	"x8=%di:x8", "x16=%di:x16", "x32=%di:x32", "x64=%di:x64",
+	"text=+0(%di):string", "array=+0(%di):u8[2]", NULL,
+};
+
+struct sample {
+	uint64_t words[NR_INTEGERS];	/* with rubbish above each one's width */
+	bool faulted[NR_INTEGERS + 1];
+	const char *text;
+};
+
+struct maker {
+	GRand *rand;
+	GString *text;
+	struct sample samples[SAMPLES];
+};
+
+static int compile(struct kt_program *program, const char *filter)
+{
+	static const struct kt_place place = { .entry = true };
+
+	*program = (struct kt_program) { .place = &place };
+	return kt_program_compile(program, fetches, filter);
+}
+
+static bool run(const struct kt_program *program, const struct sample *sample)
+{
+	unsigned int at = 0, next;
+
+	while (at < program->nr_tests) {
+		const struct ktrace_test *test = &program->tests[at];
+		bool match = test->fetch == NR_INTEGERS ?
+			     !fnmatch(program->text + test->pattern, sample->text, 0) :
+			     ((sample->words[test->fetch] - test->base) & test->mask) <= test->span;
+
+		next = sample->faulted[test->fetch] ? test->on_fault :
+		       match ? test->on_match : test->on_mismatch;
+		g_assert(next > at);
+		at = next;
+	}
+	g_assert(at >= KTRACE_FILTER_ACCEPT);
+	return at == KTRACE_FILTER_ACCEPT;
+}
+
+static unsigned int pick(struct maker *maker, unsigned int count)
+{
+	return g_rand_int_range(maker->rand, 0, count);
+}
+
+/* Mostly beside 0 or the sign bit, where the mistakes are. */
+static uint64_t pick_word(struct maker *maker, unsigned int bits)
+{
+	uint64_t any = (uint64_t)g_rand_int(maker->rand) << 32 | g_rand_int(maker->rand);
+	uint64_t edge = ((uint64_t)pick(maker, 2) << (bits - 1)) + pick(maker, 5) - 2;
+
+	return pick(maker, 4) ? edge ^ (any << (bits - 1) << 1) : any;
+}
+
+static const char *pick_string(struct maker *maker)
+{
+	static const char *const strings[] = { "", "a", "ab", "b", "a*", "?", "[ab]", "a b", "*" };
+
+	return strings[pick(maker, ARRAY_SIZE(strings))];
+}
+
+static __int128 value_of(uint64_t word, unsigned int bits, bool is_signed)
+{
+	__int128 range = (__int128)1 << bits, value = word % range;
+
+	return is_signed && value >= range / 2 ? value - range : value;
+}
+
+/* The make_*() functions append an expression, and return a bit for each sample that passes. */
+static uint64_t make_string_test(struct maker *maker)
+{
+	static const char *const operators[] = { "==", "!=", "~", "!~" };
+	unsigned int operator = pick(maker, 4);
+	const char *wanted = pick_string(maker);
+	uint64_t truth = 0;
+
+	g_string_append_printf(maker->text, "text %s \"%s\"", operators[operator], wanted);
+	for (int i = 0; i < SAMPLES; i++) {
+		const struct sample *sample = &maker->samples[i];
+		bool match = !(operator < 2 ? strcmp(wanted, sample->text) :
+					      fnmatch(wanted, sample->text, 0));
+
+		truth |= (uint64_t)(!sample->faulted[NR_INTEGERS] && match != operator % 2) << i;
+	}
+	return truth;
+}
+
+static uint64_t make_integer_test(struct maker *maker)
+{
+	static const char *const operators[] = { "==", "!=", "<", "<=", ">", ">=", "&", "&", "&" };
+	unsigned int index = pick(maker, NR_INTEGERS), bits = 8 << index % 4;
+	unsigned int operator = pick(maker, ARRAY_SIZE(operators));
+	uint64_t word = value_of(pick_word(maker, bits), bits, false), truth = 0;
+	uint64_t masked = word & pick_word(maker, bits);
+	bool is_signed = index / 4 == 1;
+	__int128 constant = value_of(word, bits, is_signed);
+	const char *space = pick(maker, 2) ? " " : "";
+	GString *text = maker->text;
+
+	g_string_append_printf(text, "%c%u%s%s%s", "usx"[index / 4], bits, space,
+			       operators[operator], space);
+	if (pick(maker, 2))
+		g_string_append_printf(text, "0x%" PRIX64, word);
+	else
+		g_string_append_printf(text, is_signed ? "%" PRId64 : "%" PRIu64,
+				       (uint64_t)constant);
+	if (operator > 6)
+		g_string_append_printf(text, " %s 0x%" PRIx64, operators[operator - 7], masked);
+
+	for (int i = 0; i < SAMPLES; i++) {
+		uint64_t raw = maker->samples[i].words[index];
+		__int128 value = value_of(raw, bits, is_signed);
+		const bool results[] = {
+			value == constant, value != constant, value < constant, value <= constant,
+			value > constant, value >= constant, raw & word, (raw & word) == masked,
+			(raw & word) != masked,
+		};
+
+		truth |= (uint64_t)(!maker->samples[i].faulted[index] && results[operator]) << i;
+	}
+	return truth;
+}
+
+enum level { OR, AND, UNARY };
+
+/* Parentheses come only where the grammar has them, so precedence is tested too. */
+static uint64_t make(struct maker *maker, enum level level, unsigned int depth)
+{
+	uint64_t truth;
+
+	if (level != UNARY && (!depth || pick(maker, 2)))
+		return make(maker, level + 1, depth);
+	if (level != UNARY) {
+		truth = make(maker, level + 1, depth - 1);
+		g_string_append(maker->text, level == OR ? " || " : "&&");
+		return level == OR ? truth | make(maker, level, depth - 1) :
+				     truth & make(maker, level, depth - 1);
+	}
+	if (!pick(maker, 5)) {
+		g_string_append_c(maker->text, '!');
+		return ~make(maker, UNARY, depth);
+	}
+	if (!depth || pick(maker, 2))
+		return pick(maker, 6) ? make_integer_test(maker) : make_string_test(maker);
+	g_string_append_c(maker->text, '(');
+	truth = make(maker, OR, depth - 1);
+	g_string_append_c(maker->text, ')');
+	return truth;
+}
+
+static void make_samples(struct maker *maker)
+{
+	for (struct sample *sample = maker->samples; sample < maker->samples + SAMPLES; sample++) {
+		for (int i = 0; i < NR_INTEGERS; i++)
+			sample->words[i] = pick_word(maker, 8 << i % 4);
+		for (int i = 0; i <= NR_INTEGERS; i++)
+			sample->faulted[i] = !pick(maker, 10);
+		sample->text = pick_string(maker);
+	}
+}
+
+TEST(random_expressions_mean_what_they_do_in_c)
+{
+	struct maker maker = { g_rand_new_with_seed(SEED), g_string_new(NULL) };
+	struct kt_program program;
+
+	for (int n = 0; n < EXPRESSIONS; n++) {
+		uint64_t wanted, got = 0;
+
+		make_samples(&maker);
+		g_string_truncate(maker.text, 0);
+		wanted = make(&maker, OR, n % 7);
+		ASSERT_EQ(0, compile(&program, maker.text->str))
+			TH_LOG("%s", ktrace_error());
+		for (int i = 0; i < SAMPLES; i++)
+			got |= (uint64_t)run(&program, &maker.samples[i]) << i;
+		ASSERT_EQ(wanted, got)
+			TH_LOG("%s", maker.text->str);
+	}
+	g_string_free(maker.text, true);
+	g_rand_free(maker.rand);
+}
+
+TEST(mistakes_have_a_reason_and_a_caret)
+{
+	static const struct { const char *filter, *reason; int column; } cases[] = {
+		{ "", "expected a name", 0 },
+		{ "u8 = 1", "compare with '=='", 3 },
+		{ "u8 == 256", "does not fit the 8 bits", 6 },
+		{ "s8 < -129", "does not fit the 8 bits", 5 },
+		{ "s8 < 128", "does not fit the 8 bits", 5 },
+		{ "u32 < -1", "is unsigned", 6 },
+		{ "u64 == 18446744073709551616", "up to 64 bits", 7 },
+		{ "u8 == 1x", "expected a decimal", 6 },
+		{ "(u8 == 1", "expected ')'", 8 },
+		{ "u8 == 1)", "or the end", 7 },
+		{ "u8 == 1 | u16", "or the end", 8 },
+		{ "u8 ||", "expected a name", 5 },
+		{ "u8 ~ 1", "is a number", 3 },
+		{ "text < a", "a string takes", 5 },
+		{ "text == \"a", "does not end", 8 },
+		{ "array == 1", "an array", 0 },
+		{ "u8 && nothing", "'nothing' is not fetched", 6 },
+	};
+	struct kt_program program;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *end = g_strdup_printf("\n  %s\n  %*s^", cases[i].filter, cases[i].column, "");
+
+		EXPECT_EQ(-EINVAL, compile(&program, cases[i].filter));
+		EXPECT_TRUE(strstr(ktrace_error(), cases[i].reason) &&
+			    g_str_has_suffix(ktrace_error(), end))
+			TH_LOG("%s", ktrace_error());
+		g_free(end);
+	}
+}
+
+TEST(limits)
+{
+	GString *text = g_string_new("pid");
+	char *deep = g_strnfill(5000, '(');
+	struct kt_program program;
+
+	for (int i = 1; i < KTRACE_MAX_TESTS; i++)
+		g_string_append(text, "||tid");
+	EXPECT_EQ(0, compile(&program, text->str));
+	EXPECT_EQ(-EINVAL, compile(&program, g_string_append(text, "||cpu")->str));
+	EXPECT_NE(NULL, strstr(ktrace_error(), "at most 64 comparisons"));
+	EXPECT_EQ(-EINVAL, compile(&program, deep));
+	EXPECT_NE(NULL, strstr(ktrace_error(), "nests at most"));
+	g_string_printf(text, "text == '%*s'", KTRACE_MAX_PATTERN, "");
+	EXPECT_EQ(0, compile(&program, text->str));
+	g_string_printf(text, "text == '%*s'", KTRACE_MAX_PATTERN + 1, "");
+	EXPECT_EQ(-EINVAL, compile(&program, text->str));
+	g_string_free(text, true);
+	g_free(deep);
+}
+
+TEST_HARNESS_MAIN
