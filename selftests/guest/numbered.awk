@@ -25,6 +25,8 @@ function say(word) {
 	line = line (line == "" ? "" : " ") word
 }
 
+/^\{"type": *"(log|backtrace)"/ { next }
+
 panic { bad("after the panic marker") }
 
 /"type": *"panic"/ { panic = 1; next }

@@ -17,16 +17,20 @@ struct format {
 	/* @probe is the one that froze a buffer, or NULL. */
 	void (*marker)(struct output *out, const struct ktrace_item *item, const char *cause,
 		       const struct ktrace_probe_entry *probe);
+	void (*log)(struct output *out, const struct ktrace_log *log);
+	void (*backtrace)(struct output *out, const struct ktrace_item *item);
 };
 
 extern const struct format format_text, format_json;
 
-static inline const char *frame_name(struct ktrace_trace *trace, const struct ktrace_item *item,
-				     unsigned int i)
-{
-	const struct ktrace_stack *stack = item->event.stack;
+/* This one prints only events, and its output goes through a tally. */
+extern const struct format format_folded;
 
-	return ktrace_trace_name(trace, stack->frames[i], item->time, stack->exact >> i & 1);
-}
+struct tally *tally_new(void);
+/* Count the lines in @out, and empty it. */
+void tally_lines(struct tally *tally, struct output *out);
+void tally_gap(struct tally *tally, const struct ktrace_gap *gap);
+/* Replace the lines in @out by the totals, and free @tally. */
+void tally_finish(struct tally *tally, struct output *out);
 
 #endif

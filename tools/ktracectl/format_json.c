@@ -96,7 +96,7 @@ static void put_stack(struct output *out, struct ktrace_trace *trace,
 
 	put(out, ",\"stack\":[");
 	for (unsigned int i = 0; i < stack->nr_frames; i++)
-		put_name_member(out, i ? "," : "", frame_name(trace, item, i));
+		put_name_member(out, i ? "," : "", ktrace_trace_frame(trace, item, i));
 	put_char(out, ']');
 	if (stack->flags & KTRACE_STACK_CUT)
 		put(out, ",\"stack_cut\":true");
@@ -168,4 +168,28 @@ static void json_marker(struct output *out, const struct ktrace_item *item, cons
 	put(out, "}\n");
 }
 
-const struct format format_json = { json_label, json_event, json_gap, json_marker };
+/* Not "ts", which is of another clock. */
+static void json_log(struct output *out, const struct ktrace_log *log)
+{
+	put_number_member(out, "{\"type\":\"log\",\"log_ts\":", log->time);
+	put_name_member(out, ",\"text\":", log->text);
+	put(out, "}\n");
+}
+
+static void json_backtrace(struct output *out, const struct ktrace_item *item)
+{
+	const struct ktrace_backtrace *backtrace = &item->backtrace;
+
+	put_number_member(out, "{\"type\":\"backtrace\",\"cpu\":", item->cpu);
+	put(out, ",\"stack\":[");
+	for (unsigned int i = 0; i < backtrace->nr_frames; i++)
+		put_name_member(out, i ? "," : "", backtrace->frames[i]);
+	put_char(out, ']');
+	if (backtrace->note)
+		put_name_member(out, ",\"note\":", backtrace->note);
+	put(out, "}\n");
+}
+
+const struct format format_json = {
+	json_label, json_event, json_gap, json_marker, json_log, json_backtrace,
+};

@@ -85,16 +85,20 @@ static void put_fetch(struct output *out, struct ktrace_trace *trace, uint64_t t
 	put_char(out, '}');
 }
 
+static void put_frame(struct output *out, const char *name)
+{
+	put(out, "\t=> ");
+	put_name(out, name);
+	put_char(out, '\n');
+}
+
 static void put_stack(struct output *out, struct ktrace_trace *trace,
 		      const struct ktrace_item *item)
 {
 	const struct ktrace_stack *stack = item->event.stack;
 
-	for (unsigned int i = 0; i < stack->nr_frames; i++) {
-		put(out, "\t=> ");
-		put_name(out, frame_name(trace, item, i));
-		put_char(out, '\n');
-	}
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		put_frame(out, ktrace_trace_frame(trace, item, i));
 	if (stack->flags & KTRACE_STACK_CUT)
 		put(out, "\t(stack cut)\n");
 	if (stack->flags & KTRACE_STACK_DOUBTFUL)
@@ -164,4 +168,36 @@ static void text_marker(struct output *out, const struct ktrace_item *item, cons
 	put(out, " ---\n");
 }
 
-const struct format format_text = { text_label, text_event, text_gap, text_marker };
+/* As dmesg prints it. */
+static void text_log(struct output *out, const struct ktrace_log *log)
+{
+	if (!log->index)
+		put(out, "--- last lines of the kernel log ---\n");
+	put_char(out, '[');
+	put_padded(out, log->time / NSEC_PER_SEC, 5, ' ');
+	put_char(out, '.');
+	put_padded(out, log->time % NSEC_PER_SEC / 1000, 6, '0');
+	put(out, "] ");
+	put_name(out, log->text);
+	put_char(out, '\n');
+}
+
+static void text_backtrace(struct output *out, const struct ktrace_item *item)
+{
+	const struct ktrace_backtrace *backtrace = &item->backtrace;
+
+	put(out, "--- backtrace of CPU ");
+	put_unsigned(out, item->cpu);
+	put(out, " ---\n");
+	for (unsigned int i = 0; i < backtrace->nr_frames; i++)
+		put_frame(out, backtrace->frames[i]);
+	if (backtrace->note) {
+		put(out, "\t(");
+		put_name(out, backtrace->note);
+		put(out, ")\n");
+	}
+}
+
+const struct format format_text = {
+	text_label, text_event, text_gap, text_marker, text_log, text_backtrace,
+};

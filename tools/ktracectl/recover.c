@@ -31,7 +31,8 @@ const struct command cmd_recover = {
 	.help = "Usage: ktracectl recover DUMP [-o DIR] [OPTION...]\n"
 		"\n"
 		"Print the events in an ELF vmcore or in makedumpfile's compressed or flattened\n"
-		"dump, and then the panic. This needs nothing but the dump.\n"
+		"dump, and then the panic, the end of the kernel's log and each CPU's backtrace.\n"
+		"This needs nothing but the dump.\n"
 		"\n"
 		"  -o, --output DIR    save a CTF folder instead; it must be new or empty\n"
 		VIEW_HELP

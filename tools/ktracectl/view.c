@@ -24,6 +24,7 @@ struct printer {
 	struct output out;
 	GArray *probes;		/* by probe_index */
 	GArray *ends;		/* with --last: where each event ends in the output */
+	struct tally *tally;	/* for the folded format */
 };
 
 static void add_number(GHashTable **set, const char *option)
@@ -35,8 +36,8 @@ static void add_number(GHashTable **set, const char *option)
 
 static void take_option(struct view *view, int option)
 {
-	static const struct format *const formats[] = { &format_text, &format_json };
-	static const char *const names[] = { "text", "json", NULL };
+	static const struct format *const formats[] = { &format_text, &format_json, &format_folded };
+	static const char *const names[] = { "text", "json", "folded", NULL };
 
 	switch (option) {
 	case 'b':
@@ -198,24 +199,49 @@ static bool flush(struct output *out)
 	return false;
 }
 
+static void print_item(struct printer *printer, const struct ktrace_item *item)
+{
+	const struct format *format = printer->format;
+	bool on_cpu = allows(printer->view->cpus, item->cpu);
+
+	if (printer->tally) {
+		if (item->type == KTRACE_ITEM_GAP && on_cpu)
+			tally_gap(printer->tally, &item->gap);
+	} else if (item->type == KTRACE_ITEM_GAP && on_cpu) {
+		format->gap(&printer->out, item);
+	} else if (item->type == KTRACE_ITEM_FREEZE || item->type == KTRACE_ITEM_PANIC) {
+		print_marker(printer, item);
+	} else if (item->type == KTRACE_ITEM_LOG) {
+		format->log(&printer->out, &item->log);
+	} else if (item->type == KTRACE_ITEM_BACKTRACE && on_cpu) {
+		format->backtrace(&printer->out, item);
+	}
+}
+
 static int print_all(struct printer *printer)
 {
 	struct ktrace_item item;
 	int ret;
 
+	if (printer->format == &format_folded)
+		printer->tally = tally_new();
 	while ((ret = ktrace_trace_next(printer->trace, &item)) > 0) {
 		if (item.type == KTRACE_ITEM_EVENT)
 			print_event(printer, &item);
-		else if (item.type == KTRACE_ITEM_GAP && allows(printer->view->cpus, item.cpu))
-			printer->format->gap(&printer->out, &item);
-		else if (item.type == KTRACE_ITEM_FREEZE || item.type == KTRACE_ITEM_PANIC)
-			print_marker(printer, &item);
+		else
+			print_item(printer, &item);
 
-		if ((printer->out.length >= FLUSH_SIZE || item.type == KTRACE_ITEM_IDLE) &&
-		    !printer->view->last && !flush(&printer->out))
+		if (printer->view->last ||
+		    (printer->out.length < FLUSH_SIZE && item.type != KTRACE_ITEM_IDLE))
+			continue;
+		if (printer->tally)
+			tally_lines(printer->tally, &printer->out);
+		else if (!flush(&printer->out))
 			return EXIT_FAILURE;
 	}
 	trim(printer);
+	if (printer->tally)
+		tally_finish(printer->tally, &printer->out);
 	if (!flush(&printer->out))
 		return EXIT_FAILURE;
 	return ret ? fail_library() : EXIT_SUCCESS;

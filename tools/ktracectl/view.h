@@ -22,7 +22,7 @@ struct view {
 #define BUFFER_HELP	"  --buffer NAME       only this buffer, not all of them\n"
 #define VIEW_HELP \
 	BUFFER_HELP \
-	"  --format text|json  json is one object a line\n" \
+	"  --format FORMAT     text; json, one object a line; or folded, for flame graphs\n" \
 	"  --last N            only the last N events\n" \
 	"  --probe NAME        only this probe's events; may be a glob, or repeated\n" \
 	"  --cpu N             only this CPU's; may be repeated\n" \

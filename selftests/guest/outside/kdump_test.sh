@@ -25,9 +25,10 @@ crash() {
 	taskset -c 1 sh -c 'echo $$ > "$KTRACE_OUT/culprit"; echo c > /proc/sysrq-trigger'
 }
 
-# recovered BUFFER
+# recovered BUFFER: up to the marker. What follows is for stacks_test.sh.
 recovered() {
-	ktracectl recover "$dumps/vmcore.flattened" --buffer "$1" --format json
+	ktracectl recover "$dumps/vmcore.flattened" --buffer "$1" --format json |
+		grep -Ev '^\{"type":"(log|backtrace)"'
 }
 
 test_kdump_saves_the_guest() {
@@ -69,7 +70,7 @@ test_all_kinds_of_dump_give_the_same_trace() {
 	local format
 
 	ktracectl recover "$dumps/vmcore.flattened" --format json > wanted
-	jq -se 'map(.ts) | . == sort and length > 20000' wanted
+	jq -se 'map(.ts // empty) | . == sort and length > 20000' wanted
 	for format in elf compressed lzo; do
 		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
 	done
@@ -77,7 +78,7 @@ test_all_kinds_of_dump_give_the_same_trace() {
 
 test_recovered_folder_reads_the_same() {
 	ktracectl recover "$dumps/vmcore.flattened" > wanted
-	matches "$(tail -n 1 wanted)" '[Pp]anic|PANIC'
+	grep -q -- '--- panic ---' wanted
 	ktracectl recover "$dumps/vmcore.flattened" -o trace
 	ktracectl show trace | cmp - wanted
 	babeltrace_agrees trace

@@ -6,6 +6,7 @@
 #include "../error.h"
 #include "../inventory.h"
 #include "../trace/image.h"
+#include "autopsy.h"
 #include "memory.h"
 
 /* The most CPUs that a kernel can be built for. */
@@ -192,8 +193,10 @@ struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer
 		return kt_trace_opened(dump.trace, err);
 	dump.rings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	err = find_catalog(&dump, path) ?: load_catalog(&dump) ?: kt_trace_check_buffer(dump.trace);
-	if (!err)
+	if (!err) {
 		load_rings(&dump);
+		kt_autopsy(dump.trace, &dump.memory);
+	}
 	if (!err && dump.memory.unreadable)
 		kt_note("%s is cut short or damaged: some of its pages cannot be read", path);
 	g_hash_table_destroy(dump.rings);

@@ -34,4 +34,11 @@ int kt_vmcoreinfo(const struct kt_space *space, const char *key, uint64_t *value
 /* Decode vmlinux's symbols, for kt_symtab_free(). */
 struct kt_symtab *kt_kallsyms_decode(const struct kt_space *space);
 
+/* @time is the log's own. */
+typedef void kt_log_line_fn(void *context, uint64_t time, const char *text);
+
+/* Give each line of the log's last @records. Returns how many of those cannot be read. */
+int kt_printk_tail(const struct kt_space *space, unsigned int records, kt_log_line_fn *line,
+		   void *context);
+
 #endif

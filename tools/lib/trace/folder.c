@@ -7,9 +7,12 @@
 
 #include "../error.h"
 #include "../inventory.h"
+#include "epilogue.h"
 #include "folder.h"
 #include "image.h"
 #include "io.h"
+
+#define MAX_EPILOGUE	(64 << 20)
 
 /* Open only while it is read, as there may be more rings than descriptors. */
 struct file_stream {
@@ -222,10 +225,37 @@ static int load_catalog(struct ktrace_trace *trace, const char *folder)
 	return err ? kt_fail(-err, "%s: %s", path, ktrace_error()) : 0;
 }
 
+/* Only a folder from a dump has one, and the events do not depend on it. */
+static void load_epilogue(struct ktrace_trace *trace, const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, KT_FOLDER_EPILOGUE, NULL);
+	g_autofree void *data = NULL;
+	uint64_t size;
+	int fd = kt_open_file(path, &size), err;
+	ssize_t got = -1;
+
+	if (fd < 0 && errno == ENOENT)
+		return;
+	if (fd >= 0) {
+		size = MIN(size, MAX_EPILOGUE);
+		data = g_malloc(size);
+		got = kt_read_at(fd, data, size, 0);
+	}
+	err = got < 0 ? kt_fail_errno("cannot read it") :
+			kt_epilogue_unpack(trace->epilogue, data, got);
+	if (err)
+		kt_note("%s: %s; the log and the backtraces are left out", path, ktrace_error());
+	if (fd >= 0)
+		close(fd);
+}
+
 struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buffer)
 {
 	struct ktrace_trace *trace = kt_trace_new(buffer);
+	int err = load_catalog(trace, path) ?: kt_trace_check_buffer(trace) ?:
+		  add_streams(trace, path);
 
-	return kt_trace_opened(trace, load_catalog(trace, path) ?: kt_trace_check_buffer(trace) ?:
-				      add_streams(trace, path));
+	if (!err)
+		load_epilogue(trace, path);
+	return kt_trace_opened(trace, err);
 }

@@ -7,6 +7,7 @@
 
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
+#define KT_FOLDER_EPILOGUE	KT_FOLDER_PRIVATE "/epilogue"
 #define KT_FOLDER_STREAM	"buffer%u_cpu%u"
 
 #define KT_FOLDER_MAGIC		"ktracedir\n"

@@ -16,6 +16,7 @@
 
 #include "../error.h"
 #include "device.h"
+#include "names.h"
 
 #define ROUND_MS	100
 /* For a writer that has read the clock and not yet reserved its space. */
@@ -363,6 +364,7 @@ struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow)
 	live->seen = g_hash_table_new(NULL, NULL);
 	live->follow = follow;
 	trace->source = &live->source;
+	kt_names_use_kernel(trace->names);
 
 	err = refresh(live) ?: kt_trace_check_buffer(trace) ?: attach_new_buffers(live);
 	return kt_trace_opened(trace, err);

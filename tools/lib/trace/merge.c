@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../error.h"
+#include "epilogue.h"
 #include "source.h"
 
 enum ahead { AHEAD_NOTHING, AHEAD_GAP, AHEAD_EVENT };
@@ -237,7 +238,7 @@ int ktrace_trace_next(struct ktrace_trace *trace, struct ktrace_item *item)
 		if (trace->rounds && give_tail(trace, item))
 			return 1;
 		if (trace->ended)
-			return 0;
+			return kt_epilogue_next(trace->epilogue, item);
 		merge->idle_given = false;
 		ret = kt_trace_round(trace);
 		if (ret > 0)

@@ -14,6 +14,7 @@
 #include "../error.h"
 #include "device.h"
 #include "image.h"
+#include "names.h"
 #include "snapshot.h"
 
 #define MAX_TRIES	1000
@@ -167,6 +168,7 @@ struct ktrace_trace *ktrace_trace_open_snapshot(const char *buffer)
 	if (!control)
 		return NULL;
 	trace = kt_trace_new(buffer);
+	kt_names_use_kernel(trace->names);
 	/* Before, for probes that go during the copy, and after, for those that come. */
 	err = ktrace_control_refresh(control, trace->inventory) ?: kt_trace_check_buffer(trace) ?:
 	      copy_buffers(trace) ?: ktrace_control_refresh(control, trace->inventory);

@@ -45,7 +45,8 @@ struct ktrace_trace {
 	bool ended;
 	volatile sig_atomic_t stopping;
 	struct kt_merge *merge;
-	char name[sizeof("0x") + 16];
+	struct kt_names *names;
+	struct kt_epilogue *epilogue;
 };
 
 struct ktrace_trace *kt_trace_new(const char *buffer);

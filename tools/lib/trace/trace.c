@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What traces have in common, whatever their source. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "../error.h"
 #include "../inventory.h"
-#include "source.h"
+#include "epilogue.h"
+#include "names.h"
 
 static void free_stream(void *data)
 {
@@ -25,6 +25,8 @@ struct ktrace_trace *kt_trace_new(const char *buffer)
 	trace->buffer = g_strdup(buffer);
 	trace->streams = g_ptr_array_new_with_free_func(free_stream);
 	trace->horizon = UINT64_MAX;
+	trace->names = kt_names_new(trace);
+	trace->epilogue = kt_epilogue_new();
 	return trace;
 }
 
@@ -36,6 +38,8 @@ void ktrace_trace_close(struct ktrace_trace *trace)
 	g_ptr_array_unref(trace->streams);
 	if (trace->source)
 		trace->source->free(trace->source);
+	kt_epilogue_free(trace->epilogue);
+	kt_names_free(trace->names);
 	kt_decoder_free(trace->decoder);
 	ktrace_inventory_free(trace->inventory);
 	g_free(trace->buffer);
@@ -122,11 +126,4 @@ const struct ktrace_inventory *ktrace_trace_inventory(const struct ktrace_trace 
 void ktrace_trace_stop(struct ktrace_trace *trace)
 {
 	trace->stopping = true;
-}
-
-const char *ktrace_trace_name(struct ktrace_trace *trace, uint64_t address,
-			      uint64_t time G_GNUC_UNUSED, bool exact G_GNUC_UNUSED)
-{
-	g_snprintf(trace->name, sizeof(trace->name), "0x%" PRIx64, address);
-	return trace->name;
 }

@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "../error.h"
+#include "epilogue.h"
 #include "folder.h"
 #include "image.h"
 #include "io.h"
+#include "names.h"
 
 /* Open only while it is written, as there may be more rings than descriptors. */
 struct stream_file {
@@ -55,7 +57,8 @@ static int replace_file(const struct ktrace_writer *writer, const char *name, co
 	return err;
 }
 
-static int save_inventory(struct ktrace_writer *writer)
+/* Of all the symbols, it gets those that the packets so far need. */
+static int save_catalog(const struct ktrace_writer *writer)
 {
 	const struct ktrace_inventory *inventory = writer->trace->inventory;
 	struct kt_folder_header header = {
@@ -64,15 +67,37 @@ static int save_inventory(struct ktrace_writer *writer)
 		.catalog = *ktrace_inventory_header(inventory),
 	};
 	g_autoptr(GString) catalog = g_string_new_len((char *)&header, sizeof(header));
-	g_autoptr(GString) metadata = kt_metadata(inventory);
 	const struct ktrace_entry *entry;
 
-	for (int type = KTRACE_ENTRY_BUFFER; type <= KTRACE_ENTRY_SYMBOLS; type++)
+	for (int type = KTRACE_ENTRY_BUFFER; type < KTRACE_ENTRY_SYMBOLS; type++)
 		ktrace_for_each_entry(entry, inventory, type)
 			g_string_append_len(catalog, (const char *)entry, entry->size);
+	kt_names_pack(writer->trace->names, catalog);
+	return replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len);
+}
+
+static int save_inventory(struct ktrace_writer *writer)
+{
+	g_autoptr(GString) metadata = kt_metadata(writer->trace->inventory);
+
 	writer->revision = writer->trace->revision;
-	return replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len) ?:
-	       replace_file(writer, "metadata", metadata->str, metadata->len);
+	return save_catalog(writer) ?: replace_file(writer, "metadata", metadata->str, metadata->len);
+}
+
+static int save_epilogue(const struct ktrace_writer *writer)
+{
+	g_autoptr(GString) file = kt_epilogue_pack(writer->trace->epilogue);
+
+	return file ? replace_file(writer, KT_FOLDER_EPILOGUE, file->str, file->len) : 0;
+}
+
+static int save_needs(struct ktrace_writer *writer, const struct kt_packet *packet)
+{
+	bool more_symbols = kt_names_keep(writer->trace->names, packet);
+
+	if (writer->revision != writer->trace->revision)
+		return save_inventory(writer);
+	return more_symbols ? save_catalog(writer) : 0;
 }
 
 static int append(int fd, struct stream_file *file, const struct kt_packet *packet)
@@ -106,10 +131,6 @@ static int save_packet(struct ktrace_writer *writer, const char *name,
 	struct stream_file *file = g_hash_table_lookup(writer->files, name);
 	int fd, err = 0;
 
-	if (writer->revision != writer->trace->revision)
-		err = save_inventory(writer);
-	if (err)
-		return err;
 	if (!file) {
 		file = g_new0(struct stream_file, 1);
 		g_hash_table_insert(writer->files, g_strdup(name), file);
@@ -139,7 +160,9 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 		ret = replace_file(writer, name, stream->image->data, stream->image->size);
 	/* After a failure the stream is not asked again, so the kernel keeps the packet. */
 	while (!ret && (ret = stream->next(stream, &packet)) > 0) {
-		ret = writer->raw ? 0 : save_packet(writer, name, &packet);
+		ret = save_needs(writer, &packet);
+		if (!ret && !writer->raw)
+			ret = save_packet(writer, name, &packet);
 		if (ret)
 			break;
 		totals->events += packet.header.events;
@@ -197,7 +220,7 @@ struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char 
 	writer->folder = -1;
 	writer->raw = raw;
 	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	err = create_folder(writer) ?: save_inventory(writer);
+	err = create_folder(writer) ?: save_inventory(writer) ?: save_epilogue(writer);
 	if (!err)
 		return writer;
 	ktrace_writer_close(writer);

@@ -56,12 +56,38 @@ struct ktrace_gap {
 	uint64_t damaged;
 };
 
+/**
+ * struct ktrace_log - a line from the end of a dead kernel's log
+ * @text: untrusted
+ * @time: nanoseconds of the log's clock, which is near CLOCK_MONOTONIC but is not it
+ * @index: counts the lines from 0
+ */
+struct ktrace_log {
+	const char *text;
+	uint64_t time;
+	uint32_t index;
+};
+
+/**
+ * struct ktrace_backtrace - where a CPU stood when the machine died
+ * @frames: their untrusted names, innermost first
+ * @nr_frames: how many
+ * @note: why they end early or are in doubt, or NULL; untrusted
+ */
+struct ktrace_backtrace {
+	const char *const *frames;
+	uint32_t nr_frames;
+	const char *note;
+};
+
 enum ktrace_item_type {
 	KTRACE_ITEM_EVENT,
 	KTRACE_ITEM_GAP,
 	KTRACE_ITEM_FREEZE,
 	KTRACE_ITEM_PANIC,
 	KTRACE_ITEM_IDLE,	/* no fields; the next call may wait, so flush output */
+	KTRACE_ITEM_LOG,	/* these two come last, and have no time or task */
+	KTRACE_ITEM_BACKTRACE,
 };
 
 /**
@@ -75,6 +101,8 @@ enum ktrace_item_type {
  * @event: for an event
  * @gap: for a gap
  * @marker: for a freeze or a panic, which come after the events before them
+ * @log: for a line of the log
+ * @backtrace: for a backtrace
  */
 struct ktrace_item {
 	enum ktrace_item_type type;
@@ -87,6 +115,8 @@ struct ktrace_item {
 		struct ktrace_event event;
 		struct ktrace_gap gap;
 		const struct ktrace_marker *marker;
+		struct ktrace_log log;
+		struct ktrace_backtrace backtrace;
 	};
 };
 
@@ -167,10 +197,23 @@ void ktrace_trace_stop(struct ktrace_trace *trace);
  * @time: when it was recorded, as modules come and go
  * @exact: false for a return address, which may lie just past its function
  *
- * Return: untrusted text that lasts until the next call; hex if there is no name.
+ * Return: untrusted text that lasts until the next call: "symbol+0xoff",
+ * followed by " [module]" if it is in one; hex if there is no name.
  */
 const char *ktrace_trace_name(struct ktrace_trace *trace, uint64_t address, uint64_t time,
 			      bool exact);
+
+/**
+ * ktrace_trace_frame() - name a frame of an event's stack
+ * @trace: the trace
+ * @item: an event that has a stack
+ * @index: which frame
+ *
+ * Return: as ktrace_trace_name(). If the first frame has several names, it gets
+ * the one by which its probe was placed.
+ */
+const char *ktrace_trace_frame(struct ktrace_trace *trace, const struct ktrace_item *item,
+			       unsigned int index);
 
 /**
  * struct ktrace_totals - what a writer has saved

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Stacks for flame graph tools: "comm;outermost;...;innermost COUNT". Each event
+ * is printed as a line without a count, and the lines are then tallied.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "format.h"
+#include "ktracectl.h"
+
+/* A semicolon would start another frame. */
+static void put_part(struct output *out, const char *text, size_t length)
+{
+	const char *semicolon;
+
+	while ((semicolon = memchr(text, ';', length))) {
+		put_escaped(out, text, semicolon - text);
+		put(out, "\\x3b");
+		length -= semicolon + 1 - text;
+		text = semicolon + 1;
+	}
+	put_escaped(out, text, length);
+}
+
+/* Without its offset, so that all of a function is one box. */
+static void put_frame(struct output *out, const char *name)
+{
+	const char *offset = strstr(name, "+0x"), *module = offset ? strchr(offset, ' ') : NULL;
+
+	put_char(out, ';');
+	put_part(out, name, offset ? (size_t)(offset - name) : strlen(name));
+	if (module)
+		put_part(out, module, strlen(module));
+}
+
+static void folded_label(struct output *out, const struct ktrace_probe_entry *probe)
+{
+	put_char(out, ';');
+	put_part(out, probe->name, strlen(probe->name));
+}
+
+static void folded_event(struct output *out, struct ktrace_trace *trace,
+			 const struct ktrace_item *item, const struct output *label)
+{
+	const struct ktrace_stack *stack = item->event.stack;
+	const char *comm = *item->comm ? item->comm : "[unknown]";
+
+	put_part(out, comm, strlen(comm));
+	if (stack && stack->flags & KTRACE_STACK_CUT)
+		put(out, ";[cut]");
+	if (stack && stack->flags & KTRACE_STACK_DOUBTFUL)
+		put(out, ";[doubtful]");
+	for (unsigned int i = stack ? stack->nr_frames : 0; i--;)
+		put_frame(out, ktrace_trace_frame(trace, item, i));
+	if (!stack)
+		put_bytes(out, label->data, label->length);
+	put_char(out, '\n');
+}
+
+const struct format format_folded = { .label = folded_label, .event = folded_event };
+
+struct tally {
+	GHashTable *counts;	/* by line */
+	struct ktrace_gap lost;
+};
+
+struct tally *tally_new(void)
+{
+	struct tally *tally = g_new0(struct tally, 1);
+
+	tally->counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return tally;
+}
+
+void tally_lines(struct tally *tally, struct output *out)
+{
+	for (size_t at = 0; at < out->length;) {
+		char *line = out->data + at, *end = rawmemchr(line, '\n');
+		uint64_t *count;
+
+		*end = '\0';
+		at += end + 1 - line;
+		count = g_hash_table_lookup(tally->counts, line);
+		if (!count) {
+			count = g_new0(uint64_t, 1);
+			g_hash_table_insert(tally->counts, g_strdup(line), count);
+		}
+		++*count;
+	}
+	out->length = 0;
+}
+
+void tally_gap(struct tally *tally, const struct ktrace_gap *gap)
+{
+	tally->lost.overwritten += gap->overwritten;
+	tally->lost.discarded += gap->discarded;
+	tally->lost.damaged += gap->damaged;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void tally_finish(struct tally *tally, struct output *out)
+{
+	const struct ktrace_gap *lost = &tally->lost;
+	unsigned int count;
+	void **lines;
+
+	tally_lines(tally, out);
+	lines = g_hash_table_get_keys_as_array(tally->counts, &count);
+	qsort(lines, count, sizeof(*lines), compare_lines);
+	for (unsigned int i = 0; i < count; i++) {
+		put(out, lines[i]);
+		put_char(out, ' ');
+		put_unsigned(out, *(uint64_t *)g_hash_table_lookup(tally->counts, lines[i]));
+		put_char(out, '\n');
+	}
+	if (lost->overwritten || lost->discarded || lost->damaged)
+		note("the counts lack what was lost: %" PRIu64 " overwritten, %" PRIu64
+		     " discarded, %" PRIu64 " damaged", lost->overwritten, lost->discarded,
+		     lost->damaged);
+	g_free(lines);
+	g_hash_table_destroy(tally->counts);
+	g_free(tally);
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Find out from a dump why its machine died, and where each CPU stood. */
+#include <elf.h>
+#include <string.h>
+
+#include "../error.h"
+#include "../symtab.h"
+#include "../trace/epilogue.h"
+#include "../trace/names.h"
+#include "autopsy.h"
+#include "unwind.h"
+
+#define LOG_RECORDS	100
+#define MAX_CPUS	8192
+
+/* As the kernel writes it for each CPU that it stops. */
+struct crash_note {
+	Elf64_Nhdr header;
+	char name[8];
+	uint8_t prstatus[KT_PRSTATUS_SIZE];
+};
+
+struct cpu {
+	uint64_t percpu;
+	bool online;
+	bool stopped;
+	struct crash_note note;
+};
+
+static void add_line(void *epilogue, uint64_t time, const char *text)
+{
+	kt_epilogue_add_line(epilogue, time, text);
+}
+
+static void add_log(struct kt_epilogue *epilogue, const struct kt_space *space)
+{
+	int lost = kt_printk_tail(space, LOG_RECORDS, add_line, epilogue);
+
+	if (lost < 0)
+		kt_note("cannot read the kernel's log: %s", ktrace_error());
+	else if (lost)
+		kt_note("%d of the last messages in the kernel's log are unfinished or damaged", lost);
+}
+
+/* The file has copies of these notes, but does not say which CPUs it left out. */
+static GArray *find_cpus(const struct kt_space *space, const struct kt_symtab *symtab)
+{
+	uint64_t offsets = kt_symtab_address(symtab, "__per_cpu_offset"), notes = 0;
+	uint64_t online = kt_symtab_address(symtab, "__cpu_online_mask");
+	GArray *cpus = g_array_new(false, true, sizeof(struct cpu));
+	uint32_t count;
+
+	/* Without CONFIG_SMP, there are no such variables. */
+	if (!kt_space_read(space, kt_symtab_address(symtab, "nr_cpu_ids"), &count, sizeof(count)))
+		count = 1;
+	kt_space_word(space, kt_symtab_address(symtab, "crash_notes"), &notes);
+	g_array_set_size(cpus, CLAMP(count, 1, MAX_CPUS));
+	for (size_t i = 0; i < cpus->len; i++) {
+		struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
+		uint8_t bits;
+
+		if (offsets && !kt_space_word(space, offsets + i * sizeof(offsets), &cpu->percpu))
+			continue;
+		cpu->online = kt_space_read(space, online + i / 8, &bits, 1) && bits >> i % 8 & 1;
+		cpu->stopped = kt_space_read(space, cpu->percpu + notes, &cpu->note,
+					     sizeof(cpu->note)) &&
+			       cpu->note.header.n_type == NT_PRSTATUS &&
+			       cpu->note.header.n_descsz == KT_PRSTATUS_SIZE;
+	}
+	return cpus;
+}
+
+static bool read_file_note(struct kt_memory *memory, unsigned int index, uint8_t *prstatus)
+{
+	g_autofree char *key = g_strdup_printf("cpu.%u.PRSTATUS", index);
+	const void *data;
+	kdump_attr_t note;
+	bool whole;
+
+	if (kdump_get_attr(memory->kdump, key, &note) || note.type != KDUMP_BLOB)
+		return false;
+	data = kdump_blob_pin(note.val.blob);
+	whole = kdump_blob_size(note.val.blob) >= KT_PRSTATUS_SIZE;
+	if (whole)
+		memcpy(prstatus, data, KT_PRSTATUS_SIZE);
+	kdump_blob_unpin(note.val.blob);
+	return whole;
+}
+
+/* A hypervisor's dump has a note for every CPU, in order, where the kernel wrote none. */
+static void add_file_notes(struct kt_memory *memory, GArray *cpus)
+{
+	kdump_num_t in_file, in_memory = 0;
+
+	for (unsigned int i = 0; i < cpus->len; i++)
+		in_memory += g_array_index(cpus, struct cpu, i).stopped;
+	if (kdump_get_number_attr(memory->kdump, KDUMP_ATTR_NUM_CPUS, &in_file) ||
+	    in_file <= in_memory)
+		return;
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
+
+		cpu->stopped = cpu->stopped || read_file_note(memory, i, cpu->note.prstatus);
+	}
+}
+
+static void add_backtrace(struct ktrace_trace *trace, struct kt_unwinder *unwinder,
+			  uint32_t number, const struct cpu *cpu)
+{
+	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct kt_frame));
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *note = cpu->stopped ?
+		kt_unwind(unwinder, cpu->note.prstatus, cpu->percpu, frames) :
+		g_strdup("it did not stop and save its registers");
+
+	for (unsigned int i = 0; i < frames->len; i++) {
+		const struct kt_frame *frame = &g_array_index(frames, struct kt_frame, i);
+
+		g_ptr_array_add(names, g_strdup(ktrace_trace_name(trace, frame->address, UINT64_MAX,
+								  frame->exact)));
+	}
+	g_ptr_array_add(names, NULL);
+	kt_epilogue_add_backtrace(trace->epilogue, number, (const char *const *)names->pdata, note);
+}
+
+static void add_backtraces(struct ktrace_trace *trace, struct kt_memory *memory,
+			   const struct kt_space *space, const struct kt_symtab *symtab)
+{
+	struct kt_unwinder *unwinder = kt_unwinder_new(space, symtab, trace->inventory);
+	g_autoptr(GArray) cpus = find_cpus(space, symtab);
+
+	add_file_notes(memory, cpus);
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		const struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
+
+		if (cpu->stopped || cpu->online)
+			add_backtrace(trace, unwinder, i, cpu);
+	}
+	kt_unwinder_free(unwinder);
+}
+
+void kt_autopsy(struct ktrace_trace *trace, struct kt_memory *memory)
+{
+	const struct kt_space *space = kt_memory_space(memory);
+	struct kt_symtab *symtab;
+
+	if (!space) {
+		kt_note("%s, so there is no log, no backtrace and no name in vmlinux",
+			ktrace_error());
+		return;
+	}
+	add_log(trace->epilogue, space);
+	symtab = kt_memory_take_symtab(memory);
+	if (!symtab) {
+		kt_note("%s, so there is no backtrace and no name in vmlinux", ktrace_error());
+		return;
+	}
+	kt_names_use_symtab(trace->names, symtab);
+	add_backtraces(trace, memory, space, symtab);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The names of a trace's addresses. */
+#ifndef KT_NAMES_H
+#define KT_NAMES_H
+
+#include "../symtab.h"
+#include "source.h"
+
+struct kt_names *kt_names_new(struct ktrace_trace *trace);
+void kt_names_free(struct kt_names *names);
+
+/* Besides the inventory's symbols, use the running kernel's, or a dump's, which it frees. */
+void kt_names_use_kernel(struct kt_names *names);
+void kt_names_use_symtab(struct kt_names *names, struct kt_symtab *symtab);
+
+/*
+ * Keep the symbols that a packet's events need. Returns true if some were not
+ * kept before. Decodes nothing unless a probe records addresses.
+ */
+bool kt_names_keep(struct kt_names *names, const struct kt_packet *packet);
+
+/* Append the kept symbols to a catalog, as entries. */
+void kt_names_pack(const struct kt_names *names, GString *catalog);
+
+#endif
