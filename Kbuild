@@ -4,8 +4,8 @@ obj-m := ktrace.o
 ktrace-y := $(addprefix kmod/, \
 	main.o buffer.o catalog.o clock.o device.o image.o netlink.o panic.o text.o \
 	ring/layout.o ring/ring.o \
-	probe/attach.o probe/entry.o probe/fetch.o probe/filter.o probe/hit.o probe/probe.o \
-	unwind/stack.o)
+	probe/attach.o probe/entry.o probe/fetch.o probe/filter.o probe/hit.o \
+	probe/judge.o probe/probe.o unwind/stack.o)
 ktrace-$(CONFIG_UNWINDER_ORC) += kmod/unwind/orc.o
 
 ccflags-y := -I$(src)/uapi -I$(src)/kmod

@@ -53,6 +53,15 @@ static inline enum ktrace_attach arch_kprobe_kind(const void *address)
 	return opcode == JMP32_INSN_OPCODE ? KTRACE_ATTACH_JUMP : KTRACE_ATTACH_INT3;
 }
 
+/* What the int3 handler adds to the preempt count, as it counts for an NMI. */
+#define ARCH_TRAP_CONTEXT	(NMI_OFFSET + HARDIRQ_OFFSET)
+
+/* In the handler of a kprobe at @address: did a trap lead here? */
+static __always_inline bool arch_kprobe_trapped(const u8 *address)
+{
+	return in_nmi() && READ_ONCE(*address) == INT3_INSN_OPCODE;
+}
+
 /* Make @regs good enough for the kernel's unwinder to start from. */
 static inline void arch_set_frame(struct pt_regs *regs, unsigned long ip, unsigned long sp,
 				  unsigned long fp)

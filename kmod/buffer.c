@@ -49,7 +49,9 @@ void buffer_run(struct buffer *buffer, bool run)
 /* The writer may hold any lock, the scheduler's too, so an interrupt does it. */
 void buffer_wake(struct buffer_cpu *local)
 {
-	if (READ_ONCE(local->buffer->entry->state) & KTRACE_BUFFER_READER)
+	/* A CPU on its way down or up would lose the interrupt, and keep the work for ever. */
+	if (READ_ONCE(local->buffer->entry->state) & KTRACE_BUFFER_READER &&
+	    cpu_online(raw_smp_processor_id()))
 		irq_work_queue(&local->wakeup);
 }
 

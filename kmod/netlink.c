@@ -262,7 +262,7 @@ static int do_check(struct genl_info *info)
 	unsigned int count;
 
 	return get_array(info, KTRACE_A_ADDRESSES, sizeof(u64), &addresses, &count) ?:
-	       attach_check(addresses, verdicts, count) ?:
+	       judge_addresses(addresses, verdicts, count) ?:
 	       reply(info, KTRACE_A_VERDICTS, verdicts, count);
 }
 

@@ -107,7 +107,7 @@ int panic_hooks_init(void)
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++)
 		symbols[i] = hooks[i].symbol;
-	err = attach_find_ftrace_sites(symbols, sites, ARRAY_SIZE(hooks));
+	err = judge_ftrace_sites(symbols, sites, ARRAY_SIZE(hooks));
 	if (err)
 		return err;
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {

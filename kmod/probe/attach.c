@@ -4,15 +4,11 @@
  * even one that fires through entry.c and never enables it. So kprobes judges
  * each place, and its blacklist holds for all.
  */
-#include <linux/slab.h>
-
 #include "arch.h"
-#include "compat.h"
 #include "probe.h"
 #include "text.h"
 
-/* Unregistering waits for RCU, once a call. These are under ktrace_lock. */
-#define UNREGISTER_BATCH	1024
+/* These are under ktrace_lock. */
 static struct kprobe *kprobe_batch[UNREGISTER_BATCH];
 static struct kretprobe *kretprobe_batch[UNREGISTER_BATCH];
 
@@ -22,75 +18,6 @@ static struct kretprobe *kretprobe_batch[UNREGISTER_BATCH];
 static bool is_return(const struct probe *probe)
 {
 	return probe->entry->flags & KTRACE_PROBE_RETURN;
-}
-
-static bool is_ours(unsigned long address)
-{
-	return within_module(address, THIS_MODULE);
-}
-
-/* Register @kps disabled, to see what kprobes makes of them, and take them back. */
-static void try_kprobes(struct kprobe *kps, u8 *verdicts, unsigned int count)
-{
-	unsigned int i, registered = 0;
-	int err;
-
-	for (i = 0; i < count; i++) {
-		kps[i].flags = KPROBE_FLAG_DISABLED;
-		err = register_kprobe(&kps[i]);
-		if (!err)
-			kprobe_batch[registered++] = &kps[i];
-		if (is_ours((unsigned long)kps[i].addr))
-			verdicts[i] = KTRACE_PLACE_OURS;
-		else if (err == -EILSEQ)
-			verdicts[i] = KTRACE_PLACE_MID_INSTRUCTION;
-		else
-			verdicts[i] = err ? KTRACE_PLACE_REFUSED : KTRACE_PLACE_OK;
-		cond_resched();
-	}
-	unregister_kprobes(kprobe_batch, registered);
-}
-
-/* @addresses are @count unaligned words. */
-int attach_check(const void *addresses, u8 *verdicts, unsigned int count)
-{
-	unsigned int i, done, step;
-	struct kprobe *kps;
-
-	for (done = 0; done < count; done += step) {
-		step = min_t(unsigned int, count - done, UNREGISTER_BATCH);
-		kps = kvcalloc(step, sizeof(*kps), GFP_KERNEL);
-		if (!kps)
-			return -ENOMEM;
-		for (i = 0; i < step; i++)
-			kps[i].addr = (void *)get_unaligned((const u64 *)addresses + done + i);
-		try_kprobes(kps, verdicts + done, step);
-		kvfree(kps);
-	}
-	return 0;
-}
-
-/* For a few @symbols, find the address of the call to ftrace, or 0. */
-int attach_find_ftrace_sites(const char * const *symbols, unsigned long *sites,
-			     unsigned int count)
-{
-	struct kprobe *kps = kcalloc(count, sizeof(*kps) + 1, GFP_KERNEL);
-	unsigned int i;
-	u8 *verdicts;
-
-	if (!kps)
-		return -ENOMEM;
-	verdicts = (u8 *)(kps + count);
-	for (i = 0; i < count; i++)
-		kps[i].symbol_name = symbols[i];
-	mutex_lock(&ktrace_lock);
-	try_kprobes(kps, verdicts, count);
-	mutex_unlock(&ktrace_lock);
-	for (i = 0; i < count; i++)
-		sites[i] = verdicts[i] == KTRACE_PLACE_OK && kprobe_ftrace(&kps[i]) ?
-			   (unsigned long)kps[i].addr : 0;
-	kfree(kps);
-	return 0;
 }
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
@@ -170,6 +97,7 @@ static int place_kprobe(struct probe *probe, unsigned long address, struct netli
 	static char symbol[KTRACE_MODULE_LEN + KTRACE_SYMBOL_LEN];
 	struct ktrace_probe_entry *entry = probe->entry;
 	struct kprobe *kp = &probe->rp.kp;
+	enum ktrace_verdict verdict;
 	const struct text *text;
 	int err;
 
@@ -188,8 +116,11 @@ static int place_kprobe(struct probe *probe, unsigned long address, struct netli
 	/* Only of text that we follow do we hear that it goes. */
 	address = (unsigned long)kp->addr;
 	text = text_by_address(address);
-	if (is_ours(address))
+	verdict = judge_registered(kp);
+	if (verdict == KTRACE_PLACE_OURS)
 		err = refuse(extack, -EDEADLK, "ktrace cannot probe itself");
+	else if (verdict != KTRACE_PLACE_OK || (is_return(probe) && !kprobe_ftrace(kp)))
+		err = refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
 	else if (probe->text ? !text || text->module != probe->text->module :
 			       arch_in_module_space(kp->addr))
 		err = refuse(extack, -ESTALE, "that place is not in the module that was named");
@@ -224,7 +155,7 @@ int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_
 	return err;
 }
 
-/* On return, no handler runs for these probes. Their kprobes keep their counts. */
+/* On return, no handler runs for these probes. */
 void attach_unplace(struct list_head *batch)
 {
 	unsigned int nr_kprobes = 0, nr_kretprobes = 0;
@@ -247,6 +178,27 @@ void attach_unplace(struct list_head *batch)
 			nr_kretprobes = 0;
 		}
 	}
+	list_for_each_entry(probe, batch, batch)
+		memset(&probe->rp, 0, sizeof(probe->rp));
+}
+
+static bool needs_kprobe(const struct probe *probe)
+{
+	return probe->placed && !probe->tracepoint && !probe->use_ftrace;
+}
+
+/*
+ * While kprobes are disarmed through debugfs, enabling one reports success, and
+ * it stays dead even when they are armed again.
+ */
+static int check_kprobes_armed(struct list_head *batch)
+{
+	struct probe *probe;
+
+	list_for_each_entry(probe, batch, batch)
+		if (needs_kprobe(probe))
+			return judge_kprobes_armed();
+	return 0;
 }
 
 /* All or none. None of @batch may be armed. */
@@ -255,22 +207,36 @@ int attach_arm(struct list_head *batch)
 	struct probe *probe;
 	int err;
 
-	err = entry_arm(batch);
+	err = check_kprobes_armed(batch) ?: entry_arm(batch);
 	list_for_each_entry(probe, batch, batch) {
 		if (err)
 			break;
 		if (!probe->placed || probe->armed)
 			continue;
-		if (probe->tracepoint)
+		if (probe->tracepoint) {
 			err = tracepoint_probe_register(probe->tracepoint, hit_tracepoint, probe);
-		else
+		} else {
+			probe->rp.kp.nmissed = 0;
 			err = enable_kprobe(&probe->rp.kp);
+		}
 		probe->armed = !err;
 		cond_resched();
 	}
 	if (err)
 		attach_disarm(batch);
 	return err;
+}
+
+/*
+ * The hits that kprobes could not deliver. It also counts those of its other
+ * users at that address against a kprobe that is disabled, and they are not ours.
+ */
+u64 attach_missed(const struct probe *probe)
+{
+	if (!probe->armed || !needs_kprobe(probe))
+		return probe->missed_before;
+	return probe->missed_before + READ_ONCE(probe->rp.kp.nmissed) +
+	       (unsigned int)READ_ONCE(probe->rp.nmissed);
 }
 
 /* On return, only calls that were entered before can still make events. */
@@ -287,7 +253,9 @@ void attach_disarm(struct list_head *batch)
 			tracepoint_probe_unregister(probe->tracepoint, hit_tracepoint, probe);
 		else if (!probe->use_ftrace)
 			disable_kprobe(&probe->rp.kp);
+		probe->missed_before = attach_missed(probe);
 		probe->armed = false;
+		probe->rp.nmissed = 0;
 		tracepoints |= !!probe->tracepoint;
 		any = true;
 		cond_resched();

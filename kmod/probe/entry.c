@@ -21,11 +21,10 @@ static struct ftrace_ops entry_ops = {
 };
 
 /*
- * An empty filter would mean every function, and unregistering takes long. So a
- * function that next to never runs stays in the filter for good.
+ * An empty filter would mean every function, and unregistering takes long. So
+ * this site stays in the filter for good.
  */
-static const char * const keeper_symbol = "oops_exit";
-static unsigned long keeper;
+unsigned long ktrace_quiet_site;
 
 static bool site_in_use(unsigned long address)
 {
@@ -34,7 +33,7 @@ static bool site_in_use(unsigned long address)
 	hlist_for_each_entry(probe, entry_bucket(address), site)
 		if (probe->address == address)
 			return true;
-	return address == keeper;
+	return address == ktrace_quiet_site;
 }
 
 /* If this fails, the caller disarms the batch. */
@@ -89,15 +88,16 @@ void entry_disarm(struct list_head *batch)
 
 int entry_init(void)
 {
-	int err = attach_find_ftrace_sites(&keeper_symbol, &keeper, 1);
+	static const char * const symbol = "oops_exit";
+	int err = judge_ftrace_sites(&symbol, &ktrace_quiet_site, 1);
 
 	if (err)
 		return err;
-	if (!keeper) {
+	if (!ktrace_quiet_site) {
 		pr_err("ktrace: needs a kernel with CONFIG_KPROBES_ON_FTRACE\n");
 		return -EOPNOTSUPP;
 	}
-	err = ftrace_set_filter_ip(&entry_ops, keeper, 0, 0) ?:
+	err = ftrace_set_filter_ip(&entry_ops, ktrace_quiet_site, 0, 0) ?:
 	      register_ftrace_function(&entry_ops);
 	if (err == -EBUSY)
 		pr_err("ktrace: needs sysctl kernel.ftrace_enabled=1\n");

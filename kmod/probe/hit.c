@@ -19,11 +19,15 @@
 
 #define MAX_DEPTH	4
 #define CONTEXT_BITS	(NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
-#define DEPTH_BITS	(SOFTIRQ_OFFSET - 1)
+#define TRAPPED		0x80
+#define DEPTH_BITS	(TRAPPED - 1)
 
 #define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
 
-/* The context's bits plus how many hits are under way; 0 if none is. */
+/*
+ * The context's bits, TRAPPED if they include a breakpoint's trap, and how many
+ * hits are under way; 0 if none is.
+ */
 static DEFINE_PER_CPU(unsigned int, guard);
 static DEFINE_PER_CPU(u8 *, scratch[MAX_DEPTH]);
 static enum cpuhp_state hotplug_state;
@@ -40,11 +44,11 @@ static __always_inline struct ktrace_counters *count_hit(const struct probe *pro
 }
 
 /* An interrupt after the test for 0 leaves 0 behind, so there is no race. */
-static __always_inline bool guard_enter_outermost(void)
+static __always_inline bool guard_enter_outermost(unsigned int trapped)
 {
 	if (unlikely(__this_cpu_read(guard)))
 		return false;
-	__this_cpu_write(guard, (preempt_count() & CONTEXT_BITS) + 1);
+	__this_cpu_write(guard, (preempt_count() & CONTEXT_BITS) + trapped + 1);
 	barrier();
 	return true;
 }
@@ -55,14 +59,20 @@ static __always_inline void guard_leave(unsigned int outer)
 	__this_cpu_write(guard, outer);
 }
 
-static bool guard_enter_nested(unsigned int outer)
+/* The context of the probed code itself. */
+static unsigned int guard_origin(unsigned int word)
 {
-	unsigned int context = preempt_count() & CONTEXT_BITS;
-	unsigned int depth = outer & DEPTH_BITS;
+	return (word & CONTEXT_BITS) - (word & TRAPPED ? ARCH_TRAP_CONTEXT : 0);
+}
 
-	if (context <= (outer & CONTEXT_BITS) || depth == MAX_DEPTH)
+static bool guard_enter_nested(unsigned int outer, unsigned int trapped)
+{
+	unsigned int depth = outer & DEPTH_BITS;
+	unsigned int word = (preempt_count() & CONTEXT_BITS) + trapped + depth + 1;
+
+	if (guard_origin(word) <= (outer & CONTEXT_BITS) || depth == MAX_DEPTH)
 		return false;
-	__this_cpu_write(guard, context + depth + 1);
+	__this_cpu_write(guard, word);
 	barrier();
 	return true;
 }
@@ -75,7 +85,8 @@ static noinline bool state_admits(const struct probe *probe, struct ktrace_count
 		count(row, stopped);
 		return false;
 	}
-	if (current->tgid == READ_ONCE(probe->buffer->hidden_tgid) && in_task()) {
+	if (current->tgid == READ_ONCE(probe->buffer->hidden_tgid) &&
+	    !guard_origin(__this_cpu_read(guard))) {
 		count(row, filtered);
 		return false;
 	}
@@ -298,12 +309,13 @@ filtered:
 	count(row, filtered);
 }
 
-static noinline void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs)
+static noinline void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
+				unsigned int trapped)
 {
 	struct ktrace_counters *row = count_hit(probe);
 	unsigned int outer = __this_cpu_read(guard);
 
-	if (!guard_enter_nested(outer)) {
+	if (!guard_enter_nested(outer, trapped)) {
 		count(row, recursion);
 		return;
 	}
@@ -342,13 +354,14 @@ static __always_inline void hit_outermost(const struct probe *probe, const void 
 		write_unusual_plain(probe, local, now, words, outermost);
 }
 
-static __always_inline void hit(const struct probe *probe, const void *words, struct pt_regs *regs)
+static __always_inline void hit(const struct probe *probe, const void *words, struct pt_regs *regs,
+				unsigned int trapped)
 {
-	if (likely(guard_enter_outermost())) {
+	if (likely(guard_enter_outermost(trapped))) {
 		hit_outermost(probe, words, regs);
 		guard_leave(0);
 	} else {
-		hit_nested(probe, words, regs);
+		hit_nested(probe, words, regs, trapped);
 	}
 }
 
@@ -361,13 +374,14 @@ void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *op
 	preempt_disable_notrace();
 	hlist_for_each_entry_rcu_notrace(probe, entry_bucket(ip), site)
 		if (likely(probe->address == ip))
-			hit(probe, regs, regs);
+			hit(probe, regs, regs, 0);
 	preempt_enable_notrace();
 }
 
 int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
 {
-	hit(container_of(kp, struct probe, rp.kp), regs, regs);
+	hit(container_of(kp, struct probe, rp.kp), regs, regs,
+	    arch_kprobe_trapped(kp->addr) ? TRAPPED : 0);
 	return 0;
 }
 
@@ -378,9 +392,9 @@ int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
 	struct return_words *words = (void *)call->data;
 	unsigned int i, outer = __this_cpu_read(guard);
 
-	if (likely(guard_enter_outermost())) {
+	if (likely(guard_enter_outermost(0))) {
 		words->duration = clock_now();
-	} else if (guard_enter_nested(outer)) {
+	} else if (guard_enter_nested(outer, 0)) {
 		words->duration = ktime_get_mono_fast_ns();
 	} else {
 		count(count_hit(probe), recursion);
@@ -408,13 +422,13 @@ int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	if (unlikely(!rp))
 		return 0;
 	probe = container_of(rp, struct probe, rp);
-	if (likely(guard_enter_outermost())) {
+	if (likely(guard_enter_outermost(0))) {
 		note_return(words, regs, clock_now());
 		hit_outermost(probe, words, regs);
 		guard_leave(0);
 	} else {
 		note_return(words, regs, ktime_get_mono_fast_ns());
-		hit_nested(probe, words, regs);
+		hit_nested(probe, words, regs, 0);
 	}
 	return 0;
 }
@@ -423,21 +437,28 @@ static noinline void hit_tracepoint_words(const struct probe *probe, const u64 *
 					  struct pt_regs *regs)
 {
 	preempt_disable_notrace();
-	hit(probe, args, regs);
+	hit(probe, args, regs, 0);
 	preempt_enable_notrace();
 }
 
 /*
  * One handler for every prototype. The arguments that a tracepoint does not pass
- * are stale registers and words of its caller's frame: harmless to read.
+ * are stale registers, or words of a stack that may end before them.
  */
-void hit_tracepoint(void *probe, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64 a5, u64 a6, u64 a7,
-		    u64 a8, u64 a9, u64 a10, u64 a11)
+void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 {
-	const u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11 };
+	u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4 };
+	const struct probe *probe = data;
 	struct pt_regs regs = {};
+	const u64 *stacked;
+	unsigned int i;
 
 	arch_set_caller_frame(&regs);
+	stacked = (const u64 *)kernel_stack_pointer(&regs);
+	/* Inline, since copy_from_kernel_nofault() may be probed, and no guard is held yet. */
+	for (i = 5; i < probe->nr_args; i++)
+		__get_kernel_nofault(&args[i], stacked + i - 5, u64, stack_ended);
+stack_ended:
 	hit_tracepoint_words(probe, args, &regs);
 }
 

@@ -73,11 +73,9 @@ static void batch_update_state(struct list_head *batch)
 		probe_update_state(probe);
 }
 
-/* kprobes counts in its own structures the hits that never reached a handler. */
 static void probe_count_missed(struct probe *probe)
 {
-	u64 missed = probe->missed_before + READ_ONCE(probe->rp.kp.nmissed) +
-		     (unsigned int)READ_ONCE(probe->rp.nmissed);
+	u64 missed = attach_missed(probe);
 
 	probe->entry->counters.missed = missed;
 	probe->entry->counters.hits = missed;
@@ -257,24 +255,15 @@ int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack)
 			list_del(&probe->batch);
 	}
 	err = attach_arm(batch);
+	if (err == -ENODEV)
+		return refuse(extack, err,
+			      "kprobes are disarmed: write 1 to /sys/kernel/debug/kprobes/enabled");
 	if (err)
 		return refuse(extack, err, "the kernel would not arm the probe");
 	list_for_each_entry(probe, batch, batch)
 		probe->enabled = true;
 	batch_update_state(batch);
 	return 0;
-}
-
-static void probes_unplace(struct list_head *batch)
-{
-	struct probe *probe;
-
-	attach_unplace(batch);
-	list_for_each_entry(probe, batch, batch) {
-		probe_count_missed(probe);
-		probe->missed_before = probe->entry->counters.missed;
-		memset(&probe->rp, 0, sizeof(probe->rp));
-	}
 }
 
 void probes_delete(struct list_head *batch)
@@ -290,13 +279,15 @@ void probes_delete(struct list_head *batch)
 		probe->buffer->nr_probes--;
 		nr_probes--;
 	}
-	probes_unplace(batch);
+	attach_unplace(batch);
 	/* The panic hook walks the list. */
 	synchronize_rcu_expedited();
 
 	list_for_each_entry_safe(probe, next, batch, batch) {
-		struct ktrace_counters total = probe->entry->counters;
+		struct ktrace_counters total;
 
+		probe_count_missed(probe);
+		total = probe->entry->counters;
 		add_rows(probe->entry, &total);
 		if (!total.hits) {
 			probe_free(probe);
@@ -362,7 +353,7 @@ void probes_module_coming(const char *name)
 	}
 	err = attach_arm(&batch);
 	if (err)
-		probes_unplace(&batch);
+		attach_unplace(&batch);
 	list_for_each_entry(probe, &batch, batch)
 		probe->entry->error = -err;
 	batch_update_state(&batch);
@@ -376,7 +367,7 @@ void probes_text_going(const struct text *text)
 	list_for_each_entry(probe, &probes, list)
 		if (probe->placed && probe->text == text)
 			list_add_tail(&probe->batch, &batch);
-	probes_unplace(&batch);
+	attach_unplace(&batch);
 	batch_update_state(&batch);
 }
 

@@ -72,7 +72,7 @@ struct probe {
 	bool placed;
 	bool armed;
 	bool use_ftrace;
-	u64 missed_before;			/* under earlier placements */
+	u64 missed_before;			/* while it was armed earlier */
 	u64 retired;
 	struct tracepoint *tracepoint;
 	const struct text *text;		/* where it is placed; NULL in vmlinux */
@@ -111,9 +111,16 @@ void attach_unplace(struct list_head *batch);
 int attach_arm(struct list_head *batch);
 void attach_disarm(struct list_head *batch);
 enum ktrace_attach attach_kind(const struct probe *probe);
-int attach_check(const void *addresses, u8 *verdicts, unsigned int count);
-int attach_find_ftrace_sites(const char * const *symbols, unsigned long *sites,
-			     unsigned int count);
+u64 attach_missed(const struct probe *probe);
+
+/* Unregistering kprobes waits for RCU, once for this many. */
+#define UNREGISTER_BATCH	1024
+
+/* judge.c. All but the last need ktrace_lock. */
+enum ktrace_verdict judge_registered(struct kprobe *kp);
+int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count);
+int judge_kprobes_armed(void);
+int judge_ftrace_sites(const char * const *symbols, unsigned long *sites, unsigned int count);
 
 /* entry.c: one ftrace_ops for all function entries. */
 #define ENTRY_HASH_BITS	15
@@ -124,6 +131,9 @@ static __always_inline struct hlist_head *entry_bucket(unsigned long address)
 	/* Functions start 16 bytes apart, and their places are spread well enough. */
 	return &ktrace_entry_sites[(address >> 4) % ARRAY_SIZE(ktrace_entry_sites)];
 }
+
+/* The ftrace site of a function that next to never runs. */
+extern unsigned long ktrace_quiet_site;
 
 int entry_init(void);
 void entry_exit(void);
@@ -139,8 +149,7 @@ void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *op
 int hit_kprobe(struct kprobe *kp, struct pt_regs *regs);
 int hit_call(struct kretprobe_instance *call, struct pt_regs *regs);
 int hit_return(struct kretprobe_instance *call, struct pt_regs *regs);
-void hit_tracepoint(void *probe, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64 a5, u64 a6, u64 a7,
-		    u64 a8, u64 a9, u64 a10, u64 a11);
+void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4);
 
 /* The most that a record needs before its payload. */
 #define RECORD_OVERHEAD	(sizeof(struct ktrace_long_header) + sizeof(u32) + KTRACE_COMM_LEN)

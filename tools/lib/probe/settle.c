@@ -81,8 +81,8 @@ static bool is_padding(struct kt_kernel *kernel, const struct kt_place *place, u
 	return !kt_kernel_read(kernel, address, code, sizeof(code)) &&
 	       kt_arch_decode(code, sizeof(code), address, &holder) &&
 	       !holder.padding && holder.size <= distance &&
-	       kt_arch_decode(code + distance, sizeof(code) - distance, address + distance, &here) &&
-	       here.padding;
+	       kt_arch_decode(code + distance, sizeof(code) - distance, address + distance,
+			      &here) && here.padding;
 }
 
 static int move_to_boundary(struct kt_kernel *kernel, struct kt_place *place,
@@ -100,8 +100,8 @@ static int move_to_boundary(struct kt_kernel *kernel, struct kt_place *place,
 			       PRIx64 " and %s+0x%" PRIx64, place->symbol, place->offset,
 			       place->symbol, before, place->symbol, after);
 	if (*verdict == KTRACE_PLACE_OK)
-		kt_note("%s+0x%" PRIx64 " is inside an instruction: probing its start, %s+0x%" PRIx64,
-			place->symbol, place->offset, place->symbol, before);
+		kt_note("%s+0x%" PRIx64 " is inside an instruction: probing its start, %s+0x%"
+			PRIx64, place->symbol, place->offset, place->symbol, before);
 	place->offset = before;
 	return 0;
 }
@@ -124,6 +124,10 @@ int kt_place_settle(struct kt_kernel *kernel, struct kt_place *place, enum ktrac
 		return kt_errno();
 	if (verdict == KTRACE_PLACE_OURS)
 		return kt_fail(EDEADLK, "%s is part of ktrace, which cannot probe itself",
+			       place->symbol);
+	if (verdict == KTRACE_PLACE_UNTRACEABLE)
+		return kt_fail(EPERM,
+			       "%s is assembly or notrace, where a probe is not safe: probe a caller instead",
 			       place->symbol);
 	if (verdict != KTRACE_PLACE_OK)
 		return explain_refusal(kernel, place);

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Find out where a probe may go, by asking kprobes and ftrace. Nothing here fires. */
+#include <linux/kallsyms.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "probe.h"
+
+/* These are under ktrace_lock. */
+static struct kprobe *kprobe_batch[UNREGISTER_BATCH];
+static char symbol[KSYM_SYMBOL_LEN];
+
+/*
+ * The blacklist is not enough. It leaves out code that an int3 cannot survive,
+ * such as the return thunks and the templates of ftrace's trampolines. So, as
+ * tracefs does, take only functions that were built for ftrace.
+ */
+static bool in_traceable_function(unsigned long address)
+{
+	static struct ftrace_ops scratch;
+	unsigned long offset;
+	char *plus;
+	int err;
+
+	sprint_symbol(symbol, address);
+	plus = strchr(symbol, '+');
+	if (!plus || sscanf(plus, "+%lx", &offset) != 1)
+		return false;
+	/* The compiler's own work, split off a function. */
+	if (strnstr(symbol, ".cold", plus - symbol))
+		return true;
+	/* Freeing a filter leaves the ops pointing at it. */
+	memset(&scratch, 0, sizeof(scratch));
+	err = ftrace_set_filter_ip(&scratch, address - offset, 0, 1);
+	ftrace_free_filter(&scratch);
+	/* Some kernels leave it pointing at what they have freed. */
+	memset(&scratch, 0, sizeof(scratch));
+	return !err;
+}
+
+/* Do we agree with kprobes, which took @kp? */
+enum ktrace_verdict judge_registered(struct kprobe *kp)
+{
+	unsigned long address = (unsigned long)kp->addr;
+
+	if (within_module(address, THIS_MODULE))
+		return KTRACE_PLACE_OURS;
+	if (kprobe_ftrace(kp) || in_traceable_function(address))
+		return KTRACE_PLACE_OK;
+	return KTRACE_PLACE_UNTRACEABLE;
+}
+
+/* Returns -ENODEV if enabling a kprobe would not arm it. */
+int judge_kprobes_armed(void)
+{
+	struct kprobe canary = { .addr = (void *)ktrace_quiet_site, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&canary);
+
+	if (err)
+		return err;
+	err = enable_kprobe(&canary);
+	if (!err && kprobe_disabled(&canary))
+		err = -ENODEV;
+	unregister_kprobe(&canary);
+	return err;
+}
+
+/* Register @kps disabled, to see what kprobes makes of them, and take them back. */
+static int try_kprobes(struct kprobe *kps, u8 *verdicts, unsigned int count)
+{
+	unsigned int i, registered = 0;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		kps[i].flags = KPROBE_FLAG_DISABLED;
+		err = register_kprobe(&kps[i]);
+		if (!err) {
+			kprobe_batch[registered++] = &kps[i];
+			verdicts[i] = judge_registered(&kps[i]);
+		} else if (err == -ENOMEM) {
+			break;
+		} else {
+			verdicts[i] = err == -EILSEQ ? KTRACE_PLACE_MID_INSTRUCTION :
+						       KTRACE_PLACE_REFUSED;
+		}
+		cond_resched();
+	}
+	unregister_kprobes(kprobe_batch, registered);
+	return i < count ? -ENOMEM : 0;
+}
+
+/* @addresses are @count unaligned words. */
+int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count)
+{
+	unsigned int i, done, step;
+	struct kprobe *kps;
+	int err = 0;
+
+	for (done = 0; done < count && !err; done += step) {
+		step = min_t(unsigned int, count - done, UNREGISTER_BATCH);
+		kps = kvcalloc(step, sizeof(*kps), GFP_KERNEL);
+		if (!kps)
+			return -ENOMEM;
+		for (i = 0; i < step; i++)
+			kps[i].addr = (void *)get_unaligned((const u64 *)addresses + done + i);
+		err = try_kprobes(kps, verdicts + done, step);
+		kvfree(kps);
+	}
+	return err;
+}
+
+/* For a few @symbols, find the address of the call to ftrace, or 0. */
+int judge_ftrace_sites(const char * const *symbols, unsigned long *sites, unsigned int count)
+{
+	struct kprobe *kps = kcalloc(count, sizeof(*kps) + 1, GFP_KERNEL);
+	unsigned int i;
+	u8 *verdicts;
+	int err;
+
+	if (!kps)
+		return -ENOMEM;
+	verdicts = (u8 *)(kps + count);
+	for (i = 0; i < count; i++)
+		kps[i].symbol_name = symbols[i];
+	mutex_lock(&ktrace_lock);
+	err = try_kprobes(kps, verdicts, count);
+	mutex_unlock(&ktrace_lock);
+	for (i = 0; i < count; i++)
+		sites[i] = verdicts[i] == KTRACE_PLACE_OK && kprobe_ftrace(&kps[i]) ?
+			   (unsigned long)kps[i].addr : 0;
+	kfree(kps);
+	return err;
+}
