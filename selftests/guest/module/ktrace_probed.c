@@ -5,6 +5,7 @@
 #include <linux/kprobes.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
 /* Neither inlined nor cloned, and called as the ABI says. */
@@ -47,16 +48,22 @@ static __target void probed_string(int n, const char *text)
 {
 }
 
-/* The names that a compiler gives to a function's clones and to its unlikely part. */
+/* Printing is unlikely, so the compiler moves it to probed_family.cold. */
+static __target long probed_family(long n)
+{
+	if (n < 0)
+		pr_info("probed_family(%ld)\n", n);
+	return n + 1;
+}
+
+/* The names that a compiler gives to a function's clones. */
 #define RELATIVE(name, symbol) \
 	static void name(long n) asm(symbol); \
 	static __target void name(long n) {}
 
-RELATIVE(relative_0, "probed_family")
 RELATIVE(relative_1, "probed_family.isra.0")
 RELATIVE(relative_2, "probed_family.constprop.0")
 RELATIVE(relative_3, "probed_family.part.0")
-RELATIVE(relative_4, "probed_family.cold")
 /* vmlinux has one too. */
 RELATIVE(twin, "version_proc_show")
 
@@ -87,11 +94,10 @@ static __target void probed_second_host(void)
 
 static int call_places(unsigned int n)
 {
-	relative_0(0);
+	probed_family(0);
 	relative_1(1);
 	relative_2(2);
 	relative_3(3);
-	relative_4(4);
 	twin(5);
 	probed_glob_allowed();
 	probed_glob_forbidden();
@@ -144,6 +150,13 @@ static int call_strings(unsigned int unused)
 	return 0;
 }
 
+/* More arguments than there are registers for. */
+#define SEVEN_PROTO	TP_PROTO(int a, int b, int c, int d, int e, int f, long g)
+#define SEVEN_ARGS	TP_ARGS(a, b, c, d, e, f, g)
+
+DECLARE_TRACE(probed_seven, SEVEN_PROTO, SEVEN_ARGS);
+DEFINE_TRACE(probed_seven, SEVEN_PROTO, SEVEN_ARGS);
+
 static DECLARE_COMPLETION(asleep);
 static DECLARE_COMPLETION(morning);
 
@@ -180,6 +193,7 @@ static int call_sleepers(unsigned int count)
 	static struct task_struct *tasks[MAX_SLEEPERS];
 	unsigned int i, started;
 
+	trace_probed_seven(1, 2, 3, 4, 5, 6, 7);
 	reinit_completion(&morning);
 	for (started = 0; started < min_t(unsigned int, count, MAX_SLEEPERS); started++) {
 		tasks[started] = spawn(sleeper, started + 1);
