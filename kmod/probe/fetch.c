@@ -183,7 +183,8 @@ static u8 *fetch_integers(const struct ktrace_fetch *fetch, u8 *to, bool located
 {
 	size_t size = fetch->size * (fetch->count ?: 1);
 
-	if (located && read_memory(to + 1, address, size, fetch->user & BIT(fetch->nr_derefs - 1))) {
+	if (located &&
+	    read_memory(to + 1, address, size, fetch->user & BIT(fetch->nr_derefs - 1))) {
 		to[0] = KTRACE_VALUE_OK;
 		if (fetch->bit_width)
 			put_integer(to + 1, take_bits(fetch, get_unaligned_le64(to + 1)), size);
@@ -212,9 +213,6 @@ size_t fetch_all(const struct probe *probe, const struct hit *hit, u8 *payload, 
 		const struct ktrace_fetch *fetch = &entry->fetches[i];
 
 		offsets[i] = to - payload;
-		/* Long strings in the record must not cut the comm that a filter tests. */
-		if (i == probe->nr_recorded)
-			room += KTRACE_COMM_LEN;
 		if (!fetch->nr_derefs) {
 			to = put_integer(to, fetch_direct(probe, fetch, hit), fetch->size);
 		} else {
@@ -340,8 +338,8 @@ int fetch_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		}
 	}
 
-	/* See put_integer() and fetch_all() for what is kept spare. */
-	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64) - KTRACE_COMM_LEN);
+	/* See put_integer() for the word that is kept spare. */
+	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64));
 	if (size > room)
 		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
 	probe->string_room = room - size;

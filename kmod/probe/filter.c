@@ -6,6 +6,18 @@
 #include "compat.h"
 #include "probe.h"
 
+/* The task's name is always readable and terminated, so it is tested where it lies. */
+static bool is_comm(const struct ktrace_fetch *fetch)
+{
+	return fetch->source == KTRACE_SRC_COMM && fetch->type == KTRACE_TYPE_STRING &&
+	       fetch->nr_derefs == 1 && !fetch->offsets[0] && !fetch->user;
+}
+
+static bool needs_payload(const struct ktrace_fetch *fetch)
+{
+	return fetch->nr_derefs && !is_comm(fetch);
+}
+
 /* With probe->early_filter, this needs no @payload or @offsets. */
 bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payload,
 		const u16 *offsets)
@@ -16,7 +28,7 @@ bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payl
 	while (next < KTRACE_FILTER_ACCEPT) {
 		const struct ktrace_test *test = &ktrace_probe_tests(entry)[next];
 		const struct ktrace_fetch *fetch = &entry->fetches[test->fetch];
-		const u8 *fetched = fetch->nr_derefs ? payload + offsets[test->fetch] : NULL;
+		const u8 *fetched = needs_payload(fetch) ? payload + offsets[test->fetch] : NULL;
 		bool match;
 		u64 value;
 
@@ -25,7 +37,8 @@ bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payl
 			continue;
 		}
 		if (fetch->type == KTRACE_TYPE_STRING) {
-			match = glob_match(ktrace_probe_text(entry) + test->pattern, fetched + 1);
+			match = glob_match(ktrace_probe_text(entry) + test->pattern,
+					   fetched ? (const char *)fetched + 1 : current->comm);
 		} else {
 			value = fetched ? get_unaligned_le64(fetched + 1) :
 					  fetch_direct(probe, fetch, hit);
@@ -115,7 +128,7 @@ int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		if (err)
 			return err;
 		fetch = &entry->fetches[ktrace_probe_tests(entry)[i].fetch];
-		probe->early_filter &= !fetch->nr_derefs;
+		probe->early_filter &= !needs_payload(fetch);
 		plain &= fetch_word(probe, fetch) >= 0;
 	}
 	probe->plain &= plain;
