@@ -13,12 +13,13 @@
 #include <asm/tsc.h>
 #include <ktrace/catalog.h>
 
-#define ARCH_REG(name)	offsetof(struct pt_regs, name)
+#define ARCH_REG(name)		offsetof(struct pt_regs, name)
+#define ARCH_REGISTER_ARGS	6
 
 /* Where in struct pt_regs an argument is at entry, or -1 if on the stack. */
 static inline int arch_argument_offset(unsigned int n)
 {
-	static const u8 offsets[] = {
+	static const u8 offsets[ARCH_REGISTER_ARGS] = {
 		ARCH_REG(di), ARCH_REG(si), ARCH_REG(dx), ARCH_REG(cx), ARCH_REG(r8), ARCH_REG(r9),
 	};
 

@@ -433,33 +433,24 @@ int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	return 0;
 }
 
-static noinline void hit_tracepoint_words(const struct probe *probe, const u64 *args,
-					  struct pt_regs *regs)
-{
-	preempt_disable_notrace();
-	hit(probe, args, regs, 0);
-	preempt_enable_notrace();
-}
-
 /*
- * One handler for every prototype. The arguments that a tracepoint does not pass
- * are stale registers, or words of a stack that may end before them.
+ * One handler for every prototype. Arguments that the tracepoint does not pass
+ * are stale registers, or else lie past the caller's frame, where the stack may end.
  */
 void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 {
 	u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4 };
 	const struct probe *probe = data;
 	struct pt_regs regs = {};
-	const u64 *stacked;
 	unsigned int i;
 
 	arch_set_caller_frame(&regs);
-	stacked = (const u64 *)kernel_stack_pointer(&regs);
-	/* Inline, since copy_from_kernel_nofault() may be probed, and no guard is held yet. */
-	for (i = 5; i < probe->nr_args; i++)
-		__get_kernel_nofault(&args[i], stacked + i - 5, u64, stack_ended);
-stack_ended:
-	hit_tracepoint_words(probe, args, &regs);
+	for (i = ARCH_REGISTER_ARGS - 1; i < probe->nr_args; i++)
+		copy_from_kernel_nofault(&args[i], (u64 *)regs.sp + i + 1 - ARCH_REGISTER_ARGS,
+					 sizeof(*args));
+	preempt_disable_notrace();
+	hit(probe, args, &regs, 0);
+	preempt_enable_notrace();
 }
 
 /* Wait for the handlers under way, even in the idle loop, where RCU does not look. */

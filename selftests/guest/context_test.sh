@@ -32,6 +32,15 @@ test_nested_kprobe_hits_are_recorded_or_counted() {
 	ktracectl probe del "$name"
 }
 
+# This one fires at the very top of the interrupt stack.
+test_tracepoint_arguments_that_are_not_there_do_no_harm() {
+	new_buffer
+	new_probe tracepoint:local_timer_exit 'vector=$arg1:u8' '$arg12'
+	sleep 0.1
+	ktracectl probe del "$name"
+	matches "$(events --last 1)" '"vector":236'
+}
+
 # The best of several would let a slow timer pass by luck, and the worst fail on a busy host.
 test_follow_shows_a_lone_event_within_200_ms() {
 	local n start line late=0
