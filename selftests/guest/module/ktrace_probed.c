@@ -48,11 +48,16 @@ static __target void probed_string(int n, const char *text)
 {
 }
 
-/* Printing is unlikely, so the compiler moves it to probed_family.cold. */
+/* The kernel's __cold is empty in some configurations. */
+static __target __attribute__((__cold__)) void seldom(void)
+{
+}
+
+/* The compiler moves the call to probed_family.cold. */
 static __target long probed_family(long n)
 {
 	if (n < 0)
-		pr_info("probed_family(%ld)\n", n);
+		seldom();
 	return n + 1;
 }
 

@@ -15,6 +15,7 @@ struct search {
 	GHashTable *seen;
 	Dwarf_Addr bias;
 	bool has_dwarf;
+	const char *why;	/* it has none */
 };
 
 static void add_copy(struct search *search, Dwarf_Die *die)
@@ -54,6 +55,19 @@ static int on_function(Dwarf_Die *die, void *context)
 	return DWARF_CB_OK;
 }
 
+/* libdw reads only the first of a module's notes, which is often another. */
+static void report_build_id(Dwfl_Module *module, const char *name)
+{
+	char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name), *note = NULL;
+	const size_t header = sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU);
+	size_t size;
+
+	if (g_file_get_contents(path, &note, &size, NULL) && size > header)
+		dwfl_module_report_build_id(module, (void *)(note + header), size - header, 0);
+	g_free(note);
+	g_free(path);
+}
+
 static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr start,
 		     void *context)
 {
@@ -62,12 +76,27 @@ static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 
 	(void)user;
 	(void)start;
-	if (fnmatch(search->module, strcmp(name, "kernel") ? name : "", 0) ||
-	    !dwfl_module_getdwarf(module, &search->bias))
+	if (fnmatch(search->module, strcmp(name, "kernel") ? name : "", 0))
 		return DWARF_CB_OK;
+	report_build_id(module, name);
+	if (!dwfl_module_getdwarf(module, &search->bias)) {
+		search->why = dwfl_errmsg(-1);
+		return DWARF_CB_OK;
+	}
 	search->has_dwarf = true;
 	while ((unit = dwfl_module_nextcu(module, unit, &search->bias)))
 		dwarf_getfuncs(unit, on_function, search, 0);
+	return DWARF_CB_OK;
+}
+
+/* libdw gives up on a module if sysfs lacks one section, as it does __versions. */
+static int section_address(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			   const char *section, GElf_Word index, const GElf_Shdr *header,
+			   Dwarf_Addr *address)
+{
+	if (dwfl_linux_kernel_module_section_address(module, user, name, base, section, index,
+						     header, address))
+		*address = (Dwarf_Addr)-1;
 	return DWARF_CB_OK;
 }
 
@@ -80,7 +109,7 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 		.debuginfo_path = &path,
 		.find_elf = dwfl_linux_kernel_find_elf,
 		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.section_address = dwfl_linux_kernel_module_section_address,
+		.section_address = section_address,
 	};
 	struct search search = {
 		.kernel = kernel, .module = module, .function = function, .places = places,
@@ -101,7 +130,8 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 
 	if (!search.has_dwarf)
 		return kt_fail(ENODATA,
-			       "--inlined needs DWARF, and none is installed: on Debian, install linux-image-$(uname -r)-dbg, or set KTRACE_DEBUG_PATH");
+			       "--inlined needs DWARF, and libdw found none (%s): on Debian, install linux-image-$(uname -r)-dbg, or set KTRACE_DEBUG_PATH",
+			       search.why ?: "no such module");
 	if (places->len == before)
 		kt_note("the DWARF that is installed has no inlined copy of %s", function);
 	return places->len - before;
