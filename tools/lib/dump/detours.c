@@ -8,7 +8,8 @@
 #include "detours.h"
 
 #define MAX_BTF		(64 << 20)
-#define MAX_MEMBERS	1024
+#define MAX_DEPTH	4
+#define MAX_MEMBERS	65536
 #define MAX_NODES	4096
 /* FTRACE_OPS_FL_SAVE_REGS */
 #define OPS_SAVE_REGS	4
@@ -36,21 +37,22 @@ void kt_detours_clear(struct kt_detours *detours)
 	btf__free(detours->btf);
 }
 
-/* The types may be damaged, so this enters one level of anonymous members and no more. */
-static int64_t member_offset(const struct btf *btf, uint32_t id, const char *wanted, bool enter)
+/* Looks in anonymous members too. Damaged types may hold themselves, hence both limits. */
+static int64_t member_offset(const struct btf *btf, uint32_t id, const char *wanted, int depth,
+			     int *budget)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);
 
-	if (!type || !btf_is_composite(type) || btf_vlen(type) > MAX_MEMBERS)
+	if (!type || !btf_is_composite(type) || depth > MAX_DEPTH)
 		return -1;
-	for (unsigned int i = 0; i < btf_vlen(type); i++) {
+	for (unsigned int i = 0; i < btf_vlen(type) && --*budget > 0; i++) {
 		const struct btf_member *member = &btf_members(type)[i];
 		int64_t inner = -1;
 
 		if (!g_strcmp0(btf__name_by_offset(btf, member->name_off), wanted))
 			inner = 0;
-		else if (enter && !member->name_off)
-			inner = member_offset(btf, member->type, wanted, false);
+		else if (!member->name_off)
+			inner = member_offset(btf, member->type, wanted, depth + 1, budget);
 		if (inner >= 0)
 			return btf_member_bit_offset(type, i) / 8 + inner;
 	}
@@ -62,7 +64,8 @@ static bool offset_of(struct kt_detours *detours, const char *type, const char *
 {
 	const struct btf *btf = load_btf(detours);
 	int id = btf ? btf__find_by_name_kind(btf, type, BTF_KIND_STRUCT) : -1;
-	int64_t found = id > 0 ? member_offset(btf, id, member, true) : -1;
+	int budget = MAX_MEMBERS;
+	int64_t found = id > 0 ? member_offset(btf, id, member, 0, &budget) : -1;
 
 	*offset = found;
 	return found >= 0;

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ways to die, for the tests of backtraces from dumps. Write to "crash" from any CPU but 0. */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/ftrace.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/irq_work.h>
+#include <linux/module.h>
+#include <linux/stacktrace.h>
+#include <linux/workqueue.h>
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#define __target	__attribute__((__noipa__))
+#define SPINNING_CPU	0
+
+/* Given by tests once need_guest has passed. */
+static bool in_guest;
+module_param(in_guest, bool, 0400);
+MODULE_PARM_DESC(in_guest, "Must be set, to say that this machine may be crashed");
+
+static bool spinning;
+static int *nowhere;
+static int watched;
+
+/* Log the callers of this function's caller, as the kernel's unwinder sees them. */
+static __target void witness(void)
+{
+	unsigned long frames[32];
+	unsigned int i, count = stack_trace_save(frames, ARRAY_SIZE(frames), 2);
+
+	for (i = 0; i < count; i++)
+		pr_info("cpu %d is in %pB\n", raw_smp_processor_id(), (void *)frames[i]);
+}
+
+static __always_inline void wait_forever(void)
+{
+	while (!READ_ONCE(nowhere))
+		cpu_relax();
+}
+
+static __target void ktrace_crash_spin(void)
+{
+	local_irq_disable();
+	witness();
+	WRITE_ONCE(spinning, true);
+	wait_forever();
+	local_irq_enable();
+}
+
+static __target void ktrace_crash_traced(void)
+{
+}
+
+static void spin_in_callback(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+			     struct ftrace_regs *regs)
+{
+	ktrace_crash_spin();
+	/* No tail call, here and below. */
+	barrier();
+}
+
+static struct ftrace_ops spin_ops = { .func = spin_in_callback };
+
+static void spin_work(struct work_struct *unused)
+{
+	ktrace_crash_traced();
+	ktrace_crash_spin();
+	/* Keep this frame. */
+	barrier();
+}
+static DECLARE_WORK(spinner, spin_work);
+
+static void start_spinner(void)
+{
+	queue_work_on(SPINNING_CPU, system_highpri_wq, &spinner);
+	while (!READ_ONCE(spinning))
+		cpu_relax();
+}
+
+static __target int ktrace_crash_inner(void)
+{
+	witness();
+	return *READ_ONCE(nowhere);
+}
+
+static __target int ktrace_crash_outer(void)
+{
+	return ktrace_crash_inner() + 1;
+}
+
+static __target void ktrace_crash_bug(struct irq_work *unused)
+{
+	/* The kernel's answer to this is what is being tested. */
+	BUG();
+}
+
+/* Meanwhile the other CPU is behind an ftrace trampoline, which has no ORC entries. */
+static __target int ktrace_crash_in_irq(void)
+{
+	static struct irq_work work = IRQ_WORK_INIT_HARD(ktrace_crash_bug);
+	int err = ftrace_set_filter_ip(&spin_ops, (unsigned long)ktrace_crash_traced, 0, 0) ?:
+		  register_ftrace_function(&spin_ops);
+
+	if (err)
+		return err;
+	start_spinner();
+	irq_work_queue(&work);
+	wait_forever();
+	return 0;
+}
+
+static int ktrace_crash_nmi(unsigned int type, struct pt_regs *regs)
+{
+	if (smp_processor_id() != SPINNING_CPU)
+		panic("from an NMI");
+	return NMI_DONE;
+}
+
+static void ktrace_crash_watch(struct perf_event *event, struct perf_sample_data *data,
+			       struct pt_regs *regs)
+{
+	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
+	wait_forever();
+}
+
+/* From the task's stack to that of the debug exception, and from there to the NMI's. */
+static __target int ktrace_crash_in_nmi(void)
+{
+	struct perf_event_attr attr;
+	int err;
+
+	hw_breakpoint_init(&attr);
+	attr.bp_addr = (unsigned long)&watched;
+	attr.bp_len = HW_BREAKPOINT_LEN_4;
+	attr.bp_type = HW_BREAKPOINT_W;
+	err = PTR_ERR_OR_ZERO((void __force *)register_wide_hw_breakpoint(&attr, ktrace_crash_watch,
+									  NULL)) ?:
+	      register_nmi_handler(NMI_LOCAL, ktrace_crash_nmi, 0, KBUILD_MODNAME);
+	if (err)
+		return err;
+	start_spinner();
+	WRITE_ONCE(watched, 1);
+	return -EIO;
+}
+
+static int set_crash(const char *text, const struct kernel_param *param)
+{
+	if (!in_guest)
+		return -EPERM;
+	if (sysfs_streq(text, "null"))
+		return -ktrace_crash_outer();
+	if (sysfs_streq(text, "irq"))
+		return ktrace_crash_in_irq();
+	if (sysfs_streq(text, "nmi"))
+		return ktrace_crash_in_nmi();
+	return -EINVAL;
+}
+module_param_call(crash, set_crash, NULL, NULL, 0200);
+MODULE_PARM_DESC(crash, "null, irq or nmi; with the last two, CPU 0 spins with interrupts off");
+
+MODULE_DESCRIPTION("Crashes for ktrace's tests");
+MODULE_LICENSE("GPL");
