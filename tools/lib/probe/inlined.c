@@ -91,7 +91,7 @@ static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 
 /* libdw gives up on a module if sysfs lacks one section, as it does __versions. */
 static int section_address(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-			   const char *section, GElf_Word index, const GElf_Shdr *header,
+			   const char *section, GElf_Word index, const Elf64_Shdr *header,
 			   Dwarf_Addr *address)
 {
 	if (dwfl_linux_kernel_module_section_address(module, user, name, base, section, index,
