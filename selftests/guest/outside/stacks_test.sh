@@ -175,7 +175,7 @@ test_orc_versions_2_and_4_on_reencoded_tables() {
 
 	for version in 2 4; do
 		copy_dump
-		"$patch_dump" copy orc $orc_version $version
+		"$patch_dump" copy orc "$orc_version" "$version"
 		ktracectl recover copy --format json | cmp - wanted
 	done
 	rm copy
@@ -188,10 +188,10 @@ all_but_backtraces() {
 
 test_unknown_orc_version_is_refused_by_name() {
 	copy_dump
-	"$patch_dump" copy orc $orc_version 5
+	"$patch_dump" copy orc "$orc_version" 5
 	ktracectl recover copy --format json > out 2> notes
 	rm copy
-	if [ $orc_version = 1 ]; then
+	if [ "$orc_version" = 1 ]; then
 		matches "$(< notes)" 'ORC table of kernel 6\.1\..* unknown version'
 	else
 		matches "$(< notes)" 'unknown ORC version 0123456789abcdef'

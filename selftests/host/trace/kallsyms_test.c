@@ -26,7 +26,7 @@ static char long_name[301];
 /* Token 1 is "vfs_", and each other is its own number. */
 static struct kt_space build(enum encoding encoding)
 {
-	const char *names[] = { "Afirst", "T_stext", "T\1read", long_name };
+	static const char *const names[] = { "Afirst", "T_stext", "T\1read", long_name };
 	uint64_t addresses[] = { FAKE_BASE, FAKE_BASE + 0x10, FAKE_BASE + 0x40, FAKE_BASE + 0x7000 };
 	size_t at = NAMES;
 

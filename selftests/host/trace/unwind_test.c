@@ -81,7 +81,7 @@ static const char *unwind(const char *vmcoreinfo)
 	struct ktrace_inventory *inventory = kt_inventory_new();
 	struct kt_space space = fake_space(vmcoreinfo);
 	struct kt_unwinder *unwinder = kt_unwinder_new(&space, symtab, inventory);
-	g_autofree char *note = kt_unwind(unwinder, prstatus, 0, frames);
+	char *note = kt_unwind(unwinder, prstatus, 0, frames);
 	static GString *text;
 
 	text = g_string_truncate(text ?: g_string_new(NULL), 0);
@@ -93,6 +93,7 @@ static const char *unwind(const char *vmcoreinfo)
 	}
 	if (note)
 		g_string_append_printf(text, " (%s)", note);
+	g_free(note);
 	kt_unwinder_free(unwinder);
 	ktrace_inventory_free(inventory);
 	kt_symtab_free(symtab);

@@ -109,7 +109,7 @@ static void add_backtrace(struct ktrace_trace *trace, struct kt_unwinder *unwind
 {
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct kt_frame));
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *note = cpu->stopped ?
+	char *note = cpu->stopped ?
 		kt_unwind(unwinder, cpu->note.prstatus, cpu->percpu, frames) :
 		g_strdup("it did not stop and save its registers");
 
@@ -121,6 +121,7 @@ static void add_backtrace(struct ktrace_trace *trace, struct kt_unwinder *unwind
 	}
 	g_ptr_array_add(names, NULL);
 	kt_epilogue_add_backtrace(trace->epilogue, number, (const char *const *)names->pdata, note);
+	g_free(note);
 }
 
 static void add_backtraces(struct ktrace_trace *trace, struct kt_memory *memory,

@@ -16,8 +16,8 @@
 
 static const struct btf *load_btf(struct kt_detours *detours)
 {
-	g_autofree void *data = NULL;
 	uint64_t start, size;
+	void *data;
 
 	if (detours->loaded)
 		return detours->btf;
@@ -29,6 +29,7 @@ static const struct btf *load_btf(struct kt_detours *detours)
 	data = g_malloc(size);
 	if (kt_space_read(detours->space, start, data, size))
 		detours->btf = btf__new(data, size);
+	g_free(data);
 	return detours->btf;
 }
 

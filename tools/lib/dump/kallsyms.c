@@ -147,7 +147,8 @@ static uint64_t address_of(const struct tables *tables, enum encoding encoding,
 
 static int place_symbols(const struct tables *tables, const char *text, struct kt_ksym *symbols)
 {
-	g_autofree int32_t *offsets = g_new(int32_t, tables->count);
+	g_autoptr(GArray) table = g_array_sized_new(false, false, sizeof(int32_t), tables->count);
+	int32_t *offsets = (int32_t *)table->data;
 	size_t stext = SIZE_MAX;
 
 	if (!kt_space_read(tables->space, tables->offsets, offsets,
@@ -175,8 +176,8 @@ static int place_symbols(const struct tables *tables, const char *text, struct k
 struct kt_symtab *kt_kallsyms_decode(const struct kt_space *space)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autofree struct kt_ksym *symbols = NULL;
 	struct tables tables = { .space = space };
+	struct kt_ksym *symbols;
 	int err = find_tables(&tables) ?: expand_names(&tables, text);
 
 	for (int i = 0; i < NR_TOKENS; i++)
@@ -184,8 +185,9 @@ struct kt_symtab *kt_kallsyms_decode(const struct kt_space *space)
 	if (err)
 		return NULL;
 	symbols = g_new(struct kt_ksym, tables.count);
-	if (place_symbols(&tables, text->str, symbols))
+	if (place_symbols(&tables, text->str, symbols)) {
+		g_free(symbols);
 		return NULL;
-	return kt_symtab_new(g_steal_pointer(&symbols), tables.count,
-			     g_string_free(g_steal_pointer(&text), false));
+	}
+	return kt_symtab_new(symbols, tables.count, g_string_free(g_steal_pointer(&text), false));
 }

@@ -76,7 +76,7 @@ static char *read_text(const struct log *log, uint64_t id, uint64_t begin, uint6
 		       uint16_t length)
 {
 	uint64_t mask = (1ULL << log->size_bits) - 1, owner;
-	g_autofree char *text = g_malloc0(length + 1);
+	char *text;
 
 	if (begin & NO_BLOCK)
 		return begin == EMPTY_LINE ? g_strdup("") : NULL;
@@ -84,10 +84,13 @@ static char *read_text(const struct log *log, uint64_t id, uint64_t begin, uint6
 	if (begin >> log->size_bits != (next - 1) >> log->size_bits)
 		begin = next & ~mask;
 	if (next - begin > mask || next - begin < sizeof(owner) + length ||
-	    !kt_space_word(log->space, log->data + (begin & mask), &owner) || owner != id ||
-	    !kt_space_read(log->space, log->data + (begin & mask) + sizeof(owner), text, length))
+	    !kt_space_word(log->space, log->data + (begin & mask), &owner) || owner != id)
 		return NULL;
-	return g_steal_pointer(&text);
+	text = g_malloc0(length + 1);
+	if (kt_space_read(log->space, log->data + (begin & mask) + sizeof(owner), text, length))
+		return text;
+	g_free(text);
+	return NULL;
 }
 
 static bool read_record(const struct log *log, uint64_t id, kt_log_line_fn *line, void *context)
@@ -96,9 +99,8 @@ static bool read_record(const struct log *log, uint64_t id, kt_log_line_fn *line
 	uint64_t desc = log->descs + index * log->desc_size;
 	uint64_t info = log->infos + index * log->info_size;
 	const struct kt_space *space = log->space;
-	g_autofree char *text = NULL;
+	char *text, *rest;
 	uint16_t length;
-	char *rest;
 
 	if (!kt_space_word(space, desc + log->state_var, &state) || (state & ID_MASK) != id)
 		return false;
@@ -112,9 +114,12 @@ static bool read_record(const struct log *log, uint64_t id, kt_log_line_fn *line
 	    !kt_space_read(space, info + log->text_len, &length, sizeof(length)))
 		return false;
 	text = read_text(log, id, begin, next, length);
+	if (!text)
+		return false;
 	for (rest = text; rest;)
 		line(context, time, strsep(&rest, "\n"));
-	return text;
+	g_free(text);
+	return true;
 }
 
 int kt_printk_tail(const struct kt_space *space, unsigned int records, kt_log_line_fn *line,

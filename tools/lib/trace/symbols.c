@@ -130,7 +130,7 @@ static void finish_entry(struct ktrace_symbols_entry *entry, size_t used, struct
 void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *like,
 		     GString *catalog)
 {
-	g_autofree struct ktrace_symbols_entry *entry = g_malloc0(KTRACE_MAX_ENTRY);
+	struct ktrace_symbols_entry *entry = g_malloc0(KTRACE_MAX_ENTRY);
 	size_t used = 0, length;
 
 	entry->module = module;
@@ -152,4 +152,5 @@ void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *
 	}
 	if (used)
 		finish_entry(entry, used, like, catalog);
+	g_free(entry);
 }
