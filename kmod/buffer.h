@@ -7,6 +7,7 @@
 #include <linux/wait.h>
 
 #include "catalog.h"
+#include "clock.h"
 #include "image.h"
 #include "ktrace.h"
 #include "ring/ring.h"
@@ -22,6 +23,7 @@ struct comm_slot {
 
 struct buffer_cpu {
 	struct ring ring;
+	struct clock_anchor clock;
 	struct comm_slot comms[KTRACE_COMM_SLOTS];
 	struct irq_work wakeup;
 	struct buffer *buffer;

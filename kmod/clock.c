@@ -6,11 +6,8 @@
 #define ANCHORS_PER_MS		4	/* an anchor lasts 250 us */
 #define READINGS_PER_MS		500	/* and its reading may take 2 us */
 
-DEFINE_PER_CPU(struct clock_anchor, ktrace_clock_anchor);
-
-u64 clock_renew(void)
+u64 clock_renew(struct clock_anchor *anchor)
 {
-	struct clock_anchor *anchor = this_cpu_ptr(&ktrace_clock_anchor);
 	u64 khz = arch_cycles_khz();
 	u64 before, took, now;
 

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * CLOCK_MONOTONIC for a quarter of the price. Each CPU notes a reading of the
- * real clock beside the cycle counter, and counts cycles from there for a short
- * while. Too short for NTP to steer the two apart by more than 125 ns.
+ * CLOCK_MONOTONIC for a quarter of the price. An anchor is a reading of the
+ * real clock beside the cycle counter. We count cycles from there for a short
+ * while: too short for NTP to steer the two apart by more than 125 ns.
  */
 #ifndef KTRACE_CLOCK_H
 #define KTRACE_CLOCK_H
-
-#include <linux/percpu.h>
 
 #include "arch.h"
 
@@ -18,19 +16,16 @@ struct clock_anchor {
 	u64 scale;	/* nanoseconds a cycle, times 2^32 */
 };
 
-DECLARE_PER_CPU(struct clock_anchor, ktrace_clock_anchor);
+u64 clock_renew(struct clock_anchor *anchor);
 
-u64 clock_renew(void);
-
-/* Only for the outermost hit on this CPU: the anchor is not safe from nesting. */
-static __always_inline u64 clock_now(void)
+/* @anchor belongs to this CPU's outermost hit: it is not safe from nesting. */
+static __always_inline u64 clock_now(struct clock_anchor *anchor)
 {
-	u64 elapsed = arch_cycles() - __this_cpu_read(ktrace_clock_anchor.cycles);
+	u64 elapsed = arch_cycles() - anchor->cycles;
 
-	if (unlikely(elapsed >= __this_cpu_read(ktrace_clock_anchor.span)))
-		return clock_renew();
-	return __this_cpu_read(ktrace_clock_anchor.ns) +
-	       (elapsed * __this_cpu_read(ktrace_clock_anchor.scale) >> 32);
+	if (unlikely(elapsed >= anchor->span))
+		return clock_renew(anchor);
+	return anchor->ns + (elapsed * anchor->scale >> 32);
 }
 
 #endif

@@ -9,7 +9,6 @@
 #include <linux/slab.h>
 #include <linux/ktime.h>
 
-#include "arch.h"
 #include "compat.h"
 #include "probe/probe.h"
 #include "text.h"
@@ -174,6 +173,7 @@ static void text_remove(const struct module *mod, bool init)
 	if (!text)
 		return;
 	probes_text_going(text);
+	judge_forget();
 	list_del_rcu(&text->list);
 	/* Only the unwinder looks without the lock, and only once stacks are in use. */
 	if (keep_history) {

@@ -4,6 +4,7 @@
 
 #include <linux/module.h>
 
+#include "arch.h"
 #include "catalog.h"
 
 /* A module's text, or its init text. */
@@ -25,6 +26,12 @@ const struct text *text_by_address(unsigned long address);
 /* These need ktrace_lock. */
 const struct text *text_by_name(const char *name);
 void texts_keep_history(void);
+
+/* Is @address in vmlinux, or in text whose going we will hear of? */
+static inline bool text_is_followed(unsigned long address)
+{
+	return !arch_in_module_space((void *)address) || text_by_address(address);
+}
 
 static inline bool text_contains(const struct text *text, unsigned long address)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Hook probes into the kernel. Every probe on code holds a registered kprobe,
- * even one that fires through entry.c and never enables it. So kprobes judges
- * each place, and its blacklist holds for all.
+ * Hook probes into the kernel. kprobes judges every place, so that its blacklist
+ * holds for all: a probe that fires through entry.c either has a site that was
+ * approved before, or holds a kprobe that it never enables.
  */
 #include "arch.h"
 #include "probe.h"
@@ -87,18 +87,18 @@ static void unregister_one(struct probe *probe)
 {
 	if (is_return(probe))
 		unregister_kretprobe(&probe->rp);
-	else
+	else if (probe->rp.kp.addr)
 		unregister_kprobe(&probe->rp.kp);
+	memset(&probe->rp, 0, sizeof(probe->rp));
 }
 
-static int place_kprobe(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+static int claim_kprobe(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
 {
 	/* Static, as the kprobe goes on pointing at it; only registering reads it. */
 	static char symbol[KTRACE_MODULE_LEN + KTRACE_SYMBOL_LEN];
-	struct ktrace_probe_entry *entry = probe->entry;
+	const struct ktrace_probe_entry *entry = probe->entry;
 	struct kprobe *kp = &probe->rp.kp;
 	enum ktrace_verdict verdict;
-	const struct text *text;
 	int err;
 
 	if (address) {
@@ -110,32 +110,45 @@ static int place_kprobe(struct probe *probe, unsigned long address, struct netli
 		kp->offset = entry->offset;
 	}
 	err = register_disabled(probe, extack);
-	if (err)
-		goto forget;
-
-	/* Only of text that we follow do we hear that it goes. */
-	address = (unsigned long)kp->addr;
-	text = text_by_address(address);
-	verdict = judge_registered(kp);
-	if (verdict == KTRACE_PLACE_OURS)
-		err = refuse(extack, -EDEADLK, "ktrace cannot probe itself");
-	else if (verdict != KTRACE_PLACE_OK || (is_return(probe) && !kprobe_ftrace(kp)))
-		err = refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
-	else if (probe->text ? !text || text->module != probe->text->module :
-			       arch_in_module_space(kp->addr))
-		err = refuse(extack, -ESTALE, "that place is not in the module that was named");
 	if (err) {
+		memset(&probe->rp, 0, sizeof(probe->rp));
+		return err;
+	}
+	verdict = judge_registered(kp);
+	if (verdict == KTRACE_PLACE_OK && (!is_return(probe) || kprobe_ftrace(kp)))
+		return 0;
+	unregister_one(probe);
+	if (verdict == KTRACE_PLACE_OURS)
+		return refuse(extack, -EDEADLK, "ktrace cannot probe itself");
+	return refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
+}
+
+static int place_on_code(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	bool light = !is_return(probe) && !needs_all_registers(probe->entry);
+	unsigned long site = light ? judge_approved_site(address) : 0;
+	const struct text *text;
+	int err;
+
+	probe->use_ftrace = site;
+	if (!site) {
+		err = claim_kprobe(probe, address, extack);
+		if (err)
+			return err;
+		site = (unsigned long)probe->rp.kp.addr;
+		probe->use_ftrace = light && kprobe_ftrace(&probe->rp.kp);
+	}
+
+	text = text_by_address(site);
+	if (!text_is_followed(site) ||
+	    (text ? text->module : NULL) != (probe->text ? probe->text->module : NULL)) {
 		unregister_one(probe);
-		goto forget;
+		return refuse(extack, -ESTALE, "that place is not in the module that was named");
 	}
 	probe->text = text;
-	probe->address = address;
-	entry->address = address;
-	probe->use_ftrace = kprobe_ftrace(kp) && !is_return(probe) && !needs_all_registers(entry);
+	probe->address = site;
+	probe->entry->address = site;
 	return 0;
-forget:
-	memset(&probe->rp, 0, sizeof(probe->rp));
-	return err;
 }
 
 /* With no @address, the probe's symbol and offset say where. */
@@ -150,7 +163,7 @@ int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_
 	if (entry->flags & KTRACE_PROBE_TRACEPOINT)
 		err = place_tracepoint(probe, extack);
 	else
-		err = place_kprobe(probe, address, extack);
+		err = place_on_code(probe, address, extack);
 	probe->placed = !err;
 	return err;
 }
@@ -165,7 +178,7 @@ void attach_unplace(struct list_head *batch)
 	list_for_each_entry(probe, batch, batch) {
 		if (probe->placed && is_return(probe))
 			kretprobe_batch[nr_kretprobes++] = &probe->rp;
-		else if (probe->placed && !probe->tracepoint)
+		else if (probe->rp.kp.addr)
 			kprobe_batch[nr_kprobes++] = &probe->rp.kp;
 		probe->placed = false;
 		probe->tracepoint = NULL;

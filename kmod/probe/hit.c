@@ -11,7 +11,6 @@
 #include <linux/slab.h>
 #include <linux/ktime.h>
 
-#include "clock.h"
 #include "compat.h"
 #include "panic.h"
 #include "probe.h"
@@ -30,14 +29,22 @@
  */
 static DEFINE_PER_CPU(unsigned int, guard);
 static DEFINE_PER_CPU(u8 *, scratch[MAX_DEPTH]);
+static DEFINE_PER_CPU(struct clock_anchor, duration_clock);
 static enum cpuhp_state hotplug_state;
 
 /* One instruction, so that an interrupt cannot split it. */
 #define count(row, what)	local64_inc((local64_t *)&(row)->what)
 
+static __always_inline struct ktrace_counters *this_row(const struct probe *probe)
+{
+	unsigned int cpu = raw_smp_processor_id();
+
+	return &probe->rows[cpu];
+}
+
 static __always_inline struct ktrace_counters *count_hit(const struct probe *probe)
 {
-	struct ktrace_counters *row = &probe->rows[raw_smp_processor_id()];
+	struct ktrace_counters *row = this_row(probe);
 
 	count(row, hits);
 	return row;
@@ -112,7 +119,7 @@ static __always_inline struct buffer_cpu *admit(const struct probe *probe,
 static noinline void write_long(const struct probe *probe, struct buffer_cpu *local, u64 now,
 				const void *payload, size_t size)
 {
-	struct ktrace_counters *row = &probe->rows[raw_smp_processor_id()];
+	struct ktrace_counters *row = this_row(probe);
 	struct ring_space space;
 	void *to;
 
@@ -223,7 +230,7 @@ static noinline void write_unusual(const struct probe *probe, struct buffer_cpu 
 				   const void *payload, size_t size)
 {
 	if (write_short(probe, local, now, payload, size, false, true))
-		count(&probe->rows[raw_smp_processor_id()], recorded);
+		count(this_row(probe), recorded);
 	else
 		write_long(probe, local, now, payload, size);
 }
@@ -295,7 +302,7 @@ static noinline void hit_general(const struct probe *probe, const void *words,
 	if (!ring_begin(&local->ring) || depth) {
 		write_long(probe, local, ktime_get_mono_fast_ns(), payload, size);
 	} else {
-		now = clock_now();
+		now = clock_now(&local->clock);
 		if (comm_is_known(local) &&
 		    write_short(probe, local, now, payload, size, false, false))
 			count(row, recorded);
@@ -323,35 +330,42 @@ static noinline void hit_nested(const struct probe *probe, const void *words, st
 	guard_leave(outer);
 }
 
+/* With @bare, the compiler leaves out all that values need. */
+static __always_inline void record_plain(const struct probe *probe, const void *words,
+					 struct ktrace_counters *row, bool bare)
+{
+	struct buffer_cpu *local = admit(probe, row);
+	u64 now;
+
+	if (!local)
+		return;
+	/* The clock is read inside the write, so that a flush cannot miss an older event. */
+	if (unlikely(!ring_begin(&local->ring))) {
+		write_unusual_plain(probe, local, ktime_get_mono_fast_ns(), words, false);
+		return;
+	}
+	now = clock_now(&local->clock);
+	if (likely(comm_is_known(local) &&
+		   write_short(probe, local, now, words, bare ? 0 : probe->plain_size, !bare, false)))
+		count(row, recorded);
+	else
+		write_unusual_plain(probe, local, now, words, true);
+}
+
 /* With the guard taken at depth 0. */
 static __always_inline void hit_outermost(const struct probe *probe, const void *words,
 					  struct pt_regs *regs)
 {
 	struct ktrace_counters *row = count_hit(probe);
-	struct buffer_cpu *local;
-	bool outermost;
-	u64 now;
 
-	if (unlikely(!probe->plain)) {
-		hit_general(probe, words, regs, row, 0);
-		return;
-	}
-	if (probe->plain_tests && !filter_run_plain(probe->plain_tests, words)) {
+	if (likely(probe->bare))
+		record_plain(probe, words, row, true);
+	else if (probe->plain_tests && !filter_run_plain(probe->plain_tests, words))
 		count(row, filtered);
-		return;
-	}
-	local = admit(probe, row);
-	if (!local)
-		return;
-
-	/* The clock is read inside the write, so that a flush cannot miss an older event. */
-	outermost = ring_begin(&local->ring);
-	now = clock_now();
-	if (likely(outermost && comm_is_known(local) &&
-		   write_short(probe, local, now, words, probe->plain_size, true, false)))
-		count(row, recorded);
+	else if (probe->plain)
+		record_plain(probe, words, row, false);
 	else
-		write_unusual_plain(probe, local, now, words, outermost);
+		hit_general(probe, words, regs, row, 0);
 }
 
 static __always_inline void hit(const struct probe *probe, const void *words, struct pt_regs *regs,
@@ -393,7 +407,7 @@ int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
 	unsigned int i, outer = __this_cpu_read(guard);
 
 	if (likely(guard_enter_outermost(0))) {
-		words->duration = clock_now();
+		words->duration = clock_now(this_cpu_ptr(&duration_clock));
 	} else if (guard_enter_nested(outer, 0)) {
 		words->duration = ktime_get_mono_fast_ns();
 	} else {
@@ -423,7 +437,7 @@ int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 		return 0;
 	probe = container_of(rp, struct probe, rp);
 	if (likely(guard_enter_outermost(0))) {
-		note_return(words, regs, clock_now());
+		note_return(words, regs, clock_now(this_cpu_ptr(&duration_clock)));
 		hit_outermost(probe, words, regs);
 		guard_leave(0);
 	} else {

@@ -5,10 +5,38 @@
 
 #include "compat.h"
 #include "probe.h"
+#include "text.h"
 
 /* These are under ktrace_lock. */
 static struct kprobe *kprobe_batch[UNREGISTER_BATCH];
 static char symbol[KSYM_SYMBOL_LEN];
+
+/*
+ * Registering a kprobe is slow, as it decodes every jump label on the way. So
+ * remember addresses that led to an ftrace site: a probe there needs no kprobe.
+ */
+static struct approval {
+	s32 asked, site;
+} approvals[1 << 15];
+
+static struct approval *approval_for(unsigned long address)
+{
+	return &approvals[(address >> 4) % ARRAY_SIZE(approvals)];
+}
+
+/* The ftrace site that kprobes has accepted for @address, or 0 if none is known. */
+unsigned long judge_approved_site(unsigned long address)
+{
+	const struct approval *approval = approval_for(address);
+
+	return (long)approval->asked == address ? (long)approval->site : 0;
+}
+
+/* Some text is going, and other code may take its place. */
+void judge_forget(void)
+{
+	memset(approvals, 0, sizeof(approvals));
+}
 
 /*
  * The blacklist is not enough. It leaves out code that an int3 cannot survive,
@@ -72,13 +100,21 @@ static int try_kprobes(struct kprobe *kps, u8 *verdicts, unsigned int count)
 	int err;
 
 	for (i = 0; i < count; i++) {
+		unsigned long asked = (unsigned long)kps[i].addr;
+
+		if (judge_approved_site(asked)) {
+			verdicts[i] = KTRACE_PLACE_OK;
+			continue;
+		}
 		kps[i].flags = KPROBE_FLAG_DISABLED;
 		err = register_kprobe(&kps[i]);
+		if (err == -ENOMEM)
+			break;
 		if (!err) {
 			kprobe_batch[registered++] = &kps[i];
 			verdicts[i] = judge_registered(&kps[i]);
-		} else if (err == -ENOMEM) {
-			break;
+			if (asked && kprobe_ftrace(&kps[i]) && text_is_followed(asked))
+				*approval_for(asked) = (struct approval) { asked, (long)kps[i].addr };
 		} else {
 			verdicts[i] = err == -EILSEQ ? KTRACE_PLACE_MID_INSTRUCTION :
 						       KTRACE_PLACE_REFUSED;

@@ -58,6 +58,7 @@ struct probe {
 	u64 record_id;
 	u32 plain_size;
 	bool plain;				/* no need for hit_general() */
+	bool bare;				/* nor are there values or a filter */
 	bool early_filter;			/* the filter reads no memory */
 	u8 nr_args;				/* to save for the return */
 	u8 nr_recorded;				/* fetches that are not hidden */
@@ -76,7 +77,7 @@ struct probe {
 	u64 retired;
 	struct tracepoint *tracepoint;
 	const struct text *text;		/* where it is placed; NULL in vmlinux */
-	struct kretprobe rp;			/* only rp.kp, unless it is a return probe */
+	struct kretprobe rp;			/* only rp.kp if no return; unused if no kp.addr */
 };
 
 struct probe_config {
@@ -119,6 +120,8 @@ u64 attach_missed(const struct probe *probe);
 /* judge.c. All but the last need ktrace_lock. */
 enum ktrace_verdict judge_registered(struct kprobe *kp);
 int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count);
+unsigned long judge_approved_site(unsigned long address);
+void judge_forget(void);
 int judge_kprobes_armed(void);
 int judge_ftrace_sites(const char * const *symbols, unsigned long *sites, unsigned int count);
 

@@ -41,8 +41,8 @@
 #include <asm/local64.h>
 #include <ktrace/ring.h>
 
-/* Half of what a short record's time can express. */
-#define RING_SHORT_TIME_SPAN	BIT_ULL(31)
+/* A short record follows its predecessor within this; its time can express four times more. */
+#define RING_SHORT_TIME_SPAN	BIT_ULL(30)
 
 struct ring_note {
 	u64 begin;
@@ -110,12 +110,15 @@ u64 ring_recorded(const struct ring *ring);
  */
 static __always_inline bool ring_begin(struct ring *ring)
 {
-	unsigned int nest = READ_ONCE(ring->nest);
-
 	/* An interrupt between the load and the store leaves nest as it was. */
-	WRITE_ONCE(ring->nest, nest + 1);
+	if (unlikely(ring->nest)) {
+		WRITE_ONCE(ring->nest, ring->nest + 1);
+		barrier();
+		return false;
+	}
+	WRITE_ONCE(ring->nest, 1);
 	barrier();
-	return !nest;
+	return true;
 }
 
 /* Reserve at ring->published. May raise @now, so that time never steps back. */
@@ -151,7 +154,7 @@ static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 f
 
 	/* A dump that finds the checksum ahead must find the record whole. */
 	barrier();
-	packet->checksum ^= rol64(fold, ring->published * 8 % 64);
+	packet->checksum ^= rol64(fold, ring->published * 8);
 	packet->events++;
 	/* Pairs with the snapshot's acquire of the commit counter. */
 	smp_store_release(ring->commit, end + ring->commit_bias);

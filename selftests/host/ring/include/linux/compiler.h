@@ -46,7 +46,8 @@ static inline void smp_store_release(u64 *p, u64 value)
 static inline u64 cmpxchg64_local(u64 *p, u64 old, u64 new)
 {
 	shim_step();
-	__atomic_compare_exchange_n(p, &old, new, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+	/* With no lock prefix, as in the kernel. */
+	asm volatile("cmpxchgq %2, %1" : "+a" (old), "+m" (*p) : "r" (new) : "memory", "cc");
 	shim_step();
 	return old;
 }
