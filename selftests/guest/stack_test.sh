@@ -1,0 +1,117 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Stacks, with the kernel's own unwinder as the judge.
+# shellcheck disable=SC2154
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+need_target
+trap 'rmmod ktrace_{test,judge,twin_a,twin_b} 2> /dev/null' EXIT
+
+VERDICT='ktrace_judge_verdict place=$arg1 returns=$arg2 hash=$arg3'
+
+# Load the probes on stdin into a stopped buffer, and have the judge watch their places.
+start_judging() {
+	local kind address
+
+	insmod "$KTRACE_TEST_MODULES/ktrace_judge.ko"
+	ktracectl stop --buffer "$name"
+	{ sed 's/$/ --stack/'; echo "$VERDICT"; } | sed "s/$/ --buffer $name/" |
+		ktracectl probe load -
+	ktracectl probe list --format json | awk -F '"' '/"stack":true/ {
+		print /"return":true/ ? "r" : /"attach":"ftrace"/ ? "e" : "i", $14 }' > places
+	while read -r kind address; do
+		echo "$kind$address" > /sys/module/ktrace_judge/parameters/watch
+	done < places
+	echo start > /sys/module/ktrace_judge/parameters/watch
+}
+
+# Runs the command, and sets a variable for each of judge_stacks's totals.
+judge() {
+	local totals
+
+	ktracectl start --buffer "$name"
+	"$@"
+	ktracectl stop --buffer "$name"
+	ktracectl probe clear
+	rmmod ktrace_judge
+	judge_stacks "$name" | tee totals
+	read -r -a totals < <(tail -n 1 totals)
+	declare -g "${totals[@]}"
+}
+
+mixed_load() {
+	local n
+
+	echo 100 > "$TARGET/nest" &
+	for n in 1 2 3; do
+		mkdir "d$n"
+		head -c 300000 /dev/urandom | cat > "d$n/file"
+		cp -r "d$n" "e$n"
+		cat /proc/self/{maps,status,mountinfo} /sys/kernel/mm/*/enabled > /dev/null
+		sleep 0.05
+		rm -r "d$n" "e$n"
+	done
+	wait
+}
+
+test_no_difference_from_the_kernels_unwinder() {
+	new_buffer --mode discard --size 64M --subbuf-size 1M
+	{
+		printf '%s\n' 'vfs_*' 'do_*' '__x64_sys_*' 'shmem_*' 'proc_*' 'seq_*' 'pipe_*' 'd_*' \
+			'*_task_fair' '*schedule*' 'hrtimer_*' 'tick_*' 'irq_*' '*softirq*' 'rcu_co*' 'kernfs_*' \
+			'security_file_*' 'anon_vma*' '*_inode' 'path_*' 'copy_*' 'exit_*' 'update_*' \
+			'9p:*' '9pnet:p9_*' 'virtqueue_*' 'nmi_*' ktrace_test_number \
+			'vma_*' '*_vma' 'folio_add*' 'filemap_*' 'overlay:ovl_[a-g]*' 'unmap_*' 'inode_*' \
+			'lookup_*' 'tlb_*' 'apparmor_*' 'flush_*' 'mm_*' 'generic_*' 'fs_*' 'get_*' |
+			sed 's/$/ --all/'
+		ktracectl offsets vfs_statx | awk '$3 == "yes" && NR > 3 && NR < 60 { print "vfs_statx" $1 }'
+		echo "ktrace_test_number+$(< "$TARGET/middle")"
+		printf '%s --return\n' vfs_read ksys_write do_filp_open do_sys_openat2 schedule \
+			handle_mm_fault hrtimer_interrupt
+	} | start_judging
+	judge mixed_load
+	same "$different $lost" "0 0"
+	holds "$compared > 100000 && $functions >= 500 && $unpaired < $compared / 100"
+	holds "$offsets > 1000 && $returns > 1000 && $interrupts > 1000 && $modules > 1000"
+}
+
+# with_twin a|b: judge its stacks, and set $address to where it was.
+with_twin() {
+	insmod "$KTRACE_TEST_MODULES/ktrace_twin_$1.ko"
+	address=$(< "/sys/module/ktrace_twin_$1/sections/.text")
+	echo "twin_$1_leaf" | start_judging
+	judge eval "for n in 0 1 2 3 2 1 0 70; do echo \$n > /sys/module/ktrace_twin_$1/parameters/call; done"
+	rmmod "ktrace_twin_$1"
+	same "$compared $different $doubtful" "8 0 0"
+}
+
+test_a_module_in_anothers_place_has_its_own_frames() {
+	local first
+
+	new_buffer
+	with_twin a
+	first=$address
+	with_twin b
+	same "$address" "$first"
+}
+
+test_a_deep_stack_is_marked_as_cut() {
+	local lines
+
+	insmod "$KTRACE_TEST_MODULES/ktrace_twin_a.ko"
+	new_buffer
+	new_probe twin_a_leaf --stack
+	# The second time, the frames are in the cache.
+	for n in 70 70 3; do
+		echo $n > /sys/module/ktrace_twin_a/parameters/call
+	done
+	rmmod ktrace_twin_a
+	mapfile -t lines < <(events)
+	matches "${lines[0]}" cut
+	matches "${lines[1]}" cut
+	[[ ${lines[2]} != *cut* ]]
+}
+
+run_tests
