@@ -12,7 +12,8 @@
 /^# not ok / { failures++; failed[++nr_failed] = program ": " substr($0, 3) }
 /^not ok / && !failures { failed[++nr_failed] = $0 }
 
-/^# ok / || (/^ok / && !cases) {
+# A guest that had to start again repeats itself.
+(/^# ok / || (/^ok / && !cases)) && !seen[program, $0]++ {
 	if (/# SKIP/)
 		skipped++
 	else

@@ -25,6 +25,7 @@
 #: died or its kernel complained.
 set -euo pipefail
 
+arguments=("$@")
 top=$(realpath "$(dirname "$0")/../..")
 build=$top/.build
 kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
@@ -139,6 +140,17 @@ give_up() {
 	tail -n 80 "$console" | tr -d '\r'
 	exit "$1"
 } >&2
+
+# QEMU before 8.1 can go on running a breakpoint that another CPU has patched
+# away. The oops then shows that the byte before the trap is no int3.
+if [ -z "${KTRACE_VM_AGAIN-}" ] &&
+   awk '/int3: 0000/ { trapped = 1 } trapped && / Code: / { stale = !/ cc </; exit }
+	END { exit !stale }' "$console"; then
+	echo "run.sh: QEMU ran code that was no longer there; starting the guest again" >&2
+	rm -rf "$control"
+	exec 9>&-
+	KTRACE_VM_AGAIN=yes exec "$0" "${arguments[@]}"
+fi
 
 [ -z "$verbose" ] || tr -d '\r' < "$console" >&2
 [ $ended != 124 ] || give_up 124 "the guest was still running after $limit seconds"
