@@ -21,7 +21,7 @@ in_guest() {
 	cd "$(dirname "$KTRACE_KO")"
 	say "In the guest, on Linux $(uname -r). Load the module and probe file opens."
 	show 'insmod ktrace.ko'
-	show "ktracectl probe add do_sys_openat2 'dfd=\$arg1:s32' 'path=\$arg2:x64'"
+	show "ktracectl probe add do_sys_openat2 filename 'how->flags:x32' --filter 'comm != ktracectl'"
 	show 'ktracectl probe list'
 	say "Open a file, and read the latest events live."
 	show 'cat /proc/sys/kernel/ostype'
