@@ -5,6 +5,7 @@
  *   patch_dump DUMP orc FROM TO       re-encode all ORC tables; TO is 2, 4, or 5 for unknown
  *   patch_dump DUMP stacks SEED N     flip N bits above each CPU's stack pointer
  *   patch_dump DUMP tables SEED N     flip N bits in vmlinux's ORC tables
+ *   patch_dump DUMP notes FIRST LAST  wipe these CPUs' registers from the kernel's memory
  *
  * The same seed flips the same bits back. The encodings are written out here
  * again, so as not to rely on the decoder that is being tested.
@@ -148,13 +149,27 @@ static void damage_tables(GRand *random, long count)
 	flip_bits(start, kt_symtab_address(symtab, "__stop_orc_unwind") - start, random, count);
 }
 
+static void wipe_notes(long first, long last)
+{
+	const struct kt_space *space = kt_memory_space(&memory);
+	uint64_t offsets = kt_symtab_address(symtab, "__per_cpu_offset"), notes, offset;
+	static const uint8_t zeros[356];
+
+	for (long cpu = first; cpu <= last; cpu++) {
+		if (!kt_space_word(space, kt_symtab_address(symtab, "crash_notes"), &notes) ||
+		    !kt_space_word(space, offsets + cpu * sizeof(offset), &offset))
+			errx(1, "CPU %ld has no note", cpu);
+		poke(notes + offset, zeros, sizeof(zeros));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GRand) random = NULL;
 	long first, second;
 
 	if (argc != 5)
-		errx(2, "usage: patch_dump DUMP orc|stacks|tables NUMBER NUMBER");
+		errx(2, "usage: patch_dump DUMP orc|stacks|tables|notes NUMBER NUMBER");
 	first = strtol(argv[3], NULL, 10);
 	second = strtol(argv[4], NULL, 10);
 	symtab = kt_memory_open(&memory, argv[1]) ? NULL : kt_memory_symtab(&memory);
@@ -171,6 +186,8 @@ int main(int argc, char **argv)
 		reencode(argv[1], first, second);
 	else if (!strcmp(argv[2], "stacks"))
 		damage_stacks(random, second);
+	else if (!strcmp(argv[2], "notes"))
+		wipe_notes(first, second);
 	else
 		damage_tables(random, second);
 	return 0;

@@ -44,20 +44,20 @@ crash_beside_spinner() {
 }
 
 # crashed FOLDER FUNCTION FORMAT [OPTION...]: unless an earlier test has made that dump.
-# Leaves its JSON in the file out, and the crashed kernel's console in the file console.
+# Leaves its JSON, which must come with no note, in the file out, and its console in console.
 crashed() {
 	dump=$KTRACE_OUT/$1/vmcore.$3
 	[ -e "$dump" ] || boot_function "$2" -m 512 -t 300 -o "${dump%/*}" --kdump "$3" \
 		--expect 'BUG|Oops' -a oops=panic "${@:4}"
-	ktracectl recover "$dump" --format json > out 2> notes
-	same "$(< notes)" ""
+	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json &> "$dump.json"
+	same "$(grep -v '^{' "$dump.json")" ""
+	cp "$dump.json" out
 	tr -d '\r' < "${dump%/*}/console.log" | sed -n 's/^\[ *[0-9.]*\] //p' > console
 }
 
 # backtrace CPU: it must be whole.
 backtrace() {
-	jq -r --argjson cpu "$1" 'select(.type == "backtrace" and .cpu == $cpu) |
-		.stack[], .note // empty' out
+	grep "^{\"type\":\"backtrace\",\"cpu\":$1," out | jq -r '.stack[], .note // empty'
 }
 
 without_sizes() {
@@ -81,7 +81,7 @@ after_panic() {
 
 # logged REGEX
 logged() {
-	jq -r 'select(.type == "log").text' out | grep -E "$1"
+	grep '^{"type":"log"' out | jq -r .text | grep -E "$1"
 }
 
 spinner_is_found() {
@@ -178,6 +178,14 @@ test_orc_versions_2_and_4_on_reencoded_tables() {
 		"$patch_dump" copy orc "$orc_version" "$version"
 		ktracectl recover copy --format json | cmp - wanted
 	done
+	rm copy
+}
+
+# As in a hypervisor's dump, where the kernel saved none.
+test_registers_that_only_the_file_has() {
+	copy_dump
+	"$patch_dump" copy notes 0 1
+	ktracectl recover copy --format json | cmp - wanted
 	rm copy
 }
 

@@ -127,8 +127,8 @@ static void add_backtrace(struct ktrace_trace *trace, struct kt_unwinder *unwind
 static void add_backtraces(struct ktrace_trace *trace, struct kt_memory *memory,
 			   const struct kt_space *space, const struct kt_symtab *symtab)
 {
-	struct kt_unwinder *unwinder = kt_unwinder_new(space, symtab, trace->inventory);
 	g_autoptr(GArray) cpus = find_cpus(space, symtab);
+	struct kt_unwinder *unwinder = kt_unwinder_new(space, symtab, trace->inventory);
 
 	add_file_notes(memory, cpus);
 	for (unsigned int i = 0; i < cpus->len; i++) {
