@@ -28,7 +28,7 @@ static struct ktrace_trace *numbers(unsigned int count, enum ktrace_mode mode)
 	for (unsigned int cpu = 0; cpu < 3; cpu++) {
 		rig_start(&rig, cpu, 1024, 32, mode);
 		for (uint64_t i = cpu; i < count; i += 3)
-			write_number(&rig, i, 1000 + i * 500000000);
+			write_number(&rig, i, 1000 + i * 300000000);
 		g_assert_false(add_image(trace, cpu, rig.image, rig.size));
 		rig_stop(&rig);
 	}
