@@ -63,7 +63,7 @@ static int run_record(int argc, char **argv)
 	if (!trace)
 		return fail_library();
 	stop_on_signals(trace);
-	writer = ktrace_writer_open(trace, output, false);
+	writer = ktrace_writer_open(trace, output, KTRACE_FORM_STREAMS);
 	if (!writer)
 		status = fail_library();
 	else if (optind < argc)

@@ -60,11 +60,26 @@ int run_writer(struct ktrace_writer *writer, const char *path)
 	return ret ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int save_trace(struct ktrace_trace *trace, const char *path, bool raw)
+int save_trace(struct ktrace_trace *trace, const char *path, enum ktrace_form form)
 {
-	struct ktrace_writer *writer = ktrace_writer_open(trace, path, raw);
+	struct ktrace_writer *writer = ktrace_writer_open(trace, path, form);
 	int status = writer ? run_writer(writer, path) : fail_library();
 
 	ktrace_writer_close(writer);
 	return status;
+}
+
+int save_rings(const char *from, const char *to)
+{
+	struct ktrace_extracted got;
+
+	signal(SIGXFSZ, SIG_IGN);
+	if (ktrace_extract(from, to, &got))
+		return fail_library();
+	note("saved %" PRIu64 " packets of %" PRIu64 " rings in %s, for a CTF reader such as babeltrace2",
+	     got.packets, got.rings, to);
+	if (got.lost_rings || got.lost_packets)
+		note("lost: %" PRIu64 " rings, and %" PRIu64 " packets of the others",
+		     got.lost_rings, got.lost_packets);
+	return EXIT_SUCCESS;
 }

@@ -10,7 +10,7 @@
 /* With --last, how many events beyond twice that may pile up before a trim. */
 #define TRIM_SLACK	1024
 
-enum { OPT_FORMAT = 0x100, OPT_LAST, OPT_PROBE, OPT_CPU, OPT_TID };
+enum { OPT_FORMAT = 0x100, OPT_LAST, OPT_PROBE, OPT_CPU, OPT_TID, OPT_RAW, OPT_LTTNG };
 
 struct known_probe {
 	struct output label;	/* empty until the probe is first seen */
@@ -62,6 +62,12 @@ static void take_option(struct view *view, int option)
 	case OPT_TID:
 		add_number(&view->tids, "--tid");
 		break;
+	case OPT_RAW:
+		view->form = MAX(view->form, KTRACE_FORM_RAW);
+		break;
+	case OPT_LTTNG:
+		view->form = KTRACE_FORM_LTTNG;
+		break;
 	}
 }
 
@@ -77,6 +83,8 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		{ "cpu", required_argument, NULL, OPT_CPU },
 		{ "tid", required_argument, NULL, OPT_TID },
 		own,
+		{ view->takes_raw ? "raw" : NULL, no_argument, NULL, OPT_RAW },
+		{ "lttng", no_argument, NULL, OPT_LTTNG },
 		{ 0 }
 	};
 	bool given = false;

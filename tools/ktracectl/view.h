@@ -14,12 +14,17 @@ struct view {
 	GPtrArray *probes;	/* these three are NULL for all */
 	GHashTable *cpus;
 	GHashTable *tids;
+	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
+	enum ktrace_form form;
 };
 
 #define BUFFER_OPTION	{ "buffer", required_argument, NULL, 'b' }
 #define OUTPUT_OPTION	{ "output", required_argument, NULL, 'o' }
 
 #define BUFFER_HELP	"  --buffer NAME       only this buffer, not all of them\n"
+#define RAW_HELP \
+	"  --raw               write the ring images, in the LTTng crash ABI\n" \
+	"  --lttng             the same as layout type 0, for lttng-crash; implies --raw\n"
 #define VIEW_HELP \
 	BUFFER_HELP \
 	"  --format FORMAT     text; json, one object a line; or folded, for flame graphs\n" \
@@ -38,7 +43,8 @@ void view_clear(struct view *view);
 
 /* These return an exit status. */
 int view_print(const struct view *view, struct ktrace_trace *trace);
-int save_trace(struct ktrace_trace *trace, const char *path, bool raw);
+int save_trace(struct ktrace_trace *trace, const char *path, enum ktrace_form form);
+int save_rings(const char *from, const char *to);
 int run_writer(struct ktrace_writer *writer, const char *path);
 
 /* Have Ctrl-C and its like stop @trace. Call it with NULL before closing that. */

@@ -128,9 +128,9 @@ void read_numbers(struct ktrace_trace *trace, struct outcome *outcome)
 	ktrace_trace_close(trace);
 }
 
-int save(struct ktrace_trace *trace, const char *path, bool raw)
+int save(struct ktrace_trace *trace, const char *path, enum ktrace_form form)
 {
-	struct ktrace_writer *writer = ktrace_writer_open(trace, path, raw);
+	struct ktrace_writer *writer = ktrace_writer_open(trace, path, form);
 	int ret = writer ? 1 : -errno;
 	struct ktrace_totals totals;
 

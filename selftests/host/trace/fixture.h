@@ -37,7 +37,7 @@ struct outcome {
 void read_numbers(struct ktrace_trace *trace, struct outcome *outcome);
 
 /* Save a trace in a folder and close it. Returns 0 or a negative errno. */
-int save(struct ktrace_trace *trace, const char *path, bool raw);
+int save(struct ktrace_trace *trace, const char *path, enum ktrace_form form);
 
 /* Work in a folder of the test's own, and keep the library's notes in @notes. */
 extern char notes[4096];

@@ -252,8 +252,9 @@ static void load_epilogue(struct ktrace_trace *trace, const char *folder)
 struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buffer)
 {
 	struct ktrace_trace *trace = kt_trace_new(buffer);
+	g_autofree char *rings = g_build_filename(path, KT_FOLDER_RINGS, NULL);
 	int err = load_catalog(trace, path) ?: kt_trace_check_buffer(trace) ?:
-		  add_streams(trace, path);
+		  add_streams(trace, g_file_test(rings, G_FILE_TEST_IS_DIR) ? rings : path);
 
 	if (!err)
 		load_epilogue(trace, path);

@@ -8,6 +8,8 @@
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
 #define KT_FOLDER_EPILOGUE	KT_FOLDER_PRIVATE "/epilogue"
+/* lttng-crash gives up on a trace that has a folder in it, so its files go in here. */
+#define KT_FOLDER_RINGS		"rings"
 #define KT_FOLDER_STREAM	"buffer%u_cpu%u"
 
 #define KT_FOLDER_MAGIC		"ktracedir\n"
@@ -19,6 +21,9 @@ struct kt_folder_header {
 	uint32_t version;
 	struct ktrace_catalog catalog;
 };
+
+/* Fails unless @path is new or empty. */
+int kt_create_folder(const char *path);
 
 /* The CTF description of the inventory's probes. */
 GString *kt_metadata(const struct ktrace_inventory *inventory);

@@ -5,6 +5,9 @@
 #include "../error.h"
 #include "image.h"
 
+/* How many times its file a ring may claim to be. */
+#define MAX_SHORTFALL	16
+
 bool kt_is_magic(const void *bytes, const char *inverted)
 {
 	/* Byte by byte, so that the magic itself is never in our memory. */
@@ -21,30 +24,45 @@ static uint8_t *image_bytes(const struct kt_image *image, uint64_t offset, uint6
 
 static void *word_address(const struct kt_image *image, struct kt_word word)
 {
-	if ((word.length != 4 && word.length != 8) || word.offset % word.length)
+	if (word.length != 4 && word.length != 8)
 		return NULL;
 	return image_bytes(image, word.offset, word.length);
+}
+
+/* Between our byte order and the image's. */
+static uint64_t reorder(const struct kt_image *image, uint64_t value, size_t length)
+{
+	return image->swapped ? GUINT64_SWAP_LE_BE(value) >> (64 - 8 * length) : value;
 }
 
 uint64_t kt_image_read(const struct kt_image *image, struct kt_word word)
 {
 	void *at = word_address(image, word);
+	uint64_t value = 0;
 
 	if (!at)
 		return UINT64_MAX;
 	/* The image may be live; pairs with the release of the commit counters. */
-	return word.length == 4 ? __atomic_load_n((uint32_t *)at, __ATOMIC_ACQUIRE) :
-				  __atomic_load_n((uint64_t *)at, __ATOMIC_ACQUIRE);
+	if (word.length == 8 && (uintptr_t)at % 8 == 0)
+		value = __atomic_load_n((uint64_t *)at, __ATOMIC_ACQUIRE);
+	else
+		memcpy(&value, at, word.length);
+	return reorder(image, value, word.length);
 }
 
 void kt_image_write(struct kt_image *image, struct kt_word word, uint64_t value)
 {
 	void *at = word_address(image, word);
 
-	if (at && word.length == 4)
-		*(uint32_t *)at = value;
-	else if (at)
-		*(uint64_t *)at = value;
+	if (!at)
+		return;
+	value = reorder(image, value, word.length);
+	memcpy(at, &value, word.length);
+}
+
+uint64_t kt_image_word_mask(const struct kt_image *image)
+{
+	return UINT64_MAX >> (64 - 8 * image->ring.abi.word_size);
 }
 
 struct kt_word kt_image_produced(const struct kt_image *image)
@@ -93,6 +111,15 @@ uint64_t kt_image_commit_base(const struct kt_image *image, uint64_t position)
 	return position / image->ring.abi.buf_size * image->ring.abi.subbuf_size;
 }
 
+uint64_t kt_image_committed(const struct kt_image *image, uint64_t position)
+{
+	uint64_t counter = kt_image_read(image, kt_image_commit(image, position));
+
+	/* A position wraps after fewer laps than a counter does. */
+	return (counter - kt_image_commit_base(image, position)) &
+	       kt_image_word_mask(image) / image->ring.abi.num_subbuf;
+}
+
 uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index)
 {
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
@@ -115,36 +142,98 @@ uint8_t *kt_image_slot(const struct kt_image *image, uint64_t position)
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
 	uint64_t id = kt_image_read(image, kt_image_index(image, position));
 
-	if (abi->mode == KTRACE_MODE_OVERWRITE)
+	if (abi->major || abi->mode == KTRACE_MODE_OVERWRITE)
 		id &= (1ULL << 4 * abi->word_size) - 1;
 	return kt_image_subbuf(image, id);
 }
 
-int kt_image_open(struct kt_image *image, void *data, uint64_t size)
+static void reorder_header(struct kt_image *image)
+{
+	struct ktrace_crash_abi *abi = &image->ring.abi;
+
+#define REORDER(field)	(abi->field = reorder(image, abi->field, sizeof(abi->field)))
+	REORDER(mmap_length);
+	REORDER(endian);
+	REORDER(major);
+	REORDER(minor);
+	REORDER(offset.prod_offset);
+	REORDER(offset.consumed_offset);
+	REORDER(offset.commit_hot_array);
+	REORDER(offset.commit_hot_seq);
+	REORDER(offset.buf_wsb_array);
+	REORDER(offset.buf_wsb_id);
+	REORDER(offset.sb_array);
+	REORDER(offset.sb_array_shmp_offset);
+	REORDER(offset.sb_backend_p_offset);
+	REORDER(offset.content_size);
+	REORDER(offset.packet_size);
+	REORDER(stride.commit_hot_array);
+	REORDER(stride.buf_wsb_array);
+	REORDER(stride.sb_array);
+	REORDER(buf_size);
+	REORDER(subbuf_size);
+	REORDER(num_subbuf);
+	REORDER(mode);
+#undef REORDER
+}
+
+static int check_sizes(const struct kt_image *image)
 {
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
 
-	if (size < sizeof(image->ring) || !kt_is_magic(data, KTRACE_CRASH_MAGIC_INVERTED))
-		return kt_fail(EBADMSG, "it does not start with a ring's header");
-	image->data = data;
-	image->size = size;
-	memcpy(&image->ring, data, sizeof(image->ring));
-
-	if (abi->endian != KTRACE_CRASH_ENDIAN || abi->word_size != sizeof(uint64_t))
-		return kt_fail(EPROTONOSUPPORT, "it has another byte order or word size");
-	if (abi->major || image->ring.image.version != KTRACE_RING_VERSION)
-		return kt_fail(EPROTONOSUPPORT,
-			       "it has crash ABI %u.%u and ring version %u; this tool reads 0.0 and %u",
-			       abi->major, abi->minor, image->ring.image.version,
-			       KTRACE_RING_VERSION);
 	if (__builtin_popcountll(abi->subbuf_size) != 1 ||
 	    __builtin_popcountll(abi->num_subbuf) != 1 ||
-	    abi->subbuf_size <= sizeof(struct ktrace_packet) ||
-	    abi->num_subbuf > size / abi->subbuf_size ||
-	    abi->buf_size != abi->subbuf_size * abi->num_subbuf)
+	    abi->buf_size / abi->subbuf_size != abi->num_subbuf || abi->buf_size % abi->subbuf_size ||
+	    abi->buf_size > kt_image_word_mask(image) / 2)
 		return kt_fail(EBADMSG, "its sizes do not add up");
+	/* An image may be cut short, but its size must still bound the work. */
+	if (abi->num_subbuf > image->size / abi->word_size || abi->subbuf_size > image->size ||
+	    abi->buf_size / MAX_SHORTFALL > image->size)
+		return kt_fail(EBADMSG, "it is far smaller than it claims to be");
 	if (!word_address(image, kt_image_produced(image)) ||
 	    !word_address(image, kt_image_consumed(image)))
 		return kt_fail(EBADMSG, "its positions lie outside it");
+	return 0;
+}
+
+int kt_image_open_abi(struct kt_image *image, void *data, uint64_t size)
+{
+	const struct ktrace_crash_abi *abi = &image->ring.abi;
+
+	if (size < sizeof(*abi) || !kt_is_magic(data, KTRACE_CRASH_MAGIC_INVERTED))
+		return kt_fail(EBADMSG, "it does not start with a ring's header");
+	*image = (struct kt_image){ .data = data, .size = size };
+	memcpy(&image->ring, data, MIN(size, sizeof(image->ring)));
+	image->swapped = abi->endian != KTRACE_CRASH_ENDIAN;
+	reorder_header(image);
+
+	if (abi->endian != KTRACE_CRASH_ENDIAN)
+		return kt_fail(EBADMSG, "its byte order is unknown");
+	if (abi->major > 1 || abi->minor)
+		return kt_fail(EPROTONOSUPPORT, "it has crash ABI %u.%u; this tool reads 0.0 and 1.0",
+			       abi->major, abi->minor);
+	if (abi->word_size != 4 && abi->word_size != 8)
+		return kt_fail(EPROTONOSUPPORT, "it has words of %u bytes", abi->word_size);
+	if (abi->layout_type > KTRACE_CRASH_LAYOUT_KERNEL)
+		return kt_fail(EPROTONOSUPPORT, "it has the unknown layout type %u",
+			       abi->layout_type);
+	if (abi->mode > KTRACE_MODE_DISCARD)
+		return kt_fail(EBADMSG, "its mode is unknown");
+	return check_sizes(image);
+}
+
+int kt_image_open(struct kt_image *image, void *data, uint64_t size)
+{
+	int err = kt_image_open_abi(image, data, size);
+
+	if (err)
+		return err;
+	if (image->swapped)
+		return kt_fail(EPROTONOSUPPORT, "it is big-endian, which no ring of ktrace is");
+	if (image->ring.image.version != KTRACE_RING_VERSION)
+		return kt_fail(EPROTONOSUPPORT, "it has ring version %u; this tool reads %u",
+			       image->ring.image.version, KTRACE_RING_VERSION);
+	if (size < sizeof(image->ring) || image->ring.abi.subbuf_size <= sizeof(struct ktrace_packet))
+		return kt_fail(EBADMSG, "its sizes do not add up");
 	return 0;
 }

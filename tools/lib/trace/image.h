@@ -8,7 +8,8 @@
 struct kt_image {
 	uint8_t *data;
 	uint64_t size;
-	struct ktrace_ring ring;	/* a checked copy of its start */
+	bool swapped;			/* it is big-endian */
+	struct ktrace_ring ring;	/* a checked copy of its start, with abi in our order */
 };
 
 /* A number in an image. One that lies outside reads as all ones, and is never written. */
@@ -18,10 +19,17 @@ struct kt_word {
 };
 
 bool kt_is_magic(const void *bytes, const char *inverted);
+
+/* Any tracer's image; only ring.abi means something. */
+int kt_image_open_abi(struct kt_image *image, void *data, uint64_t size);
+/* One of ktrace's. */
 int kt_image_open(struct kt_image *image, void *data, uint64_t size);
 
 uint64_t kt_image_read(const struct kt_image *image, struct kt_word word);
 void kt_image_write(struct kt_image *image, struct kt_word word, uint64_t value);
+
+/* Where the writer's positions wrap. */
+uint64_t kt_image_word_mask(const struct kt_image *image);
 
 struct kt_word kt_image_produced(const struct kt_image *image);
 struct kt_word kt_image_consumed(const struct kt_image *image);
@@ -30,6 +38,8 @@ struct kt_word kt_image_index(const struct kt_image *image, uint64_t position);
 
 /* The slot's commit counter when nothing of the packet at @position is committed. */
 uint64_t kt_image_commit_base(const struct kt_image *image, uint64_t position);
+/* Bytes of that packet; more than a sub-buffer has if the counter is of another lap. */
+uint64_t kt_image_committed(const struct kt_image *image, uint64_t position);
 
 /* These return NULL unless the whole sub-buffer is in the image. */
 uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index);

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "../error.h"
-#include "image.h"
+#include "repack.h"
 
 #define HEADER	sizeof(struct ktrace_packet)
 
@@ -21,6 +21,7 @@ struct salvage {
 	struct kt_stream stream;
 	struct kt_image image;
 	struct kt_decoder *decoder;
+	bool repacked;
 	bool held;		/* that packet is still to come */
 	uint64_t position;	/* of the next slot */
 	uint64_t produced;
@@ -95,7 +96,7 @@ static void finish(struct salvage *s, struct kt_packet *packet)
 	struct kt_cursor cursor;
 
 	header->gap_overwritten += s->overwritten;
-	header->gap_damaged = s->damaged;
+	header->gap_damaged = s->damaged + (s->repacked ? header->gap_damaged : 0);
 	s->overwritten = 0;
 	s->damaged = 0;
 	kt_cursor_start(&cursor, packet);
@@ -128,6 +129,8 @@ static bool yield_held(struct salvage *s, struct kt_packet *packet)
 
 static void fill_gaps(struct salvage *s, struct ktrace_packet *header)
 {
+	if (s->repacked)
+		return;
 	header->gap_discarded = excess(header->discarded, s->discarded);
 	header->gap_overwritten = s->in_ring ? 0 : excess(header->first_event, s->next_event);
 	/* Some of those that are missing were in the damaged packets. */
@@ -146,7 +149,7 @@ static void count_overwritten(struct salvage *s)
 	uint64_t position = s->position - s->image.ring.abi.subbuf_size;
 	struct kt_packet last;
 
-	if (s->in_ring || s->damaged ||
+	if (s->in_ring || s->damaged || s->repacked ||
 	    !load_header(s, kt_image_slot(&s->image, position), position, &last))
 		return;
 	s->overwritten = excess(last.header.first_event + last.header.events, s->next_event);
@@ -154,26 +157,22 @@ static void count_overwritten(struct salvage *s)
 	s->in_ring = true;
 }
 
-static uint64_t committed_bytes(const struct salvage *s)
-{
-	return kt_image_read(&s->image, kt_image_commit(&s->image, s->position)) -
-	       kt_image_commit_base(&s->image, s->position);
-}
-
 /* The counters are a second witness, in case produced was scribbled on. */
 static bool slot_is_used(const struct salvage *s)
 {
-	return s->position < s->produced || committed_bytes(s) - 1 < s->image.ring.abi.subbuf_size;
+	return s->position < s->produced ||
+	       kt_image_committed(&s->image, s->position) - 1 < s->image.ring.abi.subbuf_size;
 }
 
 static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 {
 	const struct kt_image *image = &s->image;
-	uint64_t size = image->ring.abi.subbuf_size, committed = committed_bytes(s);
-	const uint8_t *subbuf = kt_image_slot(image, s->position);
+	uint64_t size = image->ring.abi.subbuf_size, committed = kt_image_committed(image, s->position);
+	uint8_t *subbuf = kt_image_slot(image, s->position);
+	bool open = committed && committed < size &&
+		    load_open(s, subbuf, committed, MIN(s->produced - s->position, size), packet);
 
-	if (committed && committed < size &&
-	    load_open(s, subbuf, committed, MIN(s->produced - s->position, size), packet)) {
+	if (open) {
 		s->loose = HEADER + kt_packet_size(packet);
 	} else if (load_closed(s, subbuf, s->position, packet)) {
 		/* Whatever the counter says: it is stored last, and no checksum guards it. */
@@ -187,6 +186,9 @@ static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 	}
 	fill_gaps(s, &packet->header);
 	finish(s, packet);
+	/* For a raw copy: the crash ABI has no way to tell a reader when the packet ends. */
+	if (open)
+		memcpy(subbuf + offsetof(struct ktrace_packet, end), &s->time, sizeof(s->time));
 	return true;
 }
 
@@ -329,6 +331,7 @@ int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_en
 	s = add_stream(trace, buffer, cpu);
 	s->image = image;
 	s->stream.image = &s->image;
+	s->repacked = kt_is_repacked(&image);
 	s->held = image.ring.held != KTRACE_NOT_HELD;
 	s->position = kt_image_read(&image, kt_image_consumed(&image));
 	s->produced = kt_image_read(&image, kt_image_produced(&image));

@@ -8,21 +8,24 @@
 #include "../error.h"
 #include "epilogue.h"
 #include "folder.h"
-#include "image.h"
 #include "io.h"
 #include "names.h"
+#include "repack.h"
 
 /* Open only while it is written, as there may be more rings than descriptors. */
 struct stream_file {
 	uint64_t size;
 	uint64_t lost;
+	uint64_t packets;
+	struct kt_repack repack;	/* zeros unless it is an image for lttng-crash */
 };
 
 struct ktrace_writer {
 	struct ktrace_trace *trace;
 	char *path;
 	int folder;
-	bool raw;
+	enum ktrace_form form;
+	const char *prefix;	/* of the metadata and the streams */
 	unsigned int revision;	/* of the inventory that is saved */
 	GHashTable *files;	/* by name */
 	struct ktrace_totals totals;
@@ -79,9 +82,10 @@ static int save_catalog(const struct ktrace_writer *writer)
 static int save_inventory(struct ktrace_writer *writer)
 {
 	g_autoptr(GString) metadata = kt_metadata(writer->trace->inventory);
+	g_autofree char *name = g_strconcat(writer->prefix, "metadata", NULL);
 
 	writer->revision = writer->trace->revision;
-	return save_catalog(writer) ?: replace_file(writer, "metadata", metadata->str, metadata->len);
+	return save_catalog(writer) ?: replace_file(writer, name, metadata->str, metadata->len);
 }
 
 static int save_epilogue(const struct ktrace_writer *writer)
@@ -100,45 +104,55 @@ static int save_needs(struct ktrace_writer *writer, const struct kt_packet *pack
 	return more_symbols ? save_catalog(writer) : 0;
 }
 
-static int append(int fd, struct stream_file *file, const struct kt_packet *packet)
+static int put_packet(int fd, struct stream_file *file, struct kt_packet packet)
 {
-	struct ktrace_packet header = packet->header;
-	size_t size = kt_packet_size(packet);
+	const struct kt_repack *repack = &file->repack;
+	size_t size = sizeof(packet.header) + kt_packet_size(&packet);
 
-	/* To a CTF reader, this counts all that the file lacks, and nothing from before it. */
-	header.discarded = file->lost + header.gap_overwritten + header.gap_discarded +
-			   header.gap_damaged;
-	if (!file->size && header.discarded) {
-		struct kt_packet zero;
-
-		/* It reports differences, so it needs a packet to count from. */
-		kt_packet_empty(&zero, header.buffer, header.cpu, header.begin);
-		if (kt_write_at(fd, &zero.header, sizeof(zero.header), 0))
+	if (repack->data) {
+		if (size > repack->subbuf_size || file->packets == repack->max_packets) {
+			errno = EOVERFLOW;
 			return -1;
-		file->size = sizeof(zero.header);
+		}
+		packet.header.sequence = file->packets;
+		file->size = repack->data + file->packets * repack->subbuf_size;
 	}
-	if (kt_write_at(fd, &header, sizeof(header), file->size) ||
-	    kt_write_at(fd, packet->records, size, file->size + sizeof(header)))
+	if (kt_write_at(fd, &packet.header, sizeof(packet.header), file->size) ||
+	    kt_write_at(fd, packet.records, kt_packet_size(&packet),
+			file->size + sizeof(packet.header)))
 		return -1;
-	file->size += sizeof(header) + size;
-	file->lost = header.discarded;
+	file->size += size;
+	file->packets++;
+	file->lost = packet.header.discarded;
 	return 0;
 }
 
-static int save_packet(struct ktrace_writer *writer, const char *name,
-		       const struct kt_packet *packet)
+static int append(int fd, struct stream_file *file, struct kt_packet packet)
 {
-	struct stream_file *file = g_hash_table_lookup(writer->files, name);
-	int fd, err = 0;
+	struct ktrace_packet *header = &packet.header;
 
-	if (!file) {
-		file = g_new0(struct stream_file, 1);
-		g_hash_table_insert(writer->files, g_strdup(name), file);
+	/* To a CTF reader, this counts all that the file lacks, and nothing from before it. */
+	header->discarded = file->lost + header->gap_overwritten + header->gap_discarded +
+			    header->gap_damaged;
+	if (!file->packets && header->discarded) {
+		struct kt_packet zero;
+
+		/* It reports differences, so it needs a packet to count from. */
+		kt_packet_empty(&zero, header->buffer, header->cpu, header->begin);
+		if (put_packet(fd, file, zero))
+			return -1;
 	}
-	fd = open_file(writer, name, 0);
+	return put_packet(fd, file, packet);
+}
+
+static int save_packet(const struct ktrace_writer *writer, const char *name,
+		       struct stream_file *file, const struct kt_packet *packet)
+{
+	int fd = open_file(writer, name, 0), err = 0;
+
 	if (fd < 0)
 		return cannot_write(writer, name);
-	if (append(fd, file, packet)) {
+	if (append(fd, file, *packet)) {
 		err = cannot_write(writer, name);
 		if (ftruncate(fd, (off_t)file->size))
 			kt_note("%s/%s ends in part of a packet", writer->path, name);
@@ -148,21 +162,43 @@ static int save_packet(struct ktrace_writer *writer, const char *name,
 	return err;
 }
 
+static int finish_repacked(const struct ktrace_writer *writer, const char *name,
+			   const struct stream_file *file, const struct kt_stream *stream)
+{
+	uint64_t session = ktrace_inventory_header(writer->trace->inventory)->image.session;
+	int fd = open_file(writer, name, 0), err = 0;
+
+	if (fd < 0)
+		return cannot_write(writer, name);
+	if (kt_repack_finish(&file->repack, stream, session, file->packets, fd))
+		err = cannot_write(writer, name);
+	if (close(fd) && !err)
+		err = cannot_write(writer, name);
+	return err;
+}
+
 static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 {
-	g_autofree char *name =
-		g_strdup_printf(KT_FOLDER_STREAM, stream->buffer->entry.id, stream->cpu);
+	g_autofree char *name = g_strdup_printf("%s" KT_FOLDER_STREAM, writer->prefix,
+						stream->buffer->entry.id, stream->cpu);
+	struct stream_file *file = g_hash_table_lookup(writer->files, name);
+	/* A ring that is lost has no image, and its gap is saved as a stream. */
+	bool raw = writer->form == KTRACE_FORM_RAW && stream->image;
 	struct ktrace_totals *totals = &writer->totals;
 	struct kt_packet packet;
 	int ret = 0;
 
-	if (writer->raw && stream->image)
-		ret = replace_file(writer, name, stream->image->data, stream->image->size);
+	if (!file) {
+		file = g_new0(struct stream_file, 1);
+		g_hash_table_insert(writer->files, g_strdup(name), file);
+	}
+	if (writer->form == KTRACE_FORM_LTTNG)
+		ret = kt_repack_plan(&file->repack, stream);
 	/* After a failure the stream is not asked again, so the kernel keeps the packet. */
 	while (!ret && (ret = stream->next(stream, &packet)) > 0) {
 		ret = save_needs(writer, &packet);
-		if (!ret && !writer->raw)
-			ret = save_packet(writer, name, &packet);
+		if (!ret && !raw)
+			ret = save_packet(writer, name, file, &packet);
 		if (ret)
 			break;
 		totals->events += packet.header.events;
@@ -170,6 +206,11 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 		totals->lost.discarded += packet.header.gap_discarded;
 		totals->lost.damaged += packet.header.gap_damaged;
 	}
+	/* Last, as reading the image fills in the end of its open packet. */
+	if (!ret && raw)
+		return replace_file(writer, name, stream->image->data, stream->image->size);
+	if (!ret && writer->form == KTRACE_FORM_LTTNG)
+		return finish_repacked(writer, name, file, stream);
 	return ret;
 }
 
@@ -186,39 +227,59 @@ int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *total
 	return err ?: more;
 }
 
-static int create_folder(struct ktrace_writer *writer)
+int kt_create_folder(const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GDir) listing = NULL;
 
-	if (g_mkdir_with_parents(writer->path, 0700))
-		return kt_fail_errno("cannot create the folder %s", writer->path);
-	listing = g_dir_open(writer->path, 0, &error);
+	if (g_mkdir_with_parents(path, 0700))
+		return kt_fail_errno("cannot create the folder %s", path);
+	listing = g_dir_open(path, 0, &error);
 	if (!listing)
 		return kt_fail(EIO, "%s", error->message);
 	if (g_dir_read_name(listing))
-		return kt_fail(ENOTEMPTY, "%s is not empty; name a new folder", writer->path);
+		return kt_fail(ENOTEMPTY, "%s is not empty; name a new folder", path);
+	return 0;
+}
+
+static int create_folder(struct ktrace_writer *writer)
+{
+	int err = kt_create_folder(writer->path);
+
+	if (err)
+		return err;
 	writer->folder = open(writer->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	/* Of two writers that both found it empty, this stops one. */
-	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700))
+	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700) ||
+	    (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700)))
 		return kt_fail_errno("cannot write in %s", writer->path);
 	return 0;
 }
 
-struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path, bool raw)
+static bool has_images(const struct ktrace_trace *trace)
+{
+	for (unsigned int i = 0; i < trace->streams->len; i++)
+		if (((struct kt_stream *)trace->streams->pdata[i])->image)
+			return true;
+	return !trace->source && !trace->streams->len;
+}
+
+struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path,
+					 enum ktrace_form form)
 {
 	struct ktrace_writer *writer;
 	int err;
 
-	if (raw && trace->source) {
-		kt_set_error(EINVAL, "a live trace has no ring images to save");
+	if (form != KTRACE_FORM_STREAMS && !has_images(trace)) {
+		kt_set_error(EINVAL, "this trace has no ring images to save");
 		return NULL;
 	}
 	writer = g_new0(struct ktrace_writer, 1);
 	writer->trace = trace;
 	writer->path = g_strdup(path);
 	writer->folder = -1;
-	writer->raw = raw;
+	writer->form = form;
+	writer->prefix = form == KTRACE_FORM_LTTNG ? KT_FOLDER_RINGS "/" : "";
 	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	err = create_folder(writer) ?: save_inventory(writer) ?: save_epilogue(writer);
 	if (!err)

@@ -226,14 +226,27 @@ struct ktrace_totals {
 };
 
 /**
+ * enum ktrace_form - what a writer saves; only snapshots and dumps have ring images
+ * @KTRACE_FORM_STREAMS: CTF streams
+ * @KTRACE_FORM_RAW: the ring images
+ * @KTRACE_FORM_LTTNG: images of layout type 0, in which lttng-crash finds every event
+ */
+enum ktrace_form {
+	KTRACE_FORM_STREAMS,
+	KTRACE_FORM_RAW,
+	KTRACE_FORM_LTTNG,
+};
+
+/**
  * ktrace_writer_open() - start a CTF folder
  * @trace: what to save; it must outlive the writer
  * @path: a folder that is empty or does not exist
- * @raw: save ring images, not streams; only snapshots and dumps have them
+ * @form: streams or images
  *
  * Return: a writer.
  */
-struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path, bool raw);
+struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path,
+					 enum ktrace_form form);
 
 /**
  * ktrace_writer_step() - save what the trace has, waiting briefly if it is followed
@@ -251,6 +264,50 @@ int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *total
  * @writer: or NULL
  */
 void ktrace_writer_close(struct ktrace_writer *writer);
+
+/**
+ * enum ktrace_folder_kind - what can be done with a path
+ * @KTRACE_FOLDER_OTHER: neither of these
+ * @KTRACE_FOLDER_SAVED: ktrace_trace_open_folder() reads it
+ * @KTRACE_FOLDER_RINGS: it has ring images and no catalog; see ktrace_extract()
+ */
+enum ktrace_folder_kind {
+	KTRACE_FOLDER_OTHER,
+	KTRACE_FOLDER_SAVED,
+	KTRACE_FOLDER_RINGS,
+};
+
+/**
+ * ktrace_folder_kind() - look at a path
+ * @path: anything
+ *
+ * Return: its kind.
+ */
+enum ktrace_folder_kind ktrace_folder_kind(const char *path);
+
+/**
+ * struct ktrace_extracted - what ktrace_extract() found
+ * @rings: images that it read
+ * @packets: that it saved
+ * @lost_rings: images that it could not read; a note names each
+ * @lost_packets: unfinished or damaged ones in the others
+ */
+struct ktrace_extracted {
+	uint64_t rings;
+	uint64_t packets;
+	uint64_t lost_rings;
+	uint64_t lost_packets;
+};
+
+/**
+ * ktrace_extract() - turn any tracer's ring images into CTF traces
+ * @from: a tree of folders with metadata and images, such as LTTng's --shm-path
+ * @to: a folder that is empty or does not exist; it gets the same tree
+ * @totals: receives the totals
+ *
+ * Return: 0 if some ring could be read and all that was read is saved.
+ */
+int ktrace_extract(const char *from, const char *to, struct ktrace_extracted *totals);
 
 #pragma GCC visibility pop
 
