@@ -6,6 +6,19 @@
 #define ANCHORS_PER_MS		4	/* an anchor lasts 250 us */
 #define READINGS_PER_MS		500	/* and its reading may take 2 us */
 
+u64 ktrace_clock_scale __read_mostly;
+
+static u64 scale_for(u64 khz)
+{
+	return khz ? div64_u64((u64)NSEC_PER_MSEC << 32, khz) : 0;
+}
+
+/* The kernel may refine the counter's rate, or come to distrust it. */
+void clock_check(void)
+{
+	WRITE_ONCE(ktrace_clock_scale, scale_for(arch_cycles_khz()));
+}
+
 u64 clock_renew(struct clock_anchor *anchor)
 {
 	u64 khz = arch_cycles_khz();
@@ -24,7 +37,7 @@ u64 clock_renew(struct clock_anchor *anchor)
 
 	anchor->cycles = before + took / 2;
 	anchor->ns = now;
-	anchor->scale = div64_u64((u64)NSEC_PER_MSEC << 32, khz);
+	anchor->scale = scale_for(khz);
 	anchor->span = khz / ANCHORS_PER_MS;
 	return now;
 }

@@ -16,6 +16,10 @@ struct clock_anchor {
 	u64 scale;	/* nanoseconds a cycle, times 2^32 */
 };
 
+/* For durations, which need no anchor: a scale as above, or 0 if cycles will not do. */
+extern u64 ktrace_clock_scale;
+
+void clock_check(void);
 u64 clock_renew(struct clock_anchor *anchor);
 
 /* @anchor belongs to this CPU's outermost hit: it is not safe from nesting. */

@@ -32,6 +32,7 @@ static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
 static void upkeep(struct work_struct *work)
 {
 	mutex_lock(&ktrace_lock);
+	clock_check();
 	catalog_update_clock();
 	probes_count_missed();
 	probes_collect();
@@ -99,6 +100,7 @@ static int __init ktrace_init(void)
 		if (err)
 			goto tear_down;
 	}
+	clock_check();
 	err = create_default_buffer() ?: ktrace_netlink_init();
 	if (err)
 		goto tear_down;

@@ -338,6 +338,11 @@ int fetch_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		}
 	}
 
+	/* The short cut for returns takes the duration for granted. */
+	if (entry->flags & KTRACE_PROBE_RETURN)
+		probe->plain &= probe->nr_recorded && entry->fetches[0].size == sizeof(u64) &&
+				entry->fetches[0].source == KTRACE_SRC_DURATION;
+
 	/* See put_integer() for the word that is kept spare. */
 	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64));
 	if (size > room)

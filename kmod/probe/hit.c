@@ -21,6 +21,14 @@
 #define TRAPPED		0x80
 #define DEPTH_BITS	(TRAPPED - 1)
 
+/* Always a constant, so that the compiler keeps only the code for one. */
+enum payload {
+	PAYLOAD_NONE,
+	PAYLOAD_PLAIN,		/* the probe's plain fetches */
+	PAYLOAD_TIMED,		/* likewise, and the first is the duration */
+	PAYLOAD_READY,		/* bytes to copy */
+};
+
 #define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
 
 /*
@@ -29,7 +37,6 @@
  */
 static DEFINE_PER_CPU(unsigned int, guard);
 static DEFINE_PER_CPU(u8 *, scratch[MAX_DEPTH]);
-static DEFINE_PER_CPU(struct clock_anchor, duration_clock);
 static enum cpuhp_state hotplug_state;
 
 /* One instruction, so that an interrupt cannot split it. */
@@ -85,8 +92,10 @@ static bool guard_enter_nested(unsigned int outer, unsigned int trapped)
 }
 
 /* Count the hit and return false if the buffer's state keeps it out. */
-static noinline bool state_admits(const struct probe *probe, struct ktrace_counters *row, u64 state)
+static noinline bool state_admits(const struct probe *probe, struct ktrace_counters *row)
 {
+	u64 state = READ_ONCE(*probe->buffer_state);
+
 	if (state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_FROZEN | KTRACE_BUFFER_PANIC) ||
 	    (state & KTRACE_BUFFER_OOPS && READ_ONCE(ktrace_oops_task) == current)) {
 		count(row, stopped);
@@ -104,10 +113,9 @@ static noinline bool state_admits(const struct probe *probe, struct ktrace_count
 static __always_inline struct buffer_cpu *admit(const struct probe *probe,
 						struct ktrace_counters *row)
 {
-	u64 state = READ_ONCE(*probe->buffer_state);
 	struct buffer_cpu *local;
 
-	if (unlikely(state) && !state_admits(probe, row, state))
+	if (unlikely(data_race(*probe->buffer_state)) && !state_admits(probe, row))
 		return NULL;
 	local = __this_cpu_read(*probe->cpus);
 	if (unlikely(!local))
@@ -143,16 +151,22 @@ static noinline void write_long(const struct probe *probe, struct buffer_cpu *lo
  * last one first. What the word holds below the value is overwritten by the next
  * store, or by the header; nothing past the record, which is another's, is touched.
  */
-static __always_inline u64 write_plain(const struct probe *probe, const void *words, void *payload)
+static __always_inline u64 write_plain(const struct probe *probe, const void *words, void *payload,
+				       bool timed)
 {
-	const struct plain_store *store;
+	const struct plain_store *store, *end = probe->plain_end - timed;
+	const struct return_words *returned = words;
 	u64 fold = 0;
 
-	for (store = probe->plain_stores; store != probe->plain_end; store++) {
+	for (store = probe->plain_stores; store != end; store++) {
 		u64 word = *(const u64 *)(words + store->word) << store->shift;
 
 		put_unaligned(word, (u64 *)(payload + store->at) - 1);
 		fold ^= rol64(word, store->rotate);
+	}
+	if (timed) {
+		put_unaligned(returned->duration, (u64 *)payload);
+		fold ^= rol64(returned->duration, 32);
 	}
 	return fold;
 }
@@ -181,19 +195,21 @@ static __always_inline u64 write_copy(const u64 *from, size_t size, void *payloa
  * payload is @size bytes at @from, or the plain fetches from there.
  */
 static __always_inline bool write_short(const struct probe *probe, struct buffer_cpu *local,
-					u64 now, const void *from, size_t size, bool plain,
-					bool with_comm)
+					u64 now, const void *from, size_t size,
+					enum payload kind, bool with_comm)
 {
 	size_t start = SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0);
 	struct ring *ring = &local->ring;
-	u64 header, fold, task;
+	u64 header, task, fold = 0;
 	void *record;
 
 	if (!ring_reserve_short(ring, start + size, &now))
 		return false;
 	record = ring_short_record(ring);
-	fold = plain ? write_plain(probe, from, record + start) :
-		       write_copy(from, size, record + start);
+	if (kind == PAYLOAD_READY)
+		fold = write_copy(from, size, record + start);
+	else if (kind != PAYLOAD_NONE)
+		fold = write_plain(probe, from, record + start, kind == PAYLOAD_TIMED);
 	task = (u32)current->pid;
 	if (with_comm) {
 		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
@@ -229,7 +245,7 @@ static __always_inline bool comm_is_known(const struct buffer_cpu *local)
 static noinline void write_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now,
 				   const void *payload, size_t size)
 {
-	if (write_short(probe, local, now, payload, size, false, true))
+	if (write_short(probe, local, now, payload, size, PAYLOAD_READY, true))
 		count(this_row(probe), recorded);
 	else
 		write_long(probe, local, now, payload, size);
@@ -240,7 +256,7 @@ static noinline void write_unusual_plain(const struct probe *probe, struct buffe
 {
 	u8 *payload = __this_cpu_read(scratch[0]) + sizeof(u64);
 
-	write_plain(probe, words, payload);
+	write_plain(probe, words, payload, false);
 	if (outermost)
 		write_unusual(probe, local, now, payload, probe->plain_size);
 	else
@@ -304,7 +320,7 @@ static noinline void hit_general(const struct probe *probe, const void *words,
 	} else {
 		now = clock_now(&local->clock);
 		if (comm_is_known(local) &&
-		    write_short(probe, local, now, payload, size, false, false))
+		    write_short(probe, local, now, payload, size, PAYLOAD_READY, false))
 			count(row, recorded);
 		else
 			write_unusual(probe, local, now, payload, size);
@@ -330,10 +346,10 @@ static noinline void hit_nested(const struct probe *probe, const void *words, st
 	guard_leave(outer);
 }
 
-/* With @bare, the compiler leaves out all that values need. */
 static __always_inline void record_plain(const struct probe *probe, const void *words,
-					 struct ktrace_counters *row, bool bare)
+					 struct ktrace_counters *row, enum payload kind)
 {
+	size_t size = kind == PAYLOAD_NONE ? 0 : probe->plain_size;
 	struct buffer_cpu *local = admit(probe, row);
 	u64 now;
 
@@ -345,8 +361,7 @@ static __always_inline void record_plain(const struct probe *probe, const void *
 		return;
 	}
 	now = clock_now(&local->clock);
-	if (likely(comm_is_known(local) &&
-		   write_short(probe, local, now, words, bare ? 0 : probe->plain_size, !bare, false)))
+	if (likely(comm_is_known(local) && write_short(probe, local, now, words, size, kind, false)))
 		count(row, recorded);
 	else
 		write_unusual_plain(probe, local, now, words, true);
@@ -354,16 +369,16 @@ static __always_inline void record_plain(const struct probe *probe, const void *
 
 /* With the guard taken at depth 0. */
 static __always_inline void hit_outermost(const struct probe *probe, const void *words,
-					  struct pt_regs *regs)
+					  struct pt_regs *regs, bool returns)
 {
 	struct ktrace_counters *row = count_hit(probe);
 
 	if (likely(probe->bare))
-		record_plain(probe, words, row, true);
+		record_plain(probe, words, row, returns ? PAYLOAD_TIMED : PAYLOAD_NONE);
 	else if (probe->plain_tests && !filter_run_plain(probe->plain_tests, words))
 		count(row, filtered);
 	else if (probe->plain)
-		record_plain(probe, words, row, false);
+		record_plain(probe, words, row, returns ? PAYLOAD_TIMED : PAYLOAD_PLAIN);
 	else
 		hit_general(probe, words, regs, row, 0);
 }
@@ -372,7 +387,7 @@ static __always_inline void hit(const struct probe *probe, const void *words, st
 				unsigned int trapped)
 {
 	if (likely(guard_enter_outermost(trapped))) {
-		hit_outermost(probe, words, regs);
+		hit_outermost(probe, words, regs, false);
 		guard_leave(0);
 	} else {
 		hit_nested(probe, words, regs, trapped);
@@ -399,31 +414,63 @@ int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
 	return 0;
 }
 
-/* A return probe's function is entered. Returns 0 to be told of the return. */
-int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
+/* For arguments on the stack, or where cycles do not tell the time. */
+static noinline int hit_call_slowly(const struct probe *probe, struct return_words *words,
+				    struct pt_regs *regs)
 {
-	const struct probe *probe = container_of(get_kretprobe(call), struct probe, rp);
-	struct return_words *words = (void *)call->data;
 	unsigned int i, outer = __this_cpu_read(guard);
 
-	if (likely(guard_enter_outermost(0))) {
-		words->duration = clock_now(this_cpu_ptr(&duration_clock));
-	} else if (guard_enter_nested(outer, 0)) {
-		words->duration = ktime_get_mono_fast_ns();
-	} else {
+	if (!guard_enter_outermost(0) && !guard_enter_nested(outer, 0)) {
 		count(count_hit(probe), recursion);
 		return 1;
 	}
+	words->scale = 0;
+	words->start = ktime_get_mono_fast_ns();
 	for (i = 0; i < probe->nr_args; i++)
 		words->args[i] = regs_get_kernel_argument(regs, i);
 	guard_leave(outer);
 	return 0;
 }
 
-static __always_inline void note_return(struct return_words *words, struct pt_regs *regs, u64 now)
+/*
+ * A return probe's function is entered. Returns 0 to be told of the return. This
+ * calls nothing, and so needs no guard.
+ */
+int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	words->duration = max_t(s64, now - words->duration, 0);
+	const struct probe *probe = container_of(get_kretprobe(call), struct probe, rp);
+	struct return_words *words = (void *)call->data;
+	u64 scale = READ_ONCE(ktrace_clock_scale);
+	unsigned int i;
+
+	if (unlikely(!scale))
+		return hit_call_slowly(probe, words, regs);
+	for (i = 0; i < probe->nr_args; i++) {
+		if (unlikely(i == ARCH_REGISTER_ARGS))
+			return hit_call_slowly(probe, words, regs);
+		words->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
+	}
+	words->scale = scale;
+	words->start = arch_cycles();
+	return 0;
+}
+
+static __always_inline void note_return(struct return_words *words, struct pt_regs *regs)
+{
+	u64 scale = words->scale;
+	s64 elapsed = (likely(scale) ? arch_cycles() : ktime_get_mono_fast_ns()) - words->start;
+
+	if (unlikely(elapsed < 0))
+		elapsed = 0;
+	words->duration = likely(scale) ? mul_u64_u64_shr(elapsed, scale, 32) : elapsed;
 	words->retval = regs_return_value(regs);
+}
+
+static noinline void hit_return_nested(const struct probe *probe, struct return_words *words,
+				       struct pt_regs *regs)
+{
+	note_return(words, regs);
+	hit_nested(probe, words, regs, 0);
 }
 
 int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
@@ -437,12 +484,11 @@ int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 		return 0;
 	probe = container_of(rp, struct probe, rp);
 	if (likely(guard_enter_outermost(0))) {
-		note_return(words, regs, clock_now(this_cpu_ptr(&duration_clock)));
-		hit_outermost(probe, words, regs);
+		note_return(words, regs);
+		hit_outermost(probe, words, regs, true);
 		guard_leave(0);
 	} else {
-		note_return(words, regs, ktime_get_mono_fast_ns());
-		hit_nested(probe, words, regs, 0);
+		hit_return_nested(probe, words, regs);
 	}
 	return 0;
 }

@@ -184,7 +184,8 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 				      "the catalog is full of deleted probes that still have events: read or destroy their buffers");
 	}
 	probe->record_id = entry->id << 1;
-	probe->bare = probe->plain && !probe->entry->nr_fetches;
+	probe->bare = probe->plain && !probe->entry->nr_tests &&
+		      (!probe->nr_recorded || probe->entry->flags & KTRACE_PROBE_RETURN);
 	return xa_insert(&probes_by_id, entry->id, probe, GFP_KERNEL);
 }
 

@@ -21,8 +21,15 @@ struct hit {
 };
 
 struct return_words {
-	u64 duration;	/* until the return, the time of entry */
-	u64 retval;
+	/* From the entry to the return, these hold what the duration is worked out from. */
+	union {
+		u64 duration;
+		u64 start;
+	};
+	union {
+		u64 retval;
+		u64 scale;	/* as ktrace_clock_scale; 0 if start is in nanoseconds */
+	};
 	u64 args[];
 };
 
@@ -58,7 +65,7 @@ struct probe {
 	u64 record_id;
 	u32 plain_size;
 	bool plain;				/* no need for hit_general() */
-	bool bare;				/* nor are there values or a filter */
+	bool bare;				/* no filter, nor values unless it returns */
 	bool early_filter;			/* the filter reads no memory */
 	u8 nr_args;				/* to save for the return */
 	u8 nr_recorded;				/* fetches that are not hidden */

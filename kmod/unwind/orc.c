@@ -60,7 +60,15 @@ bool orc_knows(unsigned long key)
 {
 	union rule rule;
 
-	return key && cache_find(this_cpu_ptr(cache), key, &rule);
+	return cache_find(this_cpu_ptr(cache), key, &rule);
+}
+
+static __always_inline bool chain_ends(union rule rule, unsigned long caller_sp)
+{
+	struct pt_regs *entry = task_pt_regs(current);
+
+	return rule.kind == RULE_END ||
+	       (rule.kind == RULE_REGS && caller_sp == (unsigned long)entry && user_mode(entry));
 }
 
 /*
@@ -77,27 +85,27 @@ bool orc_walk(struct ktrace_stack *stack, struct frame *frame)
 	union rule rule, next;
 	bool done = false;
 
-	if (sp < bottom || sp >= top || !cache_find(rules, key, &rule))
+	if (sp - bottom >= THREAD_SIZE || !cache_find(rules, key, &rule))
 		return false;
 
 	while (to != stack->frames + KTRACE_MAX_FRAMES) {
 		unsigned long caller_sp = sp + rule.sp_offset;
 		unsigned long *words, address;
 
-		if (rule.kind == RULE_BP) {
+		if (unlikely(rule.kind != RULE_SP)) {
+			if (rule.kind != RULE_BP) {
+				done = chain_ends(rule, caller_sp);
+				break;
+			}
 			caller_sp = bp + rule.sp_offset;
-		} else if (rule.kind != RULE_SP) {
-			done = rule.kind == RULE_END ||
-			       (rule.kind == RULE_REGS &&
-				caller_sp == (unsigned long)task_pt_regs(current) &&
-				user_mode(task_pt_regs(current)));
-			break;
+			if (caller_sp < sp + sizeof(long))
+				break;
 		}
-		words = (unsigned long *)caller_sp;
-		if (caller_sp < sp + sizeof(long) || caller_sp > top)
+		if (caller_sp > top)
 			break;
+		words = (unsigned long *)caller_sp;
 		address = READ_ONCE_NOCHECK(words[-1]);
-		if (!cache_find(rules, address, &next) || !address)
+		if (!cache_find(rules, address, &next))
 			break;
 		if (rule.bp_words) {
 			if ((unsigned long)&words[rule.bp_words] < bottom)
@@ -147,7 +155,8 @@ static void rule_from_entry(union rule *rule, const struct orc_entry *orc)
 		rule->kind = RULE_END;
 	else if (compat_orc_is_regs(orc) && orc->sp_reg == ORC_REG_SP)
 		rule->kind = RULE_REGS;
-	else if (compat_orc_is_call(orc) && bp_usual && orc->sp_reg == ORC_REG_SP)
+	else if (compat_orc_is_call(orc) && bp_usual && orc->sp_reg == ORC_REG_SP &&
+		 orc->sp_offset >= (int)sizeof(long))
 		rule->kind = RULE_SP;
 	else if (compat_orc_is_call(orc) && bp_usual && orc->sp_reg == ORC_REG_BP)
 		rule->kind = RULE_BP;
@@ -193,9 +202,10 @@ void orc_flush(void)
 {
 	unsigned int cpu, i;
 
+	/* An empty slot has a key that belongs in another, so that nothing matches it. */
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < CACHE_SIZE; i++)
-			WRITE_ONCE(per_cpu_ptr(cache, cpu)[i].word, 0);
+			WRITE_ONCE(per_cpu_ptr(cache, cpu)[i].word, i ^ 1);
 }
 
 void orc_describe_module(struct ktrace_module_entry *entry, const struct module *mod)
@@ -262,7 +272,10 @@ int orc_set_tables(const u64 *addresses, struct netlink_ext_ack *extack)
 int orc_init(void)
 {
 	cache = __alloc_percpu(CACHE_SIZE * sizeof(*cache), sizeof(*cache));
-	return cache ? 0 : -ENOMEM;
+	if (!cache)
+		return -ENOMEM;
+	orc_flush();
+	return 0;
 }
 
 void orc_exit(void)
