@@ -5,8 +5,11 @@
 #   make deps             install the Debian packages that the build needs
 #   make demo             probe, panic and recover in a guest
 #   make test             all tests; or some, with T="NAME..." KERNELS=6.1
+#   make crashpoints      dump one busy guest at 50 points, and miss no event
+#   make fuzz             fuzz the parsers; or some, with T="NAME..." FUZZ_SECONDS=600
 #   make lint             style and static checks
 #   make bench            instructions per event, beside other tracers
+#   make bench-here       the same in nanoseconds, as root on this machine's kernel
 #   make clean            keeps the downloads; distclean does not
 
 MAKEFLAGS += --no-print-directory
@@ -33,9 +36,17 @@ tools:
 deps:
 	@selftests/vm/install.sh build
 
-demo test lint bench:
+demo test fuzz lint bench:
 	@selftests/vm/install.sh build $@
 	@$(MAKE) $(JOBS) -C selftests $@
+
+crashpoints:
+	@selftests/vm/install.sh build test
+	@$(MAKE) $(JOBS) -C selftests $@
+
+bench-here: all
+	@selftests/vm/install.sh build bench
+	@$(MAKE) -C selftests $@ KDIR=$(abspath $(KDIR))
 
 clean:
 	rm -rf ktrace.ko ktracectl $(filter-out .build/kernels .build/linux .build/packages, \
@@ -47,4 +58,4 @@ distclean: clean
 help:
 	@sed -n 's/^#   //p' Makefile
 
-.PHONY: all module tools deps demo test lint bench clean distclean help
+.PHONY: all module tools deps demo test fuzz lint bench bench-here crashpoints clean distclean help

@@ -34,14 +34,27 @@ all: host programs
 run_tests: all
 	@./run.sh local $(T)
 
-test: host $(KERNELS:%=guest-%)
+test: host $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=guest-%)
 	@KERNELS="$(KERNELS)" ./run.sh all $(T)
 
 demo: boot-$(lastword $(KERNELS))
 	@vm/demo.sh $(lastword $(KERNELS))
 
-bench: $(KERNELS:%=guest-%) $(BENCH_PROGRAMS) $(BPF_OBJECTS)
+bench: $(KERNELS:%=guest-%) $(BENCH_PROGRAMS) $(BPF_OBJECTS) $(OUT)/bench/native/ring
 	@bench/run.sh $(KERNELS)
+
+crashpoints: guest-$(lastword $(KERNELS)) $(OUT)/crashpoints/aim
+	@crashpoints/run.sh $(lastword $(KERNELS))
+
+$(OUT)/crashpoints/aim: crashpoints/aim.c $(TOP)/kmod/ring/ring.h
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KT_CFLAGS) -Ihost/ring/include -I$(TOP)/uapi -I$(TOP)/kmod/ring -o $@ $<
+
+bench-here: $(BENCH_PROGRAMS) $(BPF_OBJECTS) $(HARNESS)
+	+@$(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(KDIR) O=$(BUILD)/modules/here \
+		SOURCES="$(abspath guest/module/Kbuild guest/module/ktrace_hook.c)"
+	@bench/run.sh --here
 
 # Downloads
 
@@ -53,6 +66,9 @@ $(BUILD)/kernels/%/release:
 
 $(BUILD)/packages/kexec/sbin/kexec:
 	@vm/unpack.sh packages $(BUILD)/packages/kexec kexec-tools
+
+$(BUILD)/packages/lttng/usr/bin/lttng-crash:
+	@vm/unpack.sh packages $(BUILD)/packages/lttng lttng-tools
 
 # The product
 
@@ -100,6 +116,12 @@ $(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
 
 $(filter %_test,$(GUEST_PROGRAMS)): $(HARNESS)
 
+$(OUT)/bench/native/ring: bench/native/ring.c $(wildcard $(TOP)/kmod/ring/*)
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KT_CFLAGS) -fno-strict-aliasing -pthread -Ihost/ring/include -I$(TOP)/uapi \
+		-I$(TOP)/kmod/ring -o $@ $(filter %.c,$^)
+
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_x86 -I/usr/include/$(shell $(CC) -print-multiarch)
 
 $(OUT)/%.bpf.o: %.bpf.c
@@ -126,6 +148,7 @@ guest-%: boot-% test-modules-% programs $(HARNESS)
 -include lint.mk
 -include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/bench/*.d)
 
+.PHONY: crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
-.PHONY: all run_tests test demo bench tools tools-san host programs $(HOST_FOLDERS) FORCE
+.PHONY: all run_tests test demo bench bench-here tools tools-san host programs $(HOST_FOLDERS) FORCE

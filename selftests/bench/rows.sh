@@ -1,20 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# In a guest that counts instructions: print "label|instructions added" for each
-# row. A row is a function and its arguments. The function prints the time of
-# one call and the number of events that were recorded.
+# Print "label|figure" for each row. Figures are times, which in a guest that counts
+# instructions are those. A row is a function and its arguments. The function
+# prints the time of one call and the number of events that were recorded.
+#
+# This loads modules and takes over tracefs's kprobe events, so outside the
+# project's guest it runs only if KTRACE_BENCH_HERE=yes.
 # shellcheck disable=SC2317
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"
-need_guest
+[ "${KTRACE_BENCH_HERE-}" = yes ] || need_guest
 set -euo pipefail
 shopt -s inherit_errexit
 
 ROUNDS=7 CALLS=2000
-# The shell and its children also call the function, a few times each.
-STRAY_CALLS=100
+# Other programs also call the function: in a guest, just the shell and its children.
+STRAY_CALLS=$(in_guest && echo 100 || echo 10000)
+MANY_CALLS=400000
 SYMBOL=__task_pid_nr_ns
 TRACEFS=/sys/kernel/tracing
 built=$KTRACE_TOP/.build/selftests/bench
@@ -27,11 +31,28 @@ rows() {
 	row 'ktrace, entry, --kprobe'		ktrace $SYMBOL --kprobe
 	row 'ktrace, entry, 3 registers'	ktrace $SYMBOL a=%di b=%si c=%dx
 	row 'ktrace, offset'			ktrace "$SYMBOL+$offset"
+	row 'ktrace, entry, stack'		ktrace $SYMBOL --stack
+	row 'ktrace, return'			ktrace $SYMBOL --return
+	row 'ktrace, entry, filter passes'	ktrace $SYMBOL type=%si:u32 --filter 'type != 99'
+	counter=filtered \
+	row 'ktrace, entry, filter rejects'	ktrace $SYMBOL type=%si:u32 --filter 'type == 99'
 	row 'BPF fentry + ringbuf'		bpf fentry
+	row 'BPF fexit + ringbuf'		bpf fexit
 	row 'BPF kprobe + ringbuf'		bpf kprobe
+	row 'BPF kprobe + ringbuf, stack'	bpf stack
 	row 'tracefs, entry'			tracefs p $SYMBOL
 	row 'tracefs, entry, 3 registers'	tracefs p $SYMBOL a=%di b=%si c=%dx
 	row 'tracefs, offset'			tracefs p "$SYMBOL+$offset"
+	row 'tracefs, return'			tracefs r $SYMBOL
+	row 'ktrace, entry, among 5,000'	crowded
+}
+
+totals() {
+	quiet_functions 500 > "$scratch/functions"
+	total 'ktrace, add and remove 500 (ms)'		milliseconds ktrace_add_and_remove
+	total 'tracefs, add and remove 500 (ms)'	milliseconds tracefs_add_and_remove
+	total 'ktracectl record, reader for one event'	reader_cost ktrace_record
+	total 'trace-cmd record, reader for one event'	reader_cost trace_cmd_record
 }
 
 cost() {
@@ -48,8 +69,18 @@ hook() {
 
 ktrace() {
 	ktracectl probe add "$@" --name bench
-	echo "$(cost) $(field recorded "$(listed probe bench)")"
-	ktracectl probe clear
+	echo "$(cost) $(field "${counter:-recorded}" "$(listed probe bench)")"
+	ktracectl probe del bench
+}
+
+# Others that are armed before it, and that getppid() does not call.
+crowded() {
+	ktracectl buffer create crowd
+	quiet_functions 5000 | sed 's/$/ --buffer crowd/' | load -
+	same "$(ktracectl probe list | grep -c ' crowd  *armed  *ftrace ')" 5000
+	ktrace $SYMBOL
+	ktracectl probe list | awk '$3 == "crowd" { print $1 }' | xargs ktracectl probe del
+	ktracectl buffer destroy crowd
 }
 
 bpf() {
@@ -61,9 +92,98 @@ tracefs() {
 	echo "$1:bench ${*:2}" > $TRACEFS/kprobe_events
 	: > $TRACEFS/trace
 	echo 1 > $TRACEFS/events/kprobes/bench/enable
-	echo "$(cost) $(sed -n 's/^entries: //p' $TRACEFS/per_cpu/cpu0/stats)"
+	echo "$(cost) $(awk '/^entries/ { n += $2 } END { print n }' $TRACEFS/per_cpu/cpu*/stats)"
 	echo 0 > $TRACEFS/events/kprobes/bench/enable
 	: > $TRACEFS/kprobe_events
+}
+
+# Functions that can be probed, have a name of their own, and are not called meanwhile.
+quiet_functions() {
+	awk -v wanted="$1" 'NR == FNR { seen[$3]++; sub(/\..*/, "", $3); family[$3]++; next }
+		FILENAME ~ /blacklist/ { seen[$2] = 0; next }
+		/^(acpi|pci|tcp|ip6?|inet6?|xfrm|udp|netlink|rtnl|nl|ethtool|ethnl|sock|dma|iommu|regulator|i2c|clk|tty|blk|bio|thermal|devlink|crypto|net|netdev|dev|xdp|skb|nf|fib|neigh|ata|input|serial8250|uart|vt|con|gpiod|pm|cpufreq|spi|phy|mmc|rtc|dm|mptcp|ipv4|raw|unix|tcf|qdisc|keyring|x509)_[a-z0-9_]*$/ &&
+		seen[$1] == 1 && family[$1] == 1 && $1 !~ /_(init|setup)$/ && count++ < wanted' \
+		/proc/kallsyms /sys/kernel/debug/kprobes/blacklist $TRACEFS/available_filter_functions
+}
+
+# Its warnings are of no interest here.
+load() {
+	ktracectl probe load "$1" 2> "$scratch/notes" || fail "$(grep -v warning "$scratch/notes")"
+}
+
+milliseconds() {
+	local start=${EPOCHREALTIME/./}
+
+	"$@"
+	echo $(((${EPOCHREALTIME/./} - start) / 1000))
+}
+
+ktrace_add_and_remove() {
+	load "$scratch/functions"
+	matches "$(< "$scratch/notes")" 'added 500 probes'
+	ktracectl probe clear
+}
+
+tracefs_add_and_remove() {
+	sed -u 's|.*|p:bench/& &|' "$scratch/functions" > $TRACEFS/kprobe_events
+	echo 1 > $TRACEFS/events/bench/enable
+	same "$(grep -c ^bench: $TRACEFS/set_event)" 500
+	echo 0 > $TRACEFS/events/bench/enable
+	: > $TRACEFS/kprobe_events
+}
+
+# time_reader CALLS READY COMMAND...: print its microseconds of CPU, children's too.
+time_reader() {
+	local TIMEFORMAT='%3U %3S' user system
+
+	{ time bash -c 'echo $$ > "$0"; exec env --default-signal=INT "$@"' "$scratch/pid" "${@:3}" \
+		> "$scratch/log" 2>&1; } 2> "$scratch/time" &
+	eventually eval "$2"
+	"$built/cost" 1 "$1" > /dev/null
+	sleep 1
+	kill -INT "$(< "$scratch/pid")"
+	wait
+	read -r user system < "$scratch/time"
+	echo $(((10#${user/./} + 10#${system/./}) * 1000))
+}
+
+# These print the same for a number of calls, and check that all were saved.
+ktrace_record() {
+	ktracectl buffer create record --mode discard --size 16M
+	ktracectl probe add $SYMBOL --buffer record
+	time_reader "$1" "[ -e $scratch/trace/metadata ]" \
+		ktracectl record --buffer record -o "$scratch/trace"
+	same "$(field dropped "$(listed probe $SYMBOL)")" 0
+	holds "$(cat "$scratch"/trace/* | wc -c) > 12 * $1"
+	ktracectl probe clear
+	ktracectl buffer destroy record
+	rm -r "$scratch/trace"
+}
+
+trace_cmd_record() {
+	echo "p:bench $SYMBOL" > $TRACEFS/kprobe_events
+	time_reader "$1" "grep -qs 'Hit Ctrl' $scratch/log || grep -q bench $TRACEFS/set_event" \
+		trace-cmd record -k -b 16384 -e kprobes:bench --compression none -o "$scratch/trace.dat"
+	holds "$(cat $TRACEFS/per_cpu/cpu*/stats | awk '/^read events/ { n += $3 } END { print n }') >= $1"
+	echo 0 > $TRACEFS/events/kprobes/bench/enable
+	: > $TRACEFS/kprobe_events
+	rm "$scratch/trace.dat" "$scratch/log"
+}
+
+# The difference between a long run and an empty one leaves out starting and ending.
+reader_cost() {
+	local empty long
+
+	empty=$("$1" 1)
+	long=$("$1" $MANY_CALLS)
+	echo $(((long - empty) * 1000 / MANY_CALLS))
+}
+
+total() {
+	local result
+
+	result=$("${@:2}")
+	echo "$1|$result"
 }
 
 row() {
@@ -76,7 +196,11 @@ row() {
 	echo "$1|$((time - bare))"
 }
 
-mount -t tracefs tracefs $TRACEFS
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"; rmmod ktrace' EXIT
+mountpoint -q $TRACEFS || mount -t tracefs tracefs $TRACEFS
+mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
+same "$(< $TRACEFS/kprobe_events)" ""
 echo 4096 > $TRACEFS/buffer_size_kb
 insmod "$KTRACE_KO"
 
@@ -88,3 +212,4 @@ ktracectl probe clear
 
 bare=$(cost)
 rows
+totals

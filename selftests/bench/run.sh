@@ -1,20 +1,51 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Print the instructions that each row of rows.sh adds to an event, on each
-# kernel, and fail if a target is missed.
+# Measure, print the figures, and fail if a target is missed. $B picks parts.
 #
-#   run.sh KERNEL...
+#   run.sh KERNEL...   in guests, and on the host where no kernel code runs
+#   run.sh --here      the events part in nanoseconds, on this machine's kernel
+# shellcheck disable=SC2317
 set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
-results=$here/../../.build/results/bench
+top=$(realpath "$here/../..")
+results=$top/.build/results/bench
+status=0
+
+events() {
+	local kernel
+
+	for kernel; do
+		echo "Counting instructions on $kernel" >&2
+		"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
+			"$here/rows.sh" > new || return
+		mv new "$kernel"
+	done
+	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"
+}
+
+ring() {
+	"$top/.build/selftests/bench/native/ring"
+}
+
+show() {
+	"$here/show.sh" "${@: -1}"
+}
+
+dumps() {
+	"$here/dumps.sh" "${@: -1}"
+}
 
 mkdir -p "$results"
 cd "$results"
-for kernel; do
-	echo "Counting instructions on $kernel" >&2
-	"$here/../vm/run.sh" -n -k "$kernel" -t 900 --icount "$here/rows.sh" > new
-	mv new "$kernel"
+if [ "${1-}" = --here ]; then
+	KTRACE_BENCH_HERE=yes KTRACE_TOP=$top KTRACE_KO=$top/ktrace.ko PATH=$top:$PATH \
+		KTRACE_TEST_MODULES=$top/.build/modules/here taskset -c 0 "$here/rows.sh" > local
+	exec awk -F '|' -v unit=nanoseconds -f "$here/table.awk" local
+fi
+for part in ${B:-events ring show dumps}; do
+	"$part" "$@" || status=1
+	echo
 done
-awk -F '|' -f "$here/table.awk" "$@"
+exit $status

@@ -4,6 +4,15 @@
 
 function targets() {
 	target("ktrace, entry", "BPF kprobe + ringbuf", 0.6)
+	target("ktrace, entry", "BPF fentry + ringbuf", 0.5)
+	target("ktrace, entry, 3 registers", "tracefs, entry, 3 registers", 0.2)
+	target("ktrace, offset", "tracefs, offset", 0.33)
+	target("ktrace, entry, stack", "BPF kprobe + ringbuf, stack", 0.2)
+	target("ktrace, return", "tracefs, return", 0.55)
+	target("ktrace, entry, filter rejects", "ktrace, entry, filter passes", 0.6)
+	target("ktrace, entry, among 5,000", "ktrace, entry", 1.1)
+	target("ktrace, add and remove 500 (ms)", "tracefs, add and remove 500 (ms)", 0.1)
+	target("ktracectl record, reader for one event", "trace-cmd record, reader for one event", 1)
 }
 
 function target(ours, theirs, limit,    k, ratio, verdict) {
@@ -11,7 +20,7 @@ function target(ours, theirs, limit,    k, ratio, verdict) {
 	printf "%s / %s, at most %s:", ours, theirs, limit
 	for (k = 1; k <= nr_kernels; k++) {
 		ratio = cost[ours, k] / cost[theirs, k]
-		printf " %.2f", ratio
+		printf " %.3f", ratio
 		if (ratio <= 0 || ratio > limit) {
 			verdict = "MISSED"
 			missed = 1
@@ -25,7 +34,7 @@ nr_kernels == 1 { label[++nr_rows] = $1 }
 { cost[$1, nr_kernels] = $2 }
 
 END {
-	printf "%-40s", "instructions added to one event"
+	printf "%-40s", unit " added to one event"
 	for (k = 1; k <= nr_kernels; k++)
 		printf "%8s", kernel[k]
 	for (row = 1; row <= nr_rows; row++) {

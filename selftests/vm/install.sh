@@ -3,7 +3,7 @@
 #
 # Install the Debian packages that some jobs need and this machine lacks.
 #
-#   install.sh build|demo|test|lint|bench...
+#   install.sh build|demo|test|fuzz|lint|bench...
 set -euo pipefail
 
 build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev
@@ -11,14 +11,18 @@ build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev 
 	libsnappy-dev libzstd-dev pahole)
 # The kernels are built by gcc-12, and the unpacked kexec links to libxenmisc.
 guest=(gcc-12 qemu-system-x86 busybox-static cpio kmod xz-utils makedumpfile libxenmisc4.17 jq)
+# What the unpacked lttng-tools links to, and the tracer of the program that it records.
+lttng=(liblttng-ctl0 liblttng-ust-ctl5 libpopt0 libxml2 libkmod2 liblttng-ust-dev)
+fuzz=(clang libclang-rt-dev)
 
 wanted=()
 for job; do
 	case $job in
 	build) wanted+=("${build[@]}") ;;
 	demo)  wanted+=("${guest[@]}") ;;
-	test)  wanted+=("${guest[@]}" babeltrace2 perl spin) ;;
-	bench) wanted+=("${guest[@]}" clang) ;;
+	fuzz)  wanted+=("${fuzz[@]}") ;;
+	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin) ;;
+	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy python3-docutils) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
 	esac
