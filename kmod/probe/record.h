@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Put one event into a ring, as a short or a long record, and count it. Only
+ * hit.c includes this: a call across files would show in the cost of an event.
+ */
+#ifndef KTRACE_RECORD_H
+#define KTRACE_RECORD_H
+
+#include "compat.h"
+#include "probe.h"
+
+/* Always a constant, so that the compiler keeps only the code for one. */
+enum payload {
+	PAYLOAD_NONE,
+	PAYLOAD_PLAIN,		/* the probe's plain fetches */
+	PAYLOAD_TIMED,		/* likewise, and the first is the duration */
+	PAYLOAD_READY,		/* bytes to copy */
+};
+
+#define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
+
+/* One instruction, so that an interrupt cannot split it. */
+#define count(row, what)	local64_inc((local64_t *)&(row)->what)
+
+static __always_inline struct ktrace_counters *this_row(const struct probe *probe)
+{
+	unsigned int cpu = raw_smp_processor_id();
+
+	return &probe->rows[cpu];
+}
+
+/* Ends the write that ring_begin() started. */
+static noinline void write_long(const struct probe *probe, struct buffer_cpu *local, u64 now,
+				const void *payload, size_t size)
+{
+	struct ktrace_counters *row = this_row(probe);
+	struct ring_space space;
+	void *to;
+
+	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size, now, &space)) {
+		space.record->id = probe->record_id | KTRACE_RECORD_LONG;
+		to = space.record + 1;
+		put_unaligned(current->pid | KTRACE_TASK_HAS_COMM, (u32 *)to);
+		memcpy(to + sizeof(u32), current->comm, KTRACE_COMM_LEN);
+		memcpy(to + sizeof(u32) + KTRACE_COMM_LEN, payload, size);
+		ring_seal(&local->ring, &space);
+		count(row, recorded);
+	} else {
+		count(row, full);
+	}
+	if (ring_end(&local->ring))
+		buffer_wake(local);
+}
+
+/*
+ * Store each value as the top of a word that ends where the value ends, the
+ * last one first. What the word holds below the value is overwritten by the next
+ * store, or by the header; nothing past the record, which is another's, is touched.
+ */
+static __always_inline u64 write_plain(const struct probe *probe, const void *words, void *payload,
+				       bool timed)
+{
+	const struct plain_store *store, *end = probe->plain_end - timed;
+	const struct return_words *returned = words;
+	u64 fold = 0;
+
+	for (store = probe->plain_stores; store != end; store++) {
+		u64 word = *(const u64 *)(words + store->word) << store->shift;
+
+		put_unaligned(word, (u64 *)(payload + store->at) - 1);
+		fold ^= rol64(word, store->rotate);
+	}
+	if (timed) {
+		put_unaligned(returned->duration, (u64 *)payload);
+		fold ^= rol64(returned->duration, 32);
+	}
+	return fold;
+}
+
+/* The same for @size bytes at @from, which is aligned and has a word to spare. */
+static __always_inline u64 write_copy(const u64 *from, size_t size, void *payload)
+{
+	size_t i, words = size / sizeof(u64), tail_bits = size % sizeof(u64) * 8;
+	u64 fold = 0;
+
+	if (tail_bits) {
+		u64 word = from[words] << (64 - tail_bits);
+
+		put_unaligned(word, (u64 *)(payload + size) - 1);
+		fold = word >> (64 - tail_bits);
+	}
+	for (i = 0; i < words; i++) {
+		put_unaligned(from[i], (u64 *)payload + i);
+		fold ^= from[i];
+	}
+	return rol64(fold, 32);
+}
+
+/*
+ * Write a short record, with the comm only if this packet has not had it. The
+ * payload is @size bytes at @from, or the plain fetches from there.
+ */
+static __always_inline bool write_short(const struct probe *probe, struct buffer_cpu *local,
+					u64 now, const void *from, size_t size,
+					enum payload kind, bool with_comm)
+{
+	size_t start = SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0);
+	struct ring *ring = &local->ring;
+	u64 header, task, fold = 0;
+	void *record;
+
+	if (!ring_reserve_short(ring, start + size, &now))
+		return false;
+	record = ring_short_record(ring);
+	if (kind == PAYLOAD_READY)
+		fold = write_copy(from, size, record + start);
+	else if (kind != PAYLOAD_NONE)
+		fold = write_plain(probe, from, record + start, kind == PAYLOAD_TIMED);
+	task = (u32)current->pid;
+	if (with_comm) {
+		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
+
+		/* Read once: another CPU may be renaming the task. */
+		memcpy(slot->comm, current->comm, KTRACE_COMM_LEN);
+		barrier();
+		slot->key = ring->epoch + task;
+		memcpy(record + SHORT_SIZE, slot->comm, KTRACE_COMM_LEN);
+		fold ^= rol64(slot->comm[0] ^ slot->comm[1], 32);
+		task |= KTRACE_TASK_HAS_COMM;
+	}
+	header = probe->record_id | now << 32;
+	put_unaligned_le64(header, record);
+	put_unaligned_le32(task, record + sizeof(header));
+	if (unlikely(ring_commit_short(ring, start + size, fold ^ header ^ task)))
+		buffer_wake(local);
+	return true;
+}
+
+static __always_inline bool comm_is_known(const struct buffer_cpu *local)
+{
+	const struct task_struct *task = current;
+	u64 tid = (u32)task->pid;
+	const struct comm_slot *slot = &local->comms[tid % KTRACE_COMM_SLOTS];
+
+	return slot->key == local->ring.epoch + tid &&
+	       slot->comm[0] == get_unaligned((const u64 *)task->comm) &&
+	       slot->comm[1] == get_unaligned((const u64 *)task->comm + 1);
+}
+
+/* For the outermost writer, when the usual record would not do. */
+static noinline void write_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now,
+				   const void *payload, size_t size)
+{
+	if (write_short(probe, local, now, payload, size, PAYLOAD_READY, true))
+		count(this_row(probe), recorded);
+	else
+		write_long(probe, local, now, payload, size);
+}
+
+#endif
