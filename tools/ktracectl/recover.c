@@ -1,5 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "view.h"
+
+#define NSEC_PER_SEC	1000000000
+#define REDRAW_US	100000
+#define ERASE_LINE	"\r\033[K"
+
+/* The first call only starts the clock, so that a short pass shows nothing. */
+static void show_progress(const char *what, uint64_t done, uint64_t total, void *context)
+{
+	static int64_t next;
+	static bool shown;
+	int64_t now = g_get_monotonic_time();
+
+	if (!what) {
+		if (shown)
+			fputs(ERASE_LINE, stderr);
+		shown = false;
+		next = 0;
+	} else if (now >= next) {
+		shown = next;
+		next = now + REDRAW_US;
+		if (shown && total)
+			fprintf(stderr, ERASE_LINE "%s: %" PRIu64 " of %" PRIu64 " MiB", what,
+				MIN(done, total) >> 20, total >> 20);
+		else if (shown)
+			fprintf(stderr, ERASE_LINE "%s: %" PRIu64 " MiB", what, done >> 20);
+	}
+}
+
+/* A busy CPU's ring reaches back less far, and before that the others tell half a story. */
+static void note_coverage(const struct ktrace_trace *trace)
+{
+	const struct ktrace_buffer_entry *buffer;
+
+	ktrace_for_each_entry(buffer, ktrace_trace_inventory(trace), KTRACE_ENTRY_BUFFER) {
+		uint64_t since = ktrace_trace_whole_since(trace, buffer);
+
+		if (!since)
+			note("buffer %s: every CPU has data from the start", buffer->name);
+		else if (since != UINT64_MAX)
+			note("buffer %s: every CPU has data from %" PRIu64 ".%09" PRIu64 " on",
+			     buffer->name, since / NSEC_PER_SEC, since % NSEC_PER_SEC);
+	}
+}
 
 /* Without a catalog nothing can be decoded, only moved into streams. */
 static int recover_rings(const char *path, const char *output, const struct view *view)
@@ -20,24 +68,28 @@ static int run_recover(int argc, char **argv)
 	int status;
 
 	view_parse(&view, argc, argv, own, &output);
-	if (argc - optind != 1)
-		usage_error("recover needs one dump");
+	if (argc == optind)
+		usage_error("recover needs a dump");
 	if (output && (view.format || view.last || view.probes || view.cpus || view.tids))
 		usage_error("-o saves whole buffers; give the other options to 'show' afterwards");
 	if (view.form && !output)
 		usage_error("--raw and --lttng need -o DIR");
 
-	kind = ktrace_folder_kind(argv[optind]);
+	if (isatty(STDERR_FILENO))
+		ktrace_set_progress_handler(show_progress, NULL);
+	kind = argc - optind == 1 ? ktrace_folder_kind(argv[optind]) : KTRACE_FOLDER_OTHER;
 	if (kind == KTRACE_FOLDER_RINGS)
 		return recover_rings(argv[optind], output, &view);
 	if (kind == KTRACE_FOLDER_SAVED)
 		trace = ktrace_trace_open_folder(argv[optind], view.buffer);
 	else
-		trace = ktrace_trace_open_dump(argv[optind], view.buffer);
+		trace = ktrace_trace_open_parts((const char *const *)argv + optind, view.buffer);
 	if (!trace)
 		status = fail_library();
 	else
 		status = output ? save_trace(trace, output, view.form) : view_print(&view, trace);
+	if (status == EXIT_SUCCESS)
+		note_coverage(trace);
 	ktrace_trace_close(trace);
 	view_clear(&view);
 	return status;
@@ -46,11 +98,14 @@ static int run_recover(int argc, char **argv)
 const struct command cmd_recover = {
 	.name = "recover",
 	.summary = "get the events out of a crash dump",
-	.help = "Usage: ktracectl recover DUMP [-o DIR] [OPTION...]\n"
+	.help = "Usage: ktracectl recover DUMP... [-o DIR] [OPTION...]\n"
 		"\n"
-		"Print the events in an ELF vmcore or in makedumpfile's compressed or flattened\n"
-		"dump, and then the panic, the end of the kernel's log and each CPU's backtrace.\n"
-		"This needs nothing but the dump.\n"
+		"Print the events in a dump, and then the panic, the end of the kernel's log and\n"
+		"each CPU's backtrace. This needs nothing but the dump.\n"
+		"\n"
+		"DUMP is an ELF vmcore, any of makedumpfile's formats or an image of RAM, also\n"
+		"in gzip, xz or zstd; the parts of a split dump; a folder that kdump left; or -\n"
+		"for standard input. What must be unpacked goes to $TMPDIR.\n"
 		"DUMP may also be a folder of ring images, from --raw or LTTng's --shm-path.\n"
 		"\n"
 		"  -o, --output DIR    save a CTF folder instead; it must be new or empty\n"

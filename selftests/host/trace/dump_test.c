@@ -14,7 +14,7 @@ FIXTURE(dump) {
 	char *scratch;
 	uint8_t *file;		/* a page of ELF headers, then memory */
 	unsigned int free_pages;
-	uint64_t catalog, ring;
+	uint64_t catalog, ring, buffer, probe;
 };
 
 #define MACHINE	FIXTURE_DATA(dump)
@@ -96,7 +96,7 @@ static void write_headers(uint8_t *file)
 FIXTURE_SETUP(dump)
 {
 	const struct ktrace_counters counters[2] = { { .missed = 3 }, { .missed = 4 } };
-	uint64_t rings[2] = { 0 }, buffer, probe;
+	uint64_t rings[2] = { 0 };
 	struct rig rig;
 
 	self->scratch = enter_scratch();
@@ -109,9 +109,9 @@ FIXTURE_SETUP(dump)
 	self->ring = place_image(self, rig.image, &rig.image->image);
 	rig_stop(&rig);
 	rings[1] = self->ring;
-	buffer = place_entry(self, &new_buffer()->entry, rings, sizeof(*rings));
-	probe = place_entry(self, &new_numbered_probe()->entry, counters, sizeof(*counters));
-	self->catalog = place_catalog(self, 100, buffer, probe);
+	self->buffer = place_entry(self, &new_buffer()->entry, rings, sizeof(*rings));
+	self->probe = place_entry(self, &new_numbered_probe()->entry, counters, sizeof(*counters));
+	self->catalog = place_catalog(self, 100, self->buffer, self->probe);
 }
 
 FIXTURE_TEARDOWN(dump)
@@ -164,6 +164,53 @@ TEST_F(dump, a_lost_ring_is_named)
 	EXPECT_TRUE(strstr(notes, "buffer default on CPU 1 is lost"));
 }
 
+TEST_F(dump, a_search_stands_in_for_each_lost_link)
+{
+	const struct {
+		uint64_t address, size;
+		unsigned int panics;
+		const char *note;
+	} losses[] = {
+		{ self->catalog, PAGE, 0, "first page is lost" },
+		{ self->catalog + offsetof(struct ktrace_catalog, image.session), 1, 1, "" },
+		{ self->catalog + offsetof(struct ktrace_catalog, nr_slots), 4, 1, "" },
+		{ self->catalog - PAGE, PAGE, 1, "" },
+		{ self->catalog - PAGE, 8, 1, "" },
+		{ self->catalog - PAGE + 9 * 8, 8, 1, "" },
+		{ self->buffer, PAGE, 1, "called lost_" },
+		{ self->buffer + (sizeof(struct ktrace_buffer_entry) + 63) / 64 * 64, 16, 1, "" },
+	};
+	uint8_t saved[PAGE];
+	struct outcome got;
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(losses); i++) {
+		void *place = at(self, losses[i / 2].address);
+
+		memcpy(saved, place, losses[i / 2].size);
+		memset(place, i % 2 ? 0xa5 : 0, losses[i / 2].size);
+		read_numbers(open_dump(self), &got);
+		EXPECT_EQ(NR_NUMBERS, got.numbers->len) TH_LOG("loss %zu", i);
+		EXPECT_EQ(losses[i / 2].panics, got.panics);
+		EXPECT_TRUE(strstr(notes, losses[i / 2].note));
+		memcpy(place, saved, losses[i / 2].size);
+	}
+}
+
+TEST_F(dump, claimed_sizes_cost_nothing)
+{
+	Elf64_Phdr *load = (Elf64_Phdr *)(self->file + sizeof(Elf64_Ehdr));
+	struct ktrace_ring *ring = at(self, self->ring);
+	struct outcome got;
+
+	load->p_filesz = 1ULL << 50;
+	load->p_memsz = 1ULL << 50;
+	ring->image.nr_pages = UINT32_MAX;
+	ring->abi.mmap_length = (uint64_t)UINT32_MAX * PAGE;
+	read_numbers(open_dump(self), &got);
+	EXPECT_EQ(1, got.lost.damaged);
+	EXPECT_TRUE(strstr(notes, "claims more than the dump could hold"));
+}
+
 TEST_F(dump, flattened_pieces_come_in_any_order)
 {
 	g_autoptr(GByteArray) flat = g_byte_array_new();
@@ -199,6 +246,7 @@ TEST_F(dump, each_refusal_has_its_own_words)
 	EXPECT_EQ(NULL, open_dump(self));
 	EXPECT_TRUE(strstr(ktrace_error(), "version 9"));
 	catalog->magic[0] = 0;
+	*(char *)at(self, self->ring) = 0;
 	EXPECT_EQ(NULL, open_dump(self));
 	EXPECT_TRUE(strstr(ktrace_error(), "module was not loaded"));
 	ASSERT_EQ(0, truncate("vmcore", 8 * PAGE));
@@ -209,6 +257,8 @@ TEST_F(dump, each_refusal_has_its_own_words)
 	EXPECT_TRUE(strstr(ktrace_error(), "is not a crash dump"));
 	ASSERT_EQ(0, shell("mkfifo pipe"));
 	EXPECT_EQ(NULL, ktrace_trace_open_dump("pipe", NULL));
+	EXPECT_TRUE(strstr(ktrace_error(), "it is empty"));
+	EXPECT_EQ(NULL, ktrace_trace_open_dump("/dev/zero", NULL));
 	EXPECT_TRUE(strstr(ktrace_error(), "not a regular file"));
 }
 

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Find the catalog in a dump, and by it the rings, with physical reads alone. */
+/*
+ * Load the catalog of a dump, and by it the rings, with physical reads alone.
+ *
+ *   anchor -> catalog -> slots -> entries -> rings
+ *
+ * Where a link of that chain is broken, a search of all pages stands in for it.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,7 +13,7 @@
 #include "../inventory.h"
 #include "../trace/image.h"
 #include "autopsy.h"
-#include "memory.h"
+#include "locate.h"
 
 /* The most CPUs that a kernel can be built for. */
 #define MAX_ROWS	8192
@@ -15,85 +21,184 @@
 struct dump {
 	struct ktrace_trace *trace;
 	struct kt_memory memory;
-	uint64_t address;		/* of the catalog, or 0 */
+	struct kt_survey survey;
 	struct ktrace_catalog catalog;
-	GHashTable *rings;		/* buffer id to a GArray of addresses, by CPU */
+	GArray *slots;			/* addresses of the entries */
+	GTree *rings;			/* ring_key() to its address */
+
+	/* What is left of what the file could hold, so that no claim costs more than that. */
+	uint64_t claims;		/* pages, whether in the dump or not, and rows */
+	uint64_t pages;			/* with data */
 };
 
-/* Copies, such as those in the page cache, are not where their list says. */
-static bool is_original(struct kt_memory *memory, uint64_t address,
-			const struct ktrace_image *image)
+static void *ring_key(uint32_t buffer, uint32_t cpu)
 {
-	uint64_t first = 0;
+	return GSIZE_TO_POINTER((uint64_t)buffer << 32 | cpu);
+}
 
-	if (image->page_size != memory->page_size || !image->nr_pages ||
-	    image->nr_pages > memory->nr_pages || image->page_list % sizeof(first) ||
-	    image->page_list > image->page_size - 2 * sizeof(first))
-		return false;
-	kt_memory_read(memory, address + image->page_list, &first, sizeof(first));
-	return first == address;
+static int compare_keys(const void *a, const void *b)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static int spend(uint64_t *left, uint64_t amount)
+{
+	if (amount > *left)
+		return kt_fail(EBADMSG, "it claims more than the dump could hold");
+	*left -= amount;
+	return 0;
 }
 
 /* Pages that the dump lacks are never touched, so they take no memory. */
-static void *gather(struct kt_memory *memory, uint64_t address, const struct ktrace_image *image)
+static void *gather(struct dump *dump, uint64_t address, const struct ktrace_image *image)
 {
-	uint8_t *data = g_try_malloc0_n(image->nr_pages, image->page_size);
+	g_autofree uint8_t *page = g_malloc(image->page_size);
+	g_autofree uint8_t *data = NULL;
 	const uint64_t *list;
 
+	if (spend(&dump->claims, image->nr_pages))
+		return NULL;
+	data = g_try_malloc0_n(image->nr_pages, image->page_size);
 	if (!data) {
 		kt_set_error(ENOMEM, "there is no memory for its %u pages", image->nr_pages);
 		return NULL;
 	}
 	list = (const uint64_t *)(data + image->page_list);
-	kt_memory_read(memory, address, data, image->page_size);
-	for (size_t i = 1; i < image->nr_pages; i++)
-		if (list[i] && list[i] % image->page_size == 0)
-			kt_memory_read(memory, list[i], data + i * image->page_size,
-				       image->page_size);
-	return data;
-}
+	for (size_t i = 0; i < image->nr_pages; i++) {
+		uint64_t from = i ? list[i] : address;
 
-static void consider_page(uint64_t address, void *context)
-{
-	struct ktrace_catalog catalog = { 0 };
-	struct dump *dump = context;
-
-	kt_memory_read(&dump->memory, address, &catalog, sizeof(catalog));
-	/* Memory may outlast a reboot, and with it the catalog of an earlier boot. */
-	if (kt_is_magic(catalog.magic, KTRACE_CATALOG_MAGIC_INVERTED) &&
-	    is_original(&dump->memory, address, &catalog.image) &&
-	    (!dump->address || catalog.loaded > dump->catalog.loaded)) {
-		dump->address = address;
-		dump->catalog = catalog;
+		if (!from || from % image->page_size)
+			continue;
+		memset(page, 0, image->page_size);
+		kt_memory_read(&dump->memory, from, page, image->page_size);
+		if (kt_is_zero(page, image->page_size))
+			continue;
+		if (spend(&dump->pages, 1))
+			return NULL;
+		memcpy(data + i * image->page_size, page, image->page_size);
 	}
+	return g_steal_pointer(&data);
 }
 
-static int find_catalog(struct dump *dump, const char *path)
+static bool read_catalog(struct dump *dump, uint64_t address)
 {
-	int err = kt_memory_scan(&dump->memory, consider_page, dump);
+	struct ktrace_catalog *catalog = &dump->catalog;
+	g_autofree uint8_t *data = NULL;
+	const uint64_t *slots;
 
-	if (err || dump->address)
-		return err;
-	if (dump->memory.unreadable)
-		return kt_fail(ENODATA, "%s is cut short or damaged, and what is left has no trace",
-			       path);
-	return kt_fail(ENODATA, "%s holds no trace: the ktrace module was not loaded", path);
+	memset(catalog, 0, sizeof(*catalog));
+	kt_memory_read(&dump->memory, address, catalog, sizeof(*catalog));
+	if (!kt_is_magic(catalog->magic, KTRACE_CATALOG_MAGIC_INVERTED) ||
+	    !kt_is_original(&dump->memory, address, &catalog->image))
+		return false;
+	if (catalog->nr_slots <= KTRACE_CATALOG_SLOTS && catalog->slots % sizeof(*slots) == 0 &&
+	    catalog->slots + catalog->nr_slots * sizeof(*slots) <=
+	    (uint64_t)catalog->image.nr_pages * catalog->image.page_size)
+		data = gather(dump, address, &catalog->image);
+	if (!data)
+		return true;
+	slots = (const uint64_t *)(data + catalog->slots);
+	for (uint32_t i = 0; i < catalog->nr_slots; i++)
+		if (slots[i])
+			g_array_append_val(dump->slots, slots[i]);
+	return true;
 }
 
-static GArray *read_rows(struct dump *dump, uint64_t address, const struct ktrace_entry *entry,
-			 unsigned int row_size)
+/* No checksum guards the header, but its entries repeat the session. */
+static bool session_is_confirmed(struct dump *dump)
+{
+	for (unsigned int i = 0; i < dump->slots->len; i++) {
+		uint64_t session = 0;
+
+		kt_memory_read(&dump->memory, g_array_index(dump->slots, uint64_t, i), &session,
+			       sizeof(session));
+		if (session && session == dump->catalog.image.session)
+			return true;
+	}
+	return false;
+}
+
+static int fail_empty(const struct kt_memory *memory, bool anchored)
+{
+	const char *name = memory->input.name;
+
+	if (!memory->kdump)
+		return kt_fail(EBADMSG, "%s is not a crash dump, nor a RAM image with a trace in it",
+			       name);
+	if (memory->unreadable || memory->input.partial || anchored)
+		return kt_fail(ENODATA, "%s is cut short or damaged, and what is left has no trace",
+			       name);
+	return kt_fail(ENODATA, "%s holds no trace: the ktrace module was not loaded", name);
+}
+
+static int find_catalog(struct dump *dump)
+{
+	const struct kt_found *newest;
+	uint64_t anchor, orphan;
+	bool unlisted, found;
+	int err;
+
+	anchor = kt_follow_anchor(&dump->memory, &unlisted);
+	found = anchor && read_catalog(dump, anchor);
+	if (found && session_is_confirmed(dump))
+		return 0;
+	err = kt_survey(&dump->memory, &dump->survey);
+	if (err)
+		return err;
+	/* If the anchor leads to a lost page, any catalog elsewhere is an earlier boot's. */
+	newest = anchor ? NULL : kt_survey_newest(&dump->survey);
+	orphan = kt_survey_orphan(&dump->survey);
+	if (newest)
+		found = read_catalog(dump, newest->address);
+	if (!found && !orphan)
+		return fail_empty(&dump->memory, anchor);
+
+	if (unlisted)
+		kt_note("the kernel does not list ktrace's device, so this trace may be an earlier boot's");
+	if (!found) {
+		kt_note("the catalog's first page is lost, and with it the panic marker and the date");
+		dump->catalog = (struct ktrace_catalog){ .image.version = KTRACE_CATALOG_VERSION };
+	}
+	if (orphan && !session_is_confirmed(dump))
+		dump->catalog.image.session = orphan;
+	else if (orphan)
+		kt_note("passing over rings of another boot, whose catalog is lost");
+	return 0;
+}
+
+static void *read_rows(struct dump *dump, uint64_t address, const struct ktrace_entry *entry,
+		       size_t row_size)
 {
 	uint64_t start = (entry->size + KTRACE_ROW_ALIGN - 1) & ~(KTRACE_ROW_ALIGN - 1);
-	GArray *rows = g_array_new(false, true, row_size);
+	void *rows = g_malloc0_n(entry->nr_rows, row_size);
 
-	g_array_set_size(rows, entry->nr_rows);
-	kt_memory_read(&dump->memory, address + start, rows->data, (size_t)rows->len * row_size);
+	kt_memory_read(&dump->memory, address + start, rows, entry->nr_rows * row_size);
 	return rows;
+}
+
+static void add_counters(struct dump *dump, uint64_t address, struct ktrace_probe_entry *probe)
+{
+	g_autofree struct ktrace_counters *rows = NULL;
+
+	rows = read_rows(dump, address, &probe->entry, sizeof(*rows));
+	for (uint32_t cpu = 0; cpu < probe->entry.nr_rows; cpu++)
+		ktrace_counters_add(&probe->counters, &rows[cpu]);
+}
+
+static void add_rings(struct dump *dump, uint64_t address, const struct ktrace_entry *buffer)
+{
+	g_autofree uint64_t *rows = read_rows(dump, address, buffer, sizeof(*rows));
+
+	for (uint32_t cpu = 0; cpu < buffer->nr_rows; cpu++)
+		if (rows[cpu])
+			g_tree_insert(dump->rings, ring_key(buffer->id, cpu),
+				      GSIZE_TO_POINTER(rows[cpu]));
 }
 
 static int load_entry(struct dump *dump, uint64_t address)
 {
-	struct ktrace_entry head = { 0 }, *entry;
+	g_autofree struct ktrace_entry *entry = NULL;
+	struct ktrace_entry head = { 0 };
 	int err;
 
 	kt_memory_read(&dump->memory, address, &head, sizeof(head));
@@ -102,104 +207,191 @@ static int load_entry(struct dump *dump, uint64_t address)
 		return kt_fail(EBADMSG, "the entry at 0x%" PRIx64 " is missing", address);
 	if (ktrace_inventory_find(dump->trace->inventory, head.type, head.id))
 		return kt_fail(EBADMSG, "two catalog entries have the id %u", head.id);
+	/* Only those in the kernel have rows. A copy may be of a buffer that is long gone. */
+	if (!head.nr_rows && (head.type == KTRACE_ENTRY_BUFFER || head.type == KTRACE_ENTRY_PROBE))
+		return kt_fail(EBADMSG, "the entry at 0x%" PRIx64 " is a copy", address);
+	err = spend(&dump->claims, head.size / 64 + 8 * head.nr_rows);
+	if (err)
+		return err;
+
 	entry = g_malloc0(head.size);
 	kt_memory_read(&dump->memory, address, entry, head.size);
-
-	if (head.type == KTRACE_ENTRY_PROBE && head.size >= sizeof(struct ktrace_probe_entry)) {
-		GArray *rows = read_rows(dump, address, &head, sizeof(struct ktrace_counters));
-
-		for (unsigned int i = 0; i < rows->len; i++)
-			ktrace_counters_add(&((struct ktrace_probe_entry *)entry)->counters,
-					    &g_array_index(rows, struct ktrace_counters, i));
-		g_array_unref(rows);
-	}
+	memcpy(entry, &head, sizeof(head));
+	if (head.type == KTRACE_ENTRY_PROBE && head.size >= sizeof(struct ktrace_probe_entry))
+		add_counters(dump, address, (struct ktrace_probe_entry *)entry);
 	err = kt_inventory_add(dump->trace->inventory, entry, head.size);
-	g_free(entry);
 	if (!err && head.type == KTRACE_ENTRY_BUFFER)
-		g_hash_table_insert(dump->rings, GUINT_TO_POINTER(head.id),
-				    read_rows(dump, address, &head, sizeof(uint64_t)));
+		add_rings(dump, address, &head);
 	return err;
 }
 
-static int load_catalog(struct dump *dump)
+static const struct ktrace_buffer_entry *buffer_of(const struct dump *dump, uint32_t id)
 {
-	const struct ktrace_catalog *catalog = &dump->catalog;
+	return ktrace_inventory_find(dump->trace->inventory, KTRACE_ENTRY_BUFFER, id);
+}
+
+static bool has_probes(const struct dump *dump)
+{
+	return ktrace_inventory_next(dump->trace->inventory, KTRACE_ENTRY_PROBE, NULL);
+}
+
+/* A lost page of slots looks like free ones, so look also for what should be there. */
+static bool load_slots(struct dump *dump)
+{
+	const struct ktrace_probe_entry *probe;
 	unsigned int damaged = 0;
-	const uint64_t *slots;
-	uint8_t *data;
-	int err;
 
-	err = kt_inventory_set_header(dump->trace->inventory, catalog, sizeof(*catalog));
-	if (err)
-		return err;
-	if (catalog->nr_slots > KTRACE_CATALOG_SLOTS || catalog->slots % sizeof(*slots) ||
-	    catalog->slots + catalog->nr_slots * sizeof(*slots) >
-	    (uint64_t)catalog->image.nr_pages * catalog->image.page_size)
-		return kt_fail(EBADMSG, "the catalog is damaged: its slots lie outside it");
-	data = gather(&dump->memory, dump->address, &catalog->image);
-	if (!data)
-		return kt_fail(ENOMEM, "cannot read the catalog: %s", ktrace_error());
+	for (unsigned int i = 0; i < dump->slots->len; i++)
+		damaged += !!load_entry(dump, g_array_index(dump->slots, uint64_t, i));
+	if (damaged) {
+		kt_note("%u of the catalog's slots lead to no whole entry; the last: %s", damaged,
+			ktrace_error());
+		return false;
+	}
+	ktrace_for_each_entry(probe, dump->trace->inventory, KTRACE_ENTRY_PROBE)
+		if (!buffer_of(dump, probe->buffer))
+			return false;
+	return g_tree_nnodes(dump->rings);
+}
 
-	slots = (const uint64_t *)(data + catalog->slots);
-	for (uint32_t i = 0; i < catalog->nr_slots; i++)
-		if (slots[i] && load_entry(dump, slots[i]))
-			damaged++;
-	g_free(data);
-	if (damaged)
-		kt_note("%u of the catalog's entries are lost, and the events that need them; the last: %s",
-			damaged, ktrace_error());
+static void consider_entries(uint64_t address, const void *page, void *context)
+{
+	struct dump *dump = context;
+	const uint64_t *words = page;
+
+	for (size_t i = 0; i < dump->memory.page_size / sizeof(*words); i++)
+		if (words[i] == dump->catalog.image.session)
+			load_entry(dump, address + i * sizeof(*words));
+}
+
+/* A ring says all that decoding needs to know of its buffer. */
+static void stand_in_for_buffer(struct dump *dump, const struct kt_found *found)
+{
+	struct ktrace_ring ring = { 0 };
+	struct ktrace_buffer_entry buffer = {
+		.entry = {
+			.session = found->session,
+			.size = sizeof(buffer),
+			.id = found->buffer,
+			.type = KTRACE_ENTRY_BUFFER,
+			.constant = offsetof(struct ktrace_buffer_entry, name),
+		},
+	};
+
+	kt_memory_read(&dump->memory, found->address, &ring, sizeof(ring));
+	g_snprintf(buffer.name, sizeof(buffer.name), "lost_%u", found->buffer);
+	buffer.size = ring.abi.buf_size;
+	buffer.subbuf_size = ring.abi.subbuf_size;
+	buffer.mode = ring.abi.mode;
+	buffer.entry.checksum = ktrace_entry_checksum(&buffer.entry);
+	if (!kt_inventory_add(dump->trace->inventory, &buffer, sizeof(buffer)))
+		kt_note("a buffer's catalog entry is lost; it is called %s here", buffer.name);
+}
+
+static int search_for_the_rest(struct dump *dump)
+{
+	int err = kt_survey(&dump->memory, &dump->survey) ?:
+		  kt_memory_scan(&dump->memory, consider_entries, dump);
+
+	for (unsigned int i = 0; !err && i < dump->survey.rings->len; i++) {
+		const struct kt_found *ring = &g_array_index(dump->survey.rings, struct kt_found, i);
+
+		if (ring->session != dump->catalog.image.session || ring->cpu >= MAX_ROWS)
+			continue;
+		if (!buffer_of(dump, ring->buffer))
+			stand_in_for_buffer(dump, ring);
+		g_tree_insert(dump->rings, ring_key(ring->buffer, ring->cpu),
+			      GSIZE_TO_POINTER(ring->address));
+	}
+	if (!err && !has_probes(dump))
+		kt_note("no probe's catalog entry is left, and an event cannot be decoded without it");
+	return err;
+}
+
+static int read_ring_header(struct dump *dump, void *key, uint64_t address,
+			    struct ktrace_ring *ring)
+{
+	memset(ring, 0, sizeof(*ring));
+	kt_memory_read(&dump->memory, address, ring, sizeof(*ring));
+	if (!kt_is_original(&dump->memory, address, &ring->image) ||
+	    (uint64_t)ring->image.nr_pages * ring->image.page_size != ring->abi.mmap_length ||
+	    ring_key(ring->buffer, ring->cpu) != key)
+		return kt_fail(EBADMSG, "its first page is missing or damaged");
 	return 0;
 }
 
-static int load_ring(struct dump *dump, const struct ktrace_buffer_entry *buffer, uint32_t cpu,
-		     uint64_t address)
+static bool rings_agree(struct dump *dump)
 {
-	struct ktrace_ring ring = { 0 };
-	uint64_t size;
-	void *data;
+	struct ktrace_ring ring;
 
-	kt_memory_read(&dump->memory, address, &ring, sizeof(ring));
-	size = (uint64_t)ring.image.nr_pages * ring.image.page_size;
-	if (!is_original(&dump->memory, address, &ring.image) || size != ring.abi.mmap_length ||
-	    ring.buffer != buffer->entry.id || ring.cpu != cpu)
-		return kt_fail(EBADMSG, "its first page is missing or damaged");
-	data = gather(&dump->memory, address, &ring.image);
-	return data ? kt_trace_add_image(dump->trace, buffer, cpu, data, size) : kt_errno();
+	for (GTreeNode *node = g_tree_node_first(dump->rings); node; node = g_tree_node_next(node))
+		if (read_ring_header(dump, g_tree_node_key(node),
+				     GPOINTER_TO_SIZE(g_tree_node_value(node)), &ring) ||
+		    (!has_probes(dump) && ring.produced != ring.consumed))
+			return false;
+	return true;
 }
 
-static void load_rings(struct dump *dump)
+static gboolean load_ring(void *key, void *value, void *context)
 {
+	uint64_t address = GPOINTER_TO_SIZE(value);
+	uint32_t cpu = GPOINTER_TO_UINT(key);
 	const struct ktrace_buffer_entry *buffer;
+	struct dump *dump = context;
+	struct ktrace_ring ring;
+	void *data = NULL;
 
-	ktrace_for_each_entry(buffer, dump->trace->inventory, KTRACE_ENTRY_BUFFER) {
-		GArray *rows = g_hash_table_lookup(dump->rings, GUINT_TO_POINTER(buffer->entry.id));
+	buffer = buffer_of(dump, GPOINTER_TO_SIZE(key) >> 32);
+	if (!buffer || !kt_trace_wants(dump->trace, buffer))
+		return false;
+	if (!read_ring_header(dump, key, address, &ring))
+		data = gather(dump, address, &ring.image);
+	if (!data || kt_trace_add_image(dump->trace, buffer, cpu, data, ring.abi.mmap_length))
+		kt_trace_add_lost(dump->trace, buffer, cpu);
+	return false;
+}
 
-		for (uint32_t cpu = 0; kt_trace_wants(dump->trace, buffer) && cpu < rows->len;
-		     cpu++) {
-			uint64_t address = g_array_index(rows, uint64_t, cpu);
+static int load(struct dump *dump)
+{
+	int err = find_catalog(dump) ?:
+		  kt_inventory_set_header(dump->trace->inventory, &dump->catalog,
+					  sizeof(dump->catalog));
 
-			if (address && load_ring(dump, buffer, cpu, address))
-				kt_trace_add_lost(dump->trace, buffer, cpu);
-		}
-	}
+	if (!err && !(load_slots(dump) && rings_agree(dump)))
+		err = search_for_the_rest(dump);
+	err = err ?: kt_trace_check_buffer(dump->trace);
+	if (err)
+		return err;
+	if (!g_tree_nnodes(dump->rings))
+		kt_note("the dump has a catalog and no ring: every buffer was destroyed, or is lost");
+	g_tree_foreach(dump->rings, load_ring, dump);
+	kt_autopsy(dump->trace, &dump->memory);
+	if (dump->memory.unreadable)
+		kt_note("%s is cut short or damaged: some of its pages cannot be read",
+			dump->memory.input.name);
+	return 0;
+}
+
+struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const char *buffer)
+{
+	struct dump dump = { .trace = kt_trace_new(buffer) };
+	int err = kt_memory_open_parts(&dump.memory, paths);
+
+	if (err)
+		return kt_trace_opened(dump.trace, err);
+	dump.slots = g_array_new(false, false, sizeof(uint64_t));
+	dump.rings = g_tree_new(compare_keys);
+	dump.claims = dump.memory.input.size;
+	dump.pages = kt_memory_capacity(&dump.memory);
+	err = load(&dump);
+	g_tree_destroy(dump.rings);
+	g_array_unref(dump.slots);
+	kt_survey_clear(&dump.survey);
+	kt_memory_close(&dump.memory);
+	return kt_trace_opened(dump.trace, err);
 }
 
 struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer)
 {
-	struct dump dump = { .trace = kt_trace_new(buffer) };
-	int err = kt_memory_open(&dump.memory, path);
-
-	if (err)
-		return kt_trace_opened(dump.trace, err);
-	dump.rings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	err = find_catalog(&dump, path) ?: load_catalog(&dump) ?: kt_trace_check_buffer(dump.trace);
-	if (!err) {
-		load_rings(&dump);
-		kt_autopsy(dump.trace, &dump.memory);
-	}
-	if (!err && dump.memory.unreadable)
-		kt_note("%s is cut short or damaged: some of its pages cannot be read", path);
-	g_hash_table_destroy(dump.rings);
-	kt_memory_close(&dump.memory);
-	return kt_trace_opened(dump.trace, err);
+	return ktrace_trace_open_parts((const char *[]){ path, NULL }, buffer);
 }

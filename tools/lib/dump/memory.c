@@ -1,71 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Read physical memory through libkdumpfile. */
+/* Read physical memory through libkdumpfile, or from a plain image of RAM. */
 #include <gelf.h>
 #include <unistd.h>
 
 #include "../error.h"
 #include "../trace/io.h"
 #include "memory.h"
+#include "pages.h"
 
 #define MIN_PAGE_SIZE	4096
 #define MAX_PAGE_SIZE	65536
+#define SCAN_CHUNK	((size_t)256 << 10)
+/* What a page takes in a kdump-compressed file at the least: its descriptor. */
+#define MIN_PAGE_BYTES	24
+
+/* Memory that lies in the file as it is. */
+struct extent {
+	uint64_t address, offset, size;
+};
+
+struct scan {
+	struct kt_memory *memory;
+	kt_page_fn *visit;
+	void *context;
+	uint8_t *buffer;
+	uint64_t done;		/* bytes */
+};
+
+static int first_fd(const struct kt_memory *memory)
+{
+	return g_array_index(memory->input.fds, int, 0);
+}
+
+static void add_extent(struct kt_memory *memory, uint64_t address, uint64_t offset, uint64_t size)
+{
+	uint64_t skip = -address % memory->page_size;
+	struct extent extent = { address + skip, offset + skip, size - skip };
+
+	if (size > skip)
+		g_array_append_val(memory->extents, extent);
+}
 
 /* libkdumpfile reads zeros beyond the end of an ELF file, and reports nothing. */
-static bool is_cut_elf(int fd)
+static void list_segments(struct kt_memory *memory)
 {
-	uint64_t size = lseek(fd, 0, SEEK_END);
+	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
 	size_t count = 0;
-	bool cut = false;
 	GElf_Phdr load;
 	Elf *elf;
 
 	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (elf_kind(elf) == ELF_K_ELF)
-		cut = elf_getphdrnum(elf, &count);
-	for (size_t i = 0; !cut && i < count; i++)
-		cut = !gelf_getphdr(elf, (int)i, &load) ||
-		      (load.p_filesz && load.p_offset + load.p_filesz > size);
+	elf = elf_begin(first_fd(memory), ELF_C_READ, NULL);
+	if (elf_kind(elf) == ELF_K_ELF) {
+		memory->extents = g_array_new(false, false, sizeof(struct extent));
+		memory->unreadable = elf_getphdrnum(elf, &count);
+	}
+	for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &load); i++) {
+		uint64_t there = load.p_offset < size ? MIN(load.p_filesz, size - load.p_offset) : 0;
+
+		memory->unreadable |= there < load.p_filesz;
+		if (load.p_type == PT_LOAD)
+			add_extent(memory, load.p_paddr, load.p_offset, there);
+	}
 	elf_end(elf);
-	return cut;
 }
 
-static int open_kdump(struct kt_memory *memory, const char *path)
+/* Nothing marks such a file, so only a trace in it shows that it is one. */
+static void open_ram(struct kt_memory *memory)
 {
+	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
+
+	kdump_free(g_steal_pointer(&memory->kdump));
+	memory->page_size = MIN_PAGE_SIZE;
+	memory->nr_pages = size / MIN_PAGE_SIZE;
+	memory->extents = g_array_new(false, false, sizeof(struct extent));
+	add_extent(memory, 0, 0, size);
+}
+
+static kdump_status open_context(kdump_ctx_t *kdump, const struct kt_input *input)
+{
+	/* A mapping of a dump that was cut short would end in SIGBUS. */
+	return kdump_set_number_attr(kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ?:
+	       kdump_open_fdset(kdump, input->fds->len, (const int *)input->fds->data);
+}
+
+static int open_pages(struct kt_memory *memory)
+{
+	kdump_ctx_t *reader = kdump_new();
+
+	if (reader && !open_context(reader, &memory->input)) {
+		memory->pages = kt_pages_new(memory->kdump, reader, memory->page_size);
+		return 0;
+	}
+	if (reader)
+		kdump_free(reader);
+	return kt_fail(ENOMEM, "there is no memory to read %s", memory->input.name);
+}
+
+static int open_kdump(struct kt_memory *memory)
+{
+	const struct kt_input *input = &memory->input;
 	kdump_num_t page_size, nr_pages;
+	kdump_status status;
 
 	memory->kdump = kdump_new();
 	if (!memory->kdump)
-		return kt_fail(ENOMEM, "there is no memory to read %s", path);
-	/* A mapping of a dump that was cut short would end in SIGBUS. */
-	if (kdump_set_number_attr(memory->kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
-	    kdump_open_fd(memory->kdump, memory->fd) ||
-	    kdump_get_number_attr(memory->kdump, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
+		return kt_fail(ENOMEM, "there is no memory to read %s", input->name);
+	status = open_context(memory->kdump, input);
+	if (status == KDUMP_ERR_NOTIMPL && strstr(kdump_get_err(memory->kdump), "Unknown file")) {
+		open_ram(memory);
+		return 0;
+	}
+	if (status || kdump_get_number_attr(memory->kdump, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
 	    kdump_get_number_attr(memory->kdump, "max_pfn", &nr_pages))
-		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", path,
+		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", input->name,
 			       kdump_get_err(memory->kdump));
 	if (page_size < MIN_PAGE_SIZE || page_size > MAX_PAGE_SIZE)
-		return kt_fail(EBADMSG, "%s is damaged: its page size makes no sense", path);
+		return kt_fail(EBADMSG, "%s is damaged: its page size makes no sense", input->name);
 	memory->page_size = page_size;
 	memory->nr_pages = nr_pages;
-	memory->unreadable = is_cut_elf(memory->fd);
-	return 0;
+	list_segments(memory);
+	return memory->extents ? 0 : open_pages(memory);
+}
+
+int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths)
+{
+	int err;
+
+	*memory = (struct kt_memory){ 0 };
+	err = kt_input_open(&memory->input, paths) ?: open_kdump(memory);
+	if (err)
+		kt_memory_close(memory);
+	return err;
 }
 
 int kt_memory_open(struct kt_memory *memory, const char *path)
 {
-	uint64_t size;
-	int err;
-
-	*memory = (struct kt_memory){ .fd = kt_open_file(path, &size) };
-	if (memory->fd < 0 && errno == ESPIPE)
-		return kt_fail(ESPIPE, "%s is not a regular file", path);
-	if (memory->fd < 0)
-		return kt_fail_errno("cannot read %s", path);
-	err = kt_unflatten(&memory->fd, path) ?: open_kdump(memory, path);
-	if (err)
-		kt_memory_close(memory);
-	return err;
+	return kt_memory_open_parts(memory, (const char *[]){ path, NULL });
 }
 
 void kt_memory_close(struct kt_memory *memory)
@@ -73,34 +144,98 @@ void kt_memory_close(struct kt_memory *memory)
 	kt_virtual_free(memory->virtual);
 	if (memory->kdump)
 		kdump_free(memory->kdump);
-	close(memory->fd);
+	kt_pages_free(memory->pages);
+	if (memory->extents)
+		g_array_unref(memory->extents);
+	kt_input_close(&memory->input);
+}
+
+uint64_t kt_memory_capacity(const struct kt_memory *memory)
+{
+	return memory->input.size / (memory->extents ? memory->page_size : MIN_PAGE_BYTES) + 1;
 }
 
 void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t size)
 {
+	if (!memory->kdump) {
+		memory->unreadable |= kt_read_at(first_fd(memory), to, size, address) !=
+				      (ssize_t)size;
+		return;
+	}
 	for (size_t done = 0, part; done < size; done += part) {
 		kdump_status status;
 		size_t length;
 
 		part = MIN(size - done, memory->page_size - (address + done) % memory->page_size);
 		length = part;
-		status = kdump_read(memory->kdump, KDUMP_MACHPHYSADDR, address + done,
-				    (char *)to + done, &length);
+		if (memory->pages)
+			status = kt_pages_read(memory->pages, address + done, (char *)to + done, part);
+		else
+			status = kdump_read(memory->kdump, KDUMP_MACHPHYSADDR, address + done,
+					    (char *)to + done, &length);
 		if (status != KDUMP_OK && status != KDUMP_ERR_NODATA)
 			memory->unreadable = true;
 	}
 }
 
-int kt_memory_scan(struct kt_memory *memory, void (*visit)(uint64_t address, void *context),
-		   void *context)
+/* Holes are skipped, and segments that overlap cannot make it read much more than the file. */
+static void scan_extent(struct scan *scan, const struct extent *extent)
 {
+	struct kt_memory *memory = scan->memory;
+	uint64_t page = memory->page_size, limit = 2 * memory->input.size + SCAN_CHUNK;
+
+	for (uint64_t at = 0; at < extent->size && scan->done < limit; at += SCAN_CHUNK) {
+		off_t data = lseek(first_fd(memory), (off_t)(extent->offset + at), SEEK_DATA);
+		ssize_t got;
+
+		if (data < 0 && errno == ENXIO)
+			return;
+		if (data > 0)
+			at = MAX(at, (data - extent->offset) / page * page);
+		if (at >= extent->size)
+			return;
+		got = kt_read_at(first_fd(memory), scan->buffer, MIN(SCAN_CHUNK, extent->size - at),
+				 extent->offset + at);
+		memory->unreadable |= got < 0;
+		got = MAX(got, 0);
+		memset(scan->buffer + got, 0, -got % page);
+		for (ssize_t i = 0; i < got; i += (ssize_t)page)
+			scan->visit(extent->address + at + i, scan->buffer + i, scan->context);
+		scan->done += MAX((uint64_t)got, page);
+		kt_progress("searching", extent->offset + at, memory->input.size);
+	}
+}
+
+static int scan_bitmap(struct scan *scan)
+{
+	struct kt_memory *memory = scan->memory;
+	/* The file has a bit for each page. */
+	uint64_t end = MIN(memory->nr_pages, 8 * memory->input.size);
 	kdump_attr_t pages;
 
 	if (kdump_get_attr(memory->kdump, KDUMP_ATTR_FILE_PAGEMAP, &pages))
 		return kt_fail(EBADMSG, "cannot list the dump's pages: %s",
 			       kdump_get_err(memory->kdump));
-	for (kdump_addr_t page = 0;
-	     !kdump_bmp_find_set(pages.val.bitmap, &page) && page < memory->nr_pages; page++)
-		visit(page * memory->page_size, context);
+	for (kdump_addr_t page = 0; page < end; page++) {
+		/* libkdumpfile 0.5 looks no further than the end of one part. */
+		if (kdump_bmp_find_set(pages.val.bitmap, &page))
+			continue;
+		memset(scan->buffer, 0, memory->page_size);
+		kt_memory_read(memory, page * memory->page_size, scan->buffer, memory->page_size);
+		scan->visit(page * memory->page_size, scan->buffer, scan->context);
+		kt_progress("searching", page * memory->page_size, end * memory->page_size);
+	}
 	return 0;
+}
+
+int kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context)
+{
+	g_autofree uint8_t *buffer = g_malloc(SCAN_CHUNK);
+	struct scan scan = { memory, visit, context, buffer, 0 };
+	int err = memory->extents ? 0 : scan_bitmap(&scan);
+
+	for (unsigned int i = 0; memory->extents && i < memory->extents->len; i++)
+		scan_extent(&scan, &g_array_index(memory->extents, struct extent, i));
+	kt_progress(NULL, 0, 0);
+	return err;
 }

@@ -6,12 +6,15 @@
 #include <stdint.h>
 #include <libkdumpfile/kdumpfile.h>
 
+#include "input.h"
 #include "space.h"
 
 /* The physical memory in a dump. */
 struct kt_memory {
-	kdump_ctx_t *kdump;
-	int fd;
+	struct kt_input input;
+	kdump_ctx_t *kdump;	/* NULL for a plain image of RAM */
+	GArray *extents;	/* where pages lie in the file as they are, */
+	struct kt_pages *pages;	/* or else this */
 	uint64_t page_size;
 	uint64_t nr_pages;	/* that the machine had, holes too */
 	bool unreadable;	/* the file does not yield some page that it should have */
@@ -19,7 +22,11 @@ struct kt_memory {
 };
 
 int kt_memory_open(struct kt_memory *memory, const char *path);
+int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths);
 void kt_memory_close(struct kt_memory *memory);
+
+/* How many pages with data the file could hold. */
+uint64_t kt_memory_capacity(const struct kt_memory *memory);
 
 /*
  * Bytes that the dump does not have are left as they were, so pass zeros: pages
@@ -27,9 +34,10 @@ void kt_memory_close(struct kt_memory *memory);
  */
 void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t size);
 
-/* Call @visit with the address of each page that the dump has. */
-int kt_memory_scan(struct kt_memory *memory, void (*visit)(uint64_t address, void *context),
-		   void *context);
+typedef void kt_page_fn(uint64_t address, const void *page, void *context);
+
+/* Visit each page that the dump has. One may come twice, and one of zeros not at all. */
+int kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context);
 
 /*
  * The kernel's view, by its VMCOREINFO and page tables. A read fails where nothing
@@ -43,8 +51,5 @@ struct kt_symtab *kt_memory_symtab(struct kt_memory *memory);
 struct kt_symtab *kt_memory_take_symtab(struct kt_memory *memory);
 bool kt_memory_translate(struct kt_memory *memory, uint64_t address, uint64_t *physical);
 void kt_virtual_free(struct kt_virtual *virtual);
-
-/* If @fd is in makedumpfile's flattened format, swap it for a file that is not. */
-int kt_unflatten(int *fd, const char *path);
 
 #endif

@@ -44,6 +44,8 @@ static bool read_virtual(void *context, uint64_t address, void *to, size_t size)
 
 static int open_virtual(struct kt_memory *memory, struct kt_virtual *virtual)
 {
+	if (!memory->kdump)
+		return kt_fail(ENODATA, "a RAM image has no VMCOREINFO");
 	if (kdump_set_string_attr(memory->kdump, KDUMP_ATTR_OSTYPE, "linux") == KDUMP_OK &&
 	    kdump_vmcoreinfo_raw(memory->kdump, &virtual->vmcoreinfo) != KDUMP_OK)
 		return kt_fail(ENODATA, "the dump has no VMCOREINFO");

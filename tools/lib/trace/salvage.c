@@ -108,6 +108,10 @@ static void finish(struct salvage *s, struct kt_packet *packet)
 	header->checksum = kt_packet_checksum(packet);
 	header->end = cursor.time;
 
+	if (header->gap_overwritten || (!s->time && header->first_event))
+		s->stream.since = MAX(s->stream.since, header->begin ?: UINT64_MAX);
+	if (cursor.at != cursor.end)
+		s->stream.since = UINT64_MAX;
 	s->time = cursor.time;
 	s->next_event = header->first_event + header->events;
 	s->discarded = MAX(s->discarded, header->discarded);

@@ -24,6 +24,7 @@ struct kt_stream {
 	int (*next)(struct kt_stream *stream, struct kt_packet *packet);
 	void (*release)(struct kt_stream *stream);
 	const struct kt_image *image;	/* if the packets come from a copy of a ring */
+	uint64_t since;			/* for those: when the part that was kept starts */
 	struct kt_reader *reader;	/* the merge's */
 };
 

@@ -123,6 +123,23 @@ const struct ktrace_inventory *ktrace_trace_inventory(const struct ktrace_trace 
 	return trace->inventory;
 }
 
+uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
+				  const struct ktrace_buffer_entry *buffer)
+{
+	uint64_t since = 0;
+	bool read = false;
+
+	for (unsigned int i = 0; i < trace->streams->len; i++) {
+		const struct kt_stream *stream = trace->streams->pdata[i];
+
+		if (stream->buffer != buffer)
+			continue;
+		read = true;
+		since = MAX(since, stream->image ? stream->since : UINT64_MAX);
+	}
+	return read ? since : UINT64_MAX;
+}
+
 void ktrace_trace_stop(struct ktrace_trace *trace)
 {
 	trace->stopping = true;

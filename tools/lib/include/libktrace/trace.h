@@ -141,12 +141,49 @@ struct ktrace_trace *ktrace_trace_open_snapshot(const char *buffer);
 
 /**
  * ktrace_trace_open_dump() - find the buffers in a crash dump
- * @path: an ELF, kdump-compressed or flattened dump
+ * @path: an ELF, kdump-compressed or flattened dump or an image of RAM, which
+ *	may be compressed; a folder that kdump left; or "-" for standard input
  * @buffer: a name, or NULL
  *
  * Return: a trace.
  */
 struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer);
+
+/**
+ * ktrace_trace_open_parts() - the same for a dump that makedumpfile has split
+ * @paths: its parts in any order, and then NULL
+ * @buffer: a name, or NULL
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const char *buffer);
+
+/**
+ * typedef ktrace_progress_fn - hears often of a pass through a whole dump
+ * @what: a verb, such as "searching"; NULL when the pass is over
+ * @done: bytes so far
+ * @total: bytes in all, or 0 if that is not known
+ * @context: as given to ktrace_set_progress_handler()
+ */
+typedef void ktrace_progress_fn(const char *what, uint64_t done, uint64_t total, void *context);
+
+/**
+ * ktrace_set_progress_handler() - follow the opening of dumps
+ * @handler: or NULL
+ * @context: passed to @handler
+ */
+void ktrace_set_progress_handler(ktrace_progress_fn *handler, void *context);
+
+/**
+ * ktrace_trace_whole_since() - say from which time on every CPU has data
+ * @trace: a dump or snapshot that was read or saved to its end
+ * @buffer: one of its buffers
+ *
+ * Return: the time before which some CPU's events were overwritten or consumed;
+ * 0 if none were; UINT64_MAX if a ring is lost, or cannot all be decoded.
+ */
+uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
+				  const struct ktrace_buffer_entry *buffer);
 
 /**
  * ktrace_trace_open_folder() - read what a &struct ktrace_writer saved

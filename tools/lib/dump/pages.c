@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * After a page has failed to read, libkdumpfile 0.5's cache can hand out a NULL
+ * buffer, and the next read crashes. A new cache cures that, but address
+ * translation keeps pointers into the old one. So pages are read in a context
+ * of their own, which translates nothing.
+ */
+#include <glib.h>
+
+#include "pages.h"
+
+#define CACHE_PAGES	16
+
+struct kt_pages {
+	kdump_ctx_t *reader;
+	size_t page_size;
+	unsigned int renewals;
+};
+
+/* It takes a change of size. */
+static void renew_cache(struct kt_pages *pages)
+{
+	if (kdump_set_number_attr(pages->reader, "cache.size", CACHE_PAGES + pages->renewals++ % 2))
+		g_error("out of memory");
+}
+
+kdump_status kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size)
+{
+	kdump_status status = kdump_read(pages->reader, KDUMP_MACHPHYSADDR, address, to, &size);
+
+	if (status != KDUMP_OK)
+		renew_cache(pages);
+	return status;
+}
+
+static void put_table(const addrxlat_buffer_t *buffer)
+{
+	g_free((void *)buffer->ptr);
+}
+
+/* A table that is missing maps nothing. */
+static addrxlat_status get_table(const addrxlat_cb_t *callbacks, addrxlat_buffer_t *buffer)
+{
+	struct kt_pages *pages = callbacks->priv;
+	void *table = g_malloc0(pages->page_size);
+
+	buffer->addr.addr -= buffer->addr.addr % pages->page_size;
+	kt_pages_read(pages, buffer->addr.addr, table, pages->page_size);
+	buffer->ptr = table;
+	buffer->size = pages->page_size;
+	buffer->byte_order = ADDRXLAT_HOST_ENDIAN;
+	buffer->put_page = put_table;
+	return ADDRXLAT_OK;
+}
+
+struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t page_size)
+{
+	struct kt_pages *pages = g_new(struct kt_pages, 1);
+	addrxlat_cb_t *callbacks;
+	addrxlat_ctx_t *context;
+
+	*pages = (struct kt_pages){ .reader = reader, .page_size = page_size };
+	renew_cache(pages);
+	/* If this fails, so will all translation. */
+	if (kdump_get_addrxlat(kdump, &context, NULL))
+		return pages;
+	callbacks = addrxlat_ctx_add_cb(context);
+	if (!callbacks)
+		g_error("out of memory");
+	callbacks->priv = pages;
+	callbacks->get_page = get_table;
+	addrxlat_ctx_decref(context);
+	return pages;
+}
+
+void kt_pages_free(struct kt_pages *pages)
+{
+	if (pages)
+		kdump_free(pages->reader);
+	g_free(pages);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The pages of a kdump-compressed dump, of which any may be missing. */
+#ifndef KT_PAGES_H
+#define KT_PAGES_H
+
+#include <libkdumpfile/kdumpfile.h>
+
+struct kt_pages;
+
+/*
+ * Takes over @reader, a second context on the files of @kdump, and has @kdump
+ * read its page tables through that. Free it after @kdump.
+ */
+struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t page_size);
+void kt_pages_free(struct kt_pages *pages);
+
+kdump_status kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size);
+
+#endif
