@@ -21,11 +21,12 @@ load_crash_kernel() {
 save_dump() {
 	local file=$KTRACE_OUT/vmcore.$1
 
-	rm -f "$file"
+	rm -rf "$file"
 	case $1 in
 	elf)        dd if=/proc/vmcore of="$file" bs=256K conv=sparse status=none ;;
 	compressed) makedumpfile -c -d 31 /proc/vmcore "$file" ;;
 	flattened)  makedumpfile -F -c -d 31 /proc/vmcore > "$file" ;;
+	trace)      ktracectl recover /proc/vmcore -o "$file" ;;
 	esac
 }
 

@@ -19,6 +19,8 @@
 #:       --icount          one CPU, on which a nanosecond is an instruction
 #:       --kdump FORMATS   the command must crash the guest. kdump then writes
 #:                         DIR/vmcore.FORMAT for each of elf,compressed,flattened
+#:                         and trace, which is recovered from /proc/vmcore
+#:       --qemu WORD       one more argument for QEMU
 #:       --expect REGEX    a complaint of the kernel's that is no failure
 #:
 #: The exit status is the command's; or 124 if time ran out, or 125 if the guest
@@ -40,7 +42,7 @@ usage() {
 }
 
 options=$(getopt -n run.sh -o +k:c:m:t:o:a:nvh -l kernel:,cpus:,memory:,timeout:,out:,append: \
-	-l no-build,verbose,4level,icount,kdump:,expect:,help -- "$@") || exit 2
+	-l no-build,verbose,4level,icount,kdump:,qemu:,expect:,help -- "$@") || exit 2
 eval set -- "$options"
 while :; do
 	case $1 in
@@ -54,6 +56,7 @@ while :; do
 	-v | --verbose)  verbose=yes ;;
 	-h | --help)     usage 0 ;;
 	--4level)        cpu=max,la57=off ;;
+	--qemu)          qemu_options+=("$2"); shift ;;
 	--expect)        expect+=${expect:+|}$2; shift ;;
 	--icount)
 		cpus=1 accel=tcg
@@ -69,8 +72,8 @@ while :; do
 	shift
 done
 [ $# != 0 ] || usage 2 >&2
-if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened),)+$ ]]; then
-	echo "run.sh: --kdump takes a list of elf, compressed and flattened, not '$kdump'" >&2
+if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened|trace),)+$ ]]; then
+	echo "run.sh: --kdump takes a list of elf, compressed, flattened, trace; not '$kdump'" >&2
 	exit 2
 fi
 

@@ -32,7 +32,7 @@ recovered() {
 }
 
 test_kdump_saves_the_guest() {
-	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened
+	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
 	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
 	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
 }
@@ -74,6 +74,12 @@ test_all_kinds_of_dump_give_the_same_trace() {
 	for format in elf compressed lzo; do
 		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
 	done
+}
+
+# Its memory is the 192 MiB of crashkernel=.
+test_capture_kernel_saves_the_same_from_proc_vmcore() {
+	ktracectl recover "$dumps/vmcore.flattened" > wanted
+	ktracectl show "$dumps/vmcore.trace" | cmp - wanted
 }
 
 test_recovered_folder_reads_the_same() {

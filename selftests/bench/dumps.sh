@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# What recovery costs from the dumps of a 512 MiB and a 5 GiB guest that hold the
+# same rings. Needs 6 GiB of disk for a while.
+#
+#   dumps.sh KERNEL
+set -euo pipefail
+
+KTRACE_TOP=$(realpath "$(dirname "$0")/../..")
+KTRACE_KERNEL=${1:?which kernel?}
+KTRACE_VM_OPTIONS=''
+# shellcheck source=selftests/guest/outside/monitor.sh
+. "$KTRACE_TOP/selftests/guest/outside/monitor.sh"
+
+out=$KTRACE_TOP/.build/results/bench/dumps
+ktracectl=$KTRACE_TOP/.build/tools/ktracectl
+sizes=(512 5120)
+RINGS_KIB=8192
+declare -A micros kib
+
+fill() {
+	need_guest
+	offer_vmcoreinfo
+	ktracectl probe add "${NUMBERED[@]}"
+	numbered 1 10000
+	on_host dump_guest "$KTRACE_OUT/elf"
+}
+
+# measure KIND MIB: the best of seven runs
+measure() {
+	local start took best=''
+
+	command time -f %M -o "$out/memory" "$ktracectl" recover "$out/$1" --format json \
+		2> "$out/notes" > "$out/json"
+	same "$(runs "$out/json")" "0:1-10000 1:1-10000"
+	kib[$1,$2]=$(< "$out/memory")
+	for _ in 1 2 3 4 5 6 7; do
+		start=${EPOCHREALTIME/./}
+		"$ktracectl" recover "$out/$1" &> /dev/null
+		took=$((${EPOCHREALTIME/./} - start))
+		best=$((took < ${best:-took + 1} ? took : best))
+	done
+	micros[$1,$2]=$best
+}
+
+trap 'rm -f "$out"/{elf,compressed,flattened,scan}' EXIT
+for mib in "${sizes[@]}"; do
+	echo "Dumping a guest of $mib MiB" >&2
+	rm -rf "$out"
+	boot_monitored fill "$out" -m "$mib" -t 600
+	# No page is filtered out, but those of zeros share one copy.
+	makedumpfile -c -d 1 "$out/elf" "$out/compressed" > "$out/log"
+	makedumpfile -F -c -d 1 "$out/elf" > "$out/flattened" 2> "$out/log"
+	for kind in elf compressed flattened; do
+		measure $kind "$mib"
+	done
+	mv "$out/elf" "$out/scan"
+	chmod u+w "$out/scan"
+	perl -e 'open F, "+<", shift; read F, $_, 8192; s/VMCOREINFO/XXXXXXXXXX/ or die;
+		seek F, 0, 0; print F' "$out/scan"
+	measure scan "$mib"
+done
+
+status=0
+printf '%-12s %20s %20s %7s\n' recover "512 MiB guest" "5 GiB guest" ratio
+for kind in elf compressed flattened scan; do
+	small=${micros[$kind,512]} large=${micros[$kind,5120]} verdict=''
+	if [[ $kind == @(elf|compressed) ]] && ((2 * large > 3 * small)); then
+		verdict='  MISSED: over 1.5' status=1
+	elif ((large > 15 * small)); then
+		verdict='  MISSED: not linear' status=1
+	elif ((${kib[$kind,5120]} > RINGS_KIB + 65536)); then
+		verdict='  MISSED: over 64 MiB beyond the rings' status=1
+	fi
+	printf '%-12s' $kind
+	for mib in "${sizes[@]}"; do
+		printf ' %9d ms %3d MiB' $((${micros[$kind,$mib]} / 1000)) $((${kib[$kind,$mib]} / 1024))
+	done
+	printf ' %4d.%02d%s\n' $((large / small)) $((large * 100 / small % 100)) "$verdict"
+done
+exit $status

@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Dumps that QEMU takes of a guest that never panicked, and whose memory is
+# littered with things that look like rings.
+
+# shellcheck source=selftests/guest/outside/monitor.sh
+. "$KTRACE_TOP/selftests/guest/outside/monitor.sh"
+
+dumps=$KTRACE_OUT/hypervisor
+MIB=256
+LIVE="0:2001-5000 1:2001-5000"
+
+litter() {
+	need_guest
+	ktracectl probe add "${NUMBERED[@]}" --name earlier
+	numbered 1 1000
+	ktracectl snapshot --raw -o /tmp/earlier
+	rmmod ktrace
+	on_host dump_guest "$KTRACE_OUT/unloaded"
+
+	insmod "$KTRACE_KO"
+	ktracectl buffer create doomed --size 64K --subbuf-size 4K
+	ktracectl buffer create second --size 256K --subbuf-size 4K
+	ktracectl probe add "${NUMBERED[@]}" --name doomed --buffer doomed
+	numbered 1001 2000
+	ktracectl probe del doomed
+	ktracectl probe add "${NUMBERED[@]}" --name live
+	ktracectl probe add "${NUMBERED[@]}" --name also --buffer second
+	numbered 2001 3000
+	ktracectl snapshot --raw -o /tmp/copy
+	ktracectl buffer destroy doomed
+	numbered 3001 5000
+	on_host dump_guest "$KTRACE_OUT/bare"
+	offer_vmcoreinfo
+	on_host dump_all
+}
+
+dump_all() {
+	qmp stop
+	dump_guest "$dumps/elf"
+	dump_guest "$dumps/zlib" kdump-zlib
+	qmp pmemsave "\"val\": 0, \"size\": $((MIB << 20)), \"filename\": \"$dumps/ram\""
+	qmp cont
+}
+
+# events_of DUMP: its notes are left in a file of that name.
+events_of() {
+	ktracectl recover "$1" --format json 2> notes | grep -Ev '^\{"type":"(log|backtrace)"'
+}
+
+# pages_with HEX: the pages of the RAM image that start with those bytes.
+pages_with() {
+	perl -e '$/ = \4096; $m = pack "H*", shift; index($_, $m) or print $. - 1, "\n" while <>' \
+		"$1" "$dumps/ram"
+}
+
+test_qemu_dumps_the_guest() {
+	boot_monitored litter "$dumps" -m $MIB
+	events_of "$dumps/elf" > "$dumps/wanted"
+}
+
+test_only_the_live_rings_are_reported() {
+	# Four are live; the others are the snapshots'.
+	holds "$(pages_with 177bf177bf177bf177bf177bf177bf17 | wc -l) >= 12"
+	same "$(grep '"probe":"live"' "$dumps/wanted" | runs)" "$LIVE"
+	same "$(grep '"probe":"also"' "$dumps/wanted" | runs)" "$LIVE"
+	same "$(wc -l < "$dumps/wanted")" 12000
+}
+
+test_copies_alone_are_no_trace() {
+	refused 1 'holds no trace: the ktrace module was not loaded' \
+		ktracectl recover "$dumps/unloaded"
+}
+
+test_vmcoreinfo_gives_a_backtrace_for_each_cpu() {
+	same "$(ktracectl recover "$dumps/elf" --format json | grep -c '"type":"backtrace"')" 2
+}
+
+test_compressed_by_qemu() {
+	events_of "$dumps/zlib" | cmp - "$dumps/wanted"
+}
+
+test_the_scan_needs_no_vmcoreinfo() {
+	local dump
+
+	for dump in bare ram; do
+		events_of "$dumps/$dump" | cmp - "$dumps/wanted"
+		matches "$(< notes)" 'has no VMCOREINFO'
+	done
+}
+
+test_a_lost_catalog_costs_no_event_and_revives_no_copy() {
+	local page pages
+
+	pages=$(pages_with 896b74726163650063617461)
+	cp --sparse=always "$dumps/ram" ram
+	for page in ${pages:?}; do
+		dd if=/dev/zero of=ram bs=4096 seek="$page" count=1 conv=notrunc status=none
+	done
+	events_of ram | cmp - "$dumps/wanted"
+	matches "$(< notes)" "catalog's first page is lost"
+}
+
+test_ram_cut_short_invents_nothing() {
+	local mib
+
+	cp --sparse=always "$dumps/ram" ram
+	for mib in 240 200 128 96 64 48 32 16; do
+		truncate -s $((mib * 1048576 - 100)) ram
+		if events_of ram > got; then
+			same "$(grep -v '"type":"gap"' got | grep -cvxFf "$dumps/wanted")" 0
+			cmp -s got "$dumps/wanted" || grep -q '"type":"gap"' got || grep -q lost notes
+		else
+			matches "$(< notes)" 'is not a crash dump|lost|no VMCOREINFO'
+		fi
+	done
+}
+
+run_tests

@@ -1,0 +1,155 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The dump of kdump_test.sh, wrapped, split and damaged as users bring it.
+
+# shellcheck source=selftests/guest/outside/lib.sh
+. "$KTRACE_TOP/selftests/guest/outside/lib.sh"
+
+dumps=$KTRACE_OUT/kdump
+wanted=$dumps/wanted.json
+[ -e "$dumps/vmcore.lzo" ] || skip_all "needs the dumps of kdump_test.sh: T=kdump"
+
+# libkdumpfile 0.5 leaks a few bytes for each page table that it cannot read.
+echo leak:libkdumpfile.so > "$dumps/leaks"
+export LSAN_OPTIONS=suppressions=$dumps/leaks:print_suppressions=0
+
+recover() {
+	ktracectl recover --format json "$@" 2> notes
+}
+
+# is_whole ARGUMENT...
+is_whole() {
+	recover "$@" > got || fail "$(< notes)"
+	cmp got "$wanted"
+	same "$(sed '/every CPU has data/d; /hits that never reached/d' notes)" ""
+}
+
+# Whatever is lost is told of, and each event that is printed did happen.
+is_honest() {
+	if ! recover "$@" > got; then
+		matches "$(tail -n 1 notes)" '^ktracectl: .* is (cut short|not a crash dump that can)'
+		return
+	fi
+	awk '!/"probe":/ { next } { sub(/"buffer":"[^"]*"/, "") }
+		NR == FNR { real[$0]; next } !($0 in real) { print; exit 1 }' "$wanted" got
+	[ "$(grep -c '"probe":' got)" = "$(grep -c '"probe":' "$wanted")" ] ||
+		grep -q '"damaged":[1-9]' got || grep -qE 'cut short|missing|lost' notes
+}
+
+test_each_buffer_says_since_when_every_cpu_has_data() {
+	local since
+
+	recover "$dumps/vmcore.flattened" > "$wanted"
+	matches "$(< notes)" 'buffer default: every CPU has data from the start'
+	matches "$(< notes)" 'buffer wrapped: every CPU has data from ([0-9]+)\.([0-9]{9}) on'
+	since=${BASH_REMATCH[1]}${BASH_REMATCH[2]}
+	same "$since" "$(grep '"probe":"in_wrapped"' "$wanted" |
+		jq -s 'group_by(.cpu) | map(.[0].ts) | max')"
+}
+
+test_gzip_xz_and_zstd() {
+	gzip -1 < "$dumps/vmcore.flattened" > flattened.gz
+	is_whole flattened.gz
+	xz -0 -T2 < "$dumps/vmcore.lzo" > lzo.xz
+	is_whole lzo.xz
+	zstd -1 < "$dumps/vmcore.elf" > elf.zst
+	is_whole elf.zst
+}
+
+test_standard_input() {
+	is_whole - < "$dumps/vmcore.elf"
+	makedumpfile -F -E -d 31 "$dumps/vmcore.elf" 2> log | is_whole -
+	is_whole <(zstd -1 < "$dumps/vmcore.compressed")
+}
+
+test_split_parts_in_any_order_or_one_short() {
+	# With blocks of the usual size, the first part gets all.
+	makedumpfile --split -l -d 31 "$dumps/vmcore.elf" full empty &> log
+	is_whole empty full
+	mkdir crash
+	makedumpfile --split --splitblock-size 4 -l -d 31 "$dumps/vmcore.elf" crash/dump.{1,2,3} &> log
+	is_whole crash/dump.{3,1,2}
+	is_whole crash
+	for parts in '1 2' '2 3' '1 3'; do
+		is_honest "crash/dump.${parts% *}" "crash/dump.${parts#* }"
+		matches "$(< notes)" 'a part of the split dump is missing'
+	done
+	refused 1 'given twice' ktracectl recover crash/dump.{1,2,1}
+	refused 1 'not parts of one split dump' ktracectl recover crash/dump.1 "$dumps/vmcore.lzo"
+}
+
+test_crash_folder() {
+	mkdir 202501011200
+	cp "$dumps/console.log" 202501011200/dmesg.202501011200
+	refused 1 'is not a crash folder' ktracectl recover 202501011200
+	cp "$dumps/vmcore.flattened" 202501011200/dump.202501011200
+	is_whole 202501011200
+	mv 202501011200/dump{.202501011200,-incomplete}
+	is_whole 202501011200/
+}
+
+test_cut_short() {
+	local kind percent
+
+	zstd -1 < "$dumps/vmcore.flattened" > vmcore.zst
+	for kind in "$dumps"/vmcore.{elf,lzo,flattened} vmcore.zst; do
+		cp --no-preserve=mode --sparse=always "$kind" cut
+		for percent in 97 50; do
+			truncate -s $(($(stat -c %s "$kind") * percent / 100)) cut
+			is_honest cut
+		done
+	done
+}
+
+test_makedumpfile_out_of_room() {
+	makedumpfile -L 16M -l -d 31 "$dumps/vmcore.elf" dump-incomplete &> log || :
+	grep -q 'incomplete dumpfile' log
+	is_honest dump-incomplete
+}
+
+# Seeded. A bit flips in some pages that hold a packet or start a ring, and others are wiped.
+test_scribbles_and_holes() {
+	cp --no-preserve=mode --sparse=always "$dumps/vmcore.elf" hurt
+	perl -e 'srand 1; open F, "+<", "hurt"; $/ = \4096;
+		while (<F>) { push @at, tell(F) - 4096 if /^(\xc1\x1f\xfc\xc1|\x17\x7b\xf1\x77)/ }
+		for (grep { rand() < 0.3 } @at) {
+			sysseek F, $_, 0; sysread F, $page, 4096;
+			rand() < 0.5 ? ($page = "\0" x 4096) : (vec($page, rand 32768, 1) ^= 1);
+			sysseek F, $_, 0; syswrite F, $page;
+		}'
+	is_honest hurt
+	grep -q '"damaged":[1-9]' got
+	holds "$(grep -c '"probe":' got) > 1000"
+}
+
+test_no_room_to_unpack_names_tmpdir() {
+	TMPDIR=$PWD/none refused 1 "in $PWD/none \(set TMPDIR" \
+		ktracectl recover "$dumps/vmcore.flattened"
+	TMPDIR=$PWD/none is_whole "$dumps/vmcore.lzo"
+	trap '' XFSZ
+	ulimit -f 1000
+	refused 1 'set TMPDIR.*File too large' ktracectl recover "$dumps/vmcore.flattened"
+}
+
+test_files_that_are_no_dump() {
+	refused 1 'is not a crash dump' ktracectl recover "$dumps/console.log"
+	gzip < "$dumps/console.log" | refused 1 'standard input is not a crash dump' ktracectl recover -
+	: | refused 1 'it is empty' ktracectl recover -
+}
+
+test_progress_shows_on_a_terminal_only() {
+	slowly() {
+		head -c 1M "$1"
+		sleep 1
+		tail -c +1048577 "$1"
+	}
+	export -f slowly
+	SHELL=/bin/bash script -qec "slowly ${dumps@Q}/vmcore.lzo | ktracectl recover - > /dev/null" \
+		screen < /dev/null
+	grep -q 'unpacking: [0-9]* MiB' screen
+	slowly "$dumps/vmcore.lzo" | is_whole -
+	same "$(grep -c unpacking notes)" 0
+}
+
+run_tests
