@@ -10,10 +10,6 @@ dumps=$KTRACE_OUT/kdump
 wanted=$dumps/wanted.json
 [ -e "$dumps/vmcore.lzo" ] || skip_all "needs the dumps of kdump_test.sh: T=kdump"
 
-# libkdumpfile 0.5 leaks a few bytes for each page table that it cannot read.
-echo leak:libkdumpfile.so > "$dumps/leaks"
-export LSAN_OPTIONS=suppressions=$dumps/leaks:print_suppressions=0
-
 recover() {
 	ktracectl recover --format json "$@" 2> notes
 }

@@ -86,15 +86,15 @@ static kdump_status open_context(kdump_ctx_t *kdump, const struct kt_input *inpu
 
 static int open_pages(struct kt_memory *memory)
 {
-	kdump_ctx_t *reader = kdump_new();
+	kdump_ctx_t *kdump = kdump_new();
 
-	if (reader && !open_context(reader, &memory->input)) {
-		memory->pages = kt_pages_new(memory->kdump, reader, memory->page_size);
-		return 0;
-	}
-	if (reader)
-		kdump_free(reader);
-	return kt_fail(ENOMEM, "there is no memory to read %s", memory->input.name);
+	if (!kdump)
+		return kt_fail(ENOMEM, "there is no memory to read %s", memory->input.name);
+	memory->pages = kt_pages_new(kdump, memory->kdump, memory->page_size);
+	memory->kdump = kdump;
+	if (open_context(kdump, &memory->input))
+		return kt_fail(EIO, "cannot read %s: %s", memory->input.name, kdump_get_err(kdump));
+	return 0;
 }
 
 static int open_kdump(struct kt_memory *memory)

@@ -53,6 +53,33 @@ static addrxlat_status get_table(const addrxlat_cb_t *callbacks, addrxlat_buffer
 	return ADDRXLAT_OK;
 }
 
+/* libaddrxlat's own would hand the next in line our callbacks instead of its own. */
+static addrxlat_status pass_register(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
+{
+	return cb->next->reg_value(cb->next, name, to);
+}
+
+static addrxlat_status pass_symbol(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
+{
+	return cb->next->sym_value(cb->next, name, to);
+}
+
+static addrxlat_status pass_size(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
+{
+	return cb->next->sym_sizeof(cb->next, name, to);
+}
+
+static addrxlat_status pass_offset(const addrxlat_cb_t *cb, const char *type, const char *member,
+				   addrxlat_addr_t *to)
+{
+	return cb->next->sym_offsetof(cb->next, type, member, to);
+}
+
+static addrxlat_status pass_number(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
+{
+	return cb->next->num_value(cb->next, name, to);
+}
+
 struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t page_size)
 {
 	struct kt_pages *pages = g_new(struct kt_pages, 1);
@@ -61,14 +88,16 @@ struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t pa
 
 	*pages = (struct kt_pages){ .reader = reader, .page_size = page_size };
 	renew_cache(pages);
-	/* If this fails, so will all translation. */
-	if (kdump_get_addrxlat(kdump, &context, NULL))
-		return pages;
-	callbacks = addrxlat_ctx_add_cb(context);
+	callbacks = kdump_get_addrxlat(kdump, &context, NULL) ? NULL : addrxlat_ctx_add_cb(context);
 	if (!callbacks)
 		g_error("out of memory");
 	callbacks->priv = pages;
 	callbacks->get_page = get_table;
+	callbacks->reg_value = pass_register;
+	callbacks->sym_value = pass_symbol;
+	callbacks->sym_sizeof = pass_size;
+	callbacks->sym_offsetof = pass_offset;
+	callbacks->num_value = pass_number;
 	addrxlat_ctx_decref(context);
 	return pages;
 }

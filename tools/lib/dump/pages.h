@@ -8,8 +8,8 @@
 struct kt_pages;
 
 /*
- * Takes over @reader, a second context on the files of @kdump, and has @kdump
- * read its page tables through that. Free it after @kdump.
+ * Takes over @reader, which is open. @kdump is yet to be opened on the same
+ * files, and will read its page tables through this. Free it after @kdump.
  */
 struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t page_size);
 void kt_pages_free(struct kt_pages *pages);
