@@ -96,6 +96,7 @@ static __always_inline struct buffer_cpu *admit(const struct probe *probe,
 {
 	struct buffer_cpu *local;
 
+	/* Only whether to look closer. A hit that races a change may fall on either side. */
 	if (unlikely(data_race(*probe->buffer_state)) && !state_admits(probe, row))
 		return NULL;
 	local = __this_cpu_read(*probe->cpus);

@@ -43,11 +43,15 @@ rows() {
 	row 'tracefs, entry'			tracefs p $SYMBOL
 	row 'tracefs, entry, 3 registers'	tracefs p $SYMBOL a=%di b=%si c=%dx
 	row 'tracefs, offset'			tracefs p "$SYMBOL+$offset"
-	row 'tracefs, return'			tracefs r $SYMBOL
+	row 'tracefs, return'			tracefs r $SYMBOL '$retval'
+	row 'tracefs, return, no value'		tracefs r $SYMBOL
 	row 'ktrace, entry, among 5,000'	crowded
 }
 
 totals() {
+	# The module must not remember these functions from the crowd.
+	rmmod ktrace
+	insmod "$KTRACE_KO"
 	quiet_functions 500 > "$scratch/functions"
 	total 'ktrace, add and remove 500 (ms)'		milliseconds ktrace_add_and_remove
 	total 'tracefs, add and remove 500 (ms)'	milliseconds tracefs_add_and_remove

@@ -31,11 +31,12 @@ TEST(a_planted_reference_is_found_at_any_place_and_distance)
 		size_t at = n % 7 ? g_rand_int_range(rand, 0, SIZE - 3) : n % 2 * (SIZE - 4);
 		struct wanted wanted = { .to = TEXT + g_rand_int_range(rand, 0, 0x20000 << n % 9) };
 		uint64_t reach = n % 5 ? 0 : g_rand_int_range(rand, 0, 8192);
-		const struct kt_reference_search search = {
-			wanted.to - reach, wanted.to + 1 + reach, on_found, &wanted,
-		};
+		struct kt_reference_search search = { on_found, &wanted };
 		uint32_t value;
 
+		kt_arch_look_for(&search, wanted.to);
+		kt_arch_look_for(&search, wanted.to - reach);
+		kt_arch_look_for(&search, wanted.to + reach);
 		/* A call, an entry of a table of offsets, or a pointer. */
 		at -= n % 3 == 1 ? at % 4 : 0;
 		wanted.from = address + at;

@@ -31,13 +31,16 @@ bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 /* Is it what the space between functions is filled with? */
 bool kt_arch_is_filler(uint8_t byte);
 
-/* @found gets every value that could refer to an address from @low up to @high. */
+/* @found gets every value that could refer to an address that is looked for. */
 struct kt_reference_search {
-	uint64_t low, high;
 	void (*found)(void *context, uint64_t from, uint64_t to);
 	void *context;
+	/* These start as zeros. */
+	uint64_t low, high;
+	uint8_t endings[1 << 16];	/* low bits that a reference can lead to */
 };
 
+void kt_arch_look_for(struct kt_reference_search *search, uint64_t address);
 /* Search @bytes, which lie at @address. Most of what is found is chance. */
 void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
 			     size_t size, uint64_t address);

@@ -213,7 +213,7 @@ void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)
 {
 	struct search search = {
 		.kernel = kernel,
-		.references = { .low = UINT64_MAX, .found = on_reference, .context = &search },
+		.references = { .found = on_reference, .context = &search },
 	};
 	unsigned int i;
 
@@ -227,8 +227,7 @@ void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)
 		    is_entered_early(&search, place))
 			continue;
 		g_hash_table_insert(search.unreached, &place->start, place);
-		search.references.low = MIN(search.references.low, place->start);
-		search.references.high = MAX(search.references.high, place->start + 1);
+		kt_arch_look_for(&search.references, place->start);
 	}
 	search.bytes = g_malloc(CHUNK + sizeof(uint32_t));
 	if (g_hash_table_size(search.unreached) && !scan_kernel(&search)) {

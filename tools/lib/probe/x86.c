@@ -59,17 +59,39 @@ unsigned int kt_arch_landing_pad(const uint8_t *code, size_t size)
 	return 0;
 }
 
+static void close_disassembler(void *data)
+{
+	cs_close(data);
+	g_free(data);
+}
+
+/* Opening one costs as much as decoding a hundred instructions, so a thread keeps it. */
+static csh disassembler(void)
+{
+	static GPrivate kept = G_PRIVATE_INIT(close_disassembler);
+	csh handle, *known = g_private_get(&kept);
+
+	if (known)
+		return *known;
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+		return 0;
+	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	known = g_new(csh, 1);
+	*known = handle;
+	g_private_set(&kept, known);
+	return handle;
+}
+
 bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		    struct kt_instruction *instruction)
 {
+	csh handle = disassembler();
 	cs_insn *decoded;
 	size_t count;
-	csh handle;
 
-	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+	if (!handle)
 		return false;
-	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 	count = cs_disasm(handle, code, size, address, 1, &decoded);
 	if (count) {
 		const cs_x86_op *operand = &decoded->detail->x86.operands[0];
@@ -85,7 +107,6 @@ bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		g_strchomp(instruction->text);
 		cs_free(decoded, count);
 	}
-	cs_close(&handle);
 	return count;
 }
 
@@ -128,14 +149,28 @@ static void try_likely(const struct kt_reference_search *search, const uint8_t *
 			try_reference(search, at - 2, address + (at - 2 - bytes));
 }
 
+void kt_arch_look_for(struct kt_reference_search *search, uint64_t address)
+{
+	search->low = search->high ? MIN(search->low, address) : address;
+	search->high = MAX(search->high, address + 1);
+	search->endings[(uint16_t)address] = true;
+	search->endings[(uint16_t)(address - sizeof(int32_t))] = true;
+}
+
 void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
 			     size_t size, uint64_t address)
 {
 	size_t at, count, places = size - MIN(size, sizeof(int32_t) - 1);
 
 	if (search->high - search->low > WINDOW) {
-		for (at = 0; at < places; at++)
-			try_reference(search, bytes + at, address + at);
+		const uint8_t *endings = search->endings;
+		uint16_t value;
+
+		for (at = 0; at < places; at++) {
+			memcpy(&value, bytes + at, sizeof(value));
+			if (endings[value] | endings[(uint16_t)(address + at + value)])
+				try_reference(search, bytes + at, address + at);
+		}
 		return;
 	}
 	/* From one window to a narrow range, references differ only in their low bytes. */

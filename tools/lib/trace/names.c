@@ -38,7 +38,7 @@ struct kt_names {
 	bool gathered;		/* they hold all the inventory's symbols */
 	struct answer *cache;
 	GPtrArray *modules;	/* these two are as of @revision */
-	bool has_addresses;
+	GHashTable *with_addresses;	/* ids of the buffers whose events may have some */
 	unsigned int revision;
 	bool kept_more;
 };
@@ -48,6 +48,7 @@ struct kt_names *kt_names_new(struct ktrace_trace *trace)
 	struct kt_names *names = g_new0(struct kt_names, 1);
 
 	names->trace = trace;
+	names->with_addresses = g_hash_table_new(NULL, NULL);
 	names->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return names;
 }
@@ -59,6 +60,7 @@ void kt_names_free(struct kt_names *names)
 	g_free(names->cache);
 	g_clear_pointer(&names->modules, g_ptr_array_unref);
 	g_hash_table_destroy(names->tables);
+	g_hash_table_destroy(names->with_addresses);
 	kt_symtab_free(names->symtab);
 	g_free(names);
 }
@@ -95,7 +97,8 @@ static void follow_inventory(struct kt_names *names)
 	ktrace_for_each_entry(module, inventory, KTRACE_ENTRY_MODULE)
 		g_ptr_array_add(names->modules, (void *)module);
 	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE)
-		names->has_addresses |= records_addresses(probe);
+		if (records_addresses(probe))
+			g_hash_table_add(names->with_addresses, GUINT_TO_POINTER(probe->buffer));
 }
 
 static GArray *add_table(struct kt_names *names, uint32_t id)
@@ -300,7 +303,7 @@ bool kt_names_keep(struct kt_names *names, const struct kt_packet *packet)
 	struct kt_cursor cursor;
 
 	follow_inventory(names);
-	if (!names->has_addresses)
+	if (!g_hash_table_contains(names->with_addresses, GUINT_TO_POINTER(packet->header.buffer)))
 		return false;
 	names->kept_more = false;
 	for (kt_cursor_start(&cursor, packet); kt_cursor_next(&cursor, decoder);) {
