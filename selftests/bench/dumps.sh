@@ -24,7 +24,12 @@ fill() {
 	offer_vmcoreinfo
 	ktracectl probe add "${NUMBERED[@]}"
 	numbered 1 10000
-	on_host dump_guest "$KTRACE_OUT/elf"
+	on_host dump_twice
+}
+
+dump_twice() {
+	dump_guest "$out/elf"
+	dump_guest "$out/flattened" kdump-zlib
 }
 
 # measure KIND MIB: the best of seven runs
@@ -50,8 +55,7 @@ for mib in "${sizes[@]}"; do
 	rm -rf "$out"
 	boot_monitored fill "$out" -m "$mib" -t 600
 	# No page is filtered out, but those of zeros share one copy.
-	makedumpfile -c -d 1 "$out/elf" "$out/compressed" > "$out/log"
-	makedumpfile -F -c -d 1 "$out/elf" > "$out/flattened" 2> "$out/log"
+	makedumpfile -R "$out/compressed" < "$out/flattened" > "$out/log"
 	for kind in elf compressed flattened; do
 		measure $kind "$mib"
 	done
@@ -79,4 +83,4 @@ for kind in elf compressed flattened scan; do
 	done
 	printf ' %4d.%02d%s\n' $((large / small)) $((large * 100 / small % 100)) "$verdict"
 done
-exit $status
+[ "$status" = 0 ]

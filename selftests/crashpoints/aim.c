@@ -16,13 +16,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "ring.h"
 
 #define PAGE		4096
 #define VICTIM_CPU	1
-#define MAX_STOPS	1500
+#define PATIENCE_S	15
 #define MAX_PAUSE_US	1000
 
 static const char *ram;
@@ -95,12 +96,25 @@ static void describe(char *states, size_t size, const struct ring *ring,
 		 image->held != KTRACE_NOT_HELD ? " held" : "");
 }
 
+/* On a busy host the guest might not run at all between two stops. */
+static void await_writers(const struct ktrace_ring *image)
+{
+	u64 before = __atomic_load_n(&image->produced, __ATOMIC_RELAXED);
+	time_t end = time(NULL) + PATIENCE_S;
+
+	while (__atomic_load_n(&image->produced, __ATOMIC_RELAXED) == before) {
+		if (time(NULL) > end)
+			errx(1, "the guest has stopped writing");
+		usleep(20);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct ktrace_ring *image;
 	const struct ring *ring;
 	char states[64];
-	u64 before;
+	time_t end;
 	int fd;
 
 	if (argc != 5)
@@ -113,19 +127,15 @@ int main(int argc, char **argv)
 	ring = find_ring(atoi(argv[2]));
 	image = find_image(atoi(argv[2]));
 	srandom(atoi(argv[3]));
-	before = image->produced;
+	end = time(NULL) + PATIENCE_S;
 
-	/* On a busy host the guest may not run at all between two stops. */
-	for (int stops = 0; stops < MAX_STOPS; stops++) {
+	do {
 		qmp("cont");
+		await_writers(image);
 		usleep(random() % MAX_PAUSE_US);
 		qmp("stop");
 		describe(states, sizeof(states), ring, image);
-		if (image->produced != before && strstr(states, argv[4]))
-			break;
-	}
-	if (image->produced == before)
-		errx(1, "the guest has stopped writing");
+	} while (!strstr(states, argv[4]) && time(NULL) < end);
 	printf("%llu %s\n", (unsigned long long)events_done_with(image), states);
 	return 0;
 }

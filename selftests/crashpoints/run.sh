@@ -56,7 +56,7 @@ visit_points() {
 	local point
 
 	for ((point = 1; point <= ${POINTS:-50}; point++)); do
-		visit $point "$1"
+		visit "$point" "$1"
 	done
 	qmp cont
 }
@@ -75,4 +75,4 @@ for state in "${states[@]::4}"; do
 	grep -q "^ok .* $state" "$out/log" || status=1
 done
 same "$(grep -c '^ok' "$out/log")" "${POINTS:-50}"
-exit $status
+[ "$status" = 0 ]

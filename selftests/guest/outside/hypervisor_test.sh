@@ -74,11 +74,13 @@ test_copies_alone_are_no_trace() {
 }
 
 test_vmcoreinfo_gives_a_backtrace_for_each_cpu() {
-	same "$(ktracectl recover "$dumps/elf" --format json | grep -c '"type":"backtrace"')" 2
+	ktracectl recover "$dumps/elf" --format json > all
+	same "$(grep -c '"type":"backtrace".*+0x' all)" 2
 }
 
 test_compressed_by_qemu() {
-	events_of "$dumps/zlib" | cmp - "$dumps/wanted"
+	ktracectl recover "$dumps/elf" > wanted
+	ktracectl recover "$dumps/zlib" | cmp - wanted
 }
 
 test_the_scan_needs_no_vmcoreinfo() {

@@ -24,7 +24,7 @@ is_whole() {
 # Whatever is lost is told of, and each event that is printed did happen.
 is_honest() {
 	if ! recover "$@" > got; then
-		matches "$(tail -n 1 notes)" '^ktracectl: .* is (cut short|not a crash dump that can)'
+		matches "$(tail -n 1 notes)" '^ktracectl: .* is cut short'
 		return
 	fi
 	awk '!/"probe":/ { next } { sub(/"buffer":"[^"]*"/, "") }
@@ -119,6 +119,18 @@ test_scribbles_and_holes() {
 	holds "$(grep -c '"probe":' got) > 1000"
 }
 
+# Each tenth claims two pages, which libkdumpfile would copy into one.
+test_scribbled_page_descriptors() {
+	cp --no-preserve=mode "$dumps/vmcore.lzo" hurt
+	perl -e 'open F, "+<", "hurt"; read F, $_, 440; ($block, $sub, $map) = unpack "x428 V3";
+		seek F, $at = (1 + $sub + $map) * $block, 0; read F, $_, 8;
+		for ($end = unpack "Q"; $at + 24 < $end; $at += 240) {
+			seek F, $at + 8, 0; print F pack "VV", 8192, 2;
+		}'
+	is_honest hurt
+	matches "$(< notes)" 'cut short or damaged'
+}
+
 test_no_room_to_unpack_names_tmpdir() {
 	TMPDIR=$PWD/none refused 1 "in $PWD/none \(set TMPDIR" \
 		ktracectl recover "$dumps/vmcore.flattened"
@@ -131,6 +143,9 @@ test_no_room_to_unpack_names_tmpdir() {
 test_files_that_are_no_dump() {
 	refused 1 'is not a crash dump' ktracectl recover "$dumps/console.log"
 	gzip < "$dumps/console.log" | refused 1 'standard input is not a crash dump' ktracectl recover -
+	refused 1 'is not a crash dump' ktracectl recover "$BASH"
+	head -c 5000 "$dumps/vmcore.lzo" > stump
+	refused 1 'cut short or damaged in its headers' ktracectl recover stump
 	: | refused 1 'it is empty' ktracectl recover -
 }
 

@@ -52,8 +52,7 @@ static int spend(uint64_t *left, uint64_t amount)
 /* Pages that the dump lacks are never touched, so they take no memory. */
 static void *gather(struct dump *dump, uint64_t address, const struct ktrace_image *image)
 {
-	g_autofree uint8_t *page = g_malloc(image->page_size);
-	g_autofree uint8_t *data = NULL;
+	uint8_t page[KT_MAX_PAGE_SIZE], *data;
 	const uint64_t *list;
 
 	if (spend(&dump->claims, image->nr_pages))
@@ -73,18 +72,20 @@ static void *gather(struct dump *dump, uint64_t address, const struct ktrace_ima
 		kt_memory_read(&dump->memory, from, page, image->page_size);
 		if (kt_is_zero(page, image->page_size))
 			continue;
-		if (spend(&dump->pages, 1))
+		if (spend(&dump->pages, 1)) {
+			g_free(data);
 			return NULL;
+		}
 		memcpy(data + i * image->page_size, page, image->page_size);
 	}
-	return g_steal_pointer(&data);
+	return data;
 }
 
 static bool read_catalog(struct dump *dump, uint64_t address)
 {
 	struct ktrace_catalog *catalog = &dump->catalog;
-	g_autofree uint8_t *data = NULL;
 	const uint64_t *slots;
+	uint8_t *data = NULL;
 
 	memset(catalog, 0, sizeof(*catalog));
 	kt_memory_read(&dump->memory, address, catalog, sizeof(*catalog));
@@ -101,6 +102,7 @@ static bool read_catalog(struct dump *dump, uint64_t address)
 	for (uint32_t i = 0; i < catalog->nr_slots; i++)
 		if (slots[i])
 			g_array_append_val(dump->slots, slots[i]);
+	g_free(data);
 	return true;
 }
 
@@ -178,27 +180,27 @@ static void *read_rows(struct dump *dump, uint64_t address, const struct ktrace_
 
 static void add_counters(struct dump *dump, uint64_t address, struct ktrace_probe_entry *probe)
 {
-	g_autofree struct ktrace_counters *rows = NULL;
+	struct ktrace_counters *rows = read_rows(dump, address, &probe->entry, sizeof(*rows));
 
-	rows = read_rows(dump, address, &probe->entry, sizeof(*rows));
 	for (uint32_t cpu = 0; cpu < probe->entry.nr_rows; cpu++)
 		ktrace_counters_add(&probe->counters, &rows[cpu]);
+	g_free(rows);
 }
 
 static void add_rings(struct dump *dump, uint64_t address, const struct ktrace_entry *buffer)
 {
-	g_autofree uint64_t *rows = read_rows(dump, address, buffer, sizeof(*rows));
+	uint64_t *rows = read_rows(dump, address, buffer, sizeof(*rows));
 
 	for (uint32_t cpu = 0; cpu < buffer->nr_rows; cpu++)
 		if (rows[cpu])
 			g_tree_insert(dump->rings, ring_key(buffer->id, cpu),
 				      GSIZE_TO_POINTER(rows[cpu]));
+	g_free(rows);
 }
 
 static int load_entry(struct dump *dump, uint64_t address)
 {
-	g_autofree struct ktrace_entry *entry = NULL;
-	struct ktrace_entry head = { 0 };
+	struct ktrace_entry head = { 0 }, *entry;
 	int err;
 
 	kt_memory_read(&dump->memory, address, &head, sizeof(head));
@@ -220,6 +222,7 @@ static int load_entry(struct dump *dump, uint64_t address)
 	if (head.type == KTRACE_ENTRY_PROBE && head.size >= sizeof(struct ktrace_probe_entry))
 		add_counters(dump, address, (struct ktrace_probe_entry *)entry);
 	err = kt_inventory_add(dump->trace->inventory, entry, head.size);
+	g_free(entry);
 	if (!err && head.type == KTRACE_ENTRY_BUFFER)
 		add_rings(dump, address, &head);
 	return err;

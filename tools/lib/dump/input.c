@@ -8,25 +8,18 @@
 #include <unistd.h>
 
 #include "../error.h"
-#include "../trace/io.h"
 #include "input.h"
+#include "kdump_file.h"
 
-/* The first block of a kdump-compressed file, as a 64-bit machine writes it. */
-struct kdump_header {
-	char signature[8];
-	uint32_t version;
-	uint8_t machine_and_time[412];
-	uint32_t status;
-	uint32_t block_size;
-};
+static int add_part(struct kt_input *input, int fd, const char *name)
+{
+	struct kt_kdump_file file;
+	int found = kt_kdump_file_open(&file, fd, name, input->size);
 
-/* Its second block, from version 6. libkdumpfile does not tell what is here. */
-struct kdump_sub_header {
-	uint8_t unused[12];
-	uint32_t split;
-	uint8_t unused_too[64];
-	uint64_t start_page, end_page, nr_pages;
-};
+	if (found > 0)
+		g_array_append_val(input->parts, file);
+	return MIN(found, 0);
+}
 
 static int add_file(struct kt_input *input, const char *path)
 {
@@ -48,7 +41,8 @@ static int add_file(struct kt_input *input, const char *path)
 		err = kt_fail(ESPIPE, "%s is not a regular file or a pipe", name);
 	g_array_append_val(input->fds, fd);
 	input->name = input->name ?: g_strdup(name);
-	return err;
+	input->partial |= err > 0;
+	return err < 0 ? err : add_part(input, fd, name);
 }
 
 /* kdump-tools writes dump.DATE or vmcore.DATE, and dmesg.DATE. Others write vmcore-dmesg.txt. */
@@ -78,19 +72,11 @@ static int add_folder(struct kt_input *input, const char *folder)
 	return err;
 }
 
-static bool read_split(int fd, struct kdump_header *header, struct kdump_sub_header *sub)
-{
-	return kt_read_at(fd, header, sizeof(*header), 0) == sizeof(*header) &&
-	       !memcmp(header->signature, "KDUMP   ", sizeof(header->signature)) &&
-	       header->version >= 6 &&
-	       kt_read_at(fd, sub, sizeof(*sub), header->block_size) == sizeof(*sub) && sub->split;
-}
-
 static int compare_starts(const void *a, const void *b)
 {
-	const struct kdump_sub_header *one = a, *other = b;
+	const struct kt_kdump_file *one = a, *other = b;
 
-	return (one->start_page > other->start_page) - (one->start_page < other->start_page);
+	return (one->start > other->start) - (one->start < other->start);
 }
 
 static void note_missing(struct kt_input *input, uint64_t from, uint64_t to)
@@ -101,52 +87,53 @@ static void note_missing(struct kt_input *input, uint64_t from, uint64_t to)
 			to - 1);
 }
 
-/* makedumpfile leaves some parts of a small dump empty, and those mislead libkdumpfile. */
-static void drop_empty_parts(struct kt_input *input, GArray *parts)
+static const struct kt_kdump_file *part(const struct kt_input *input, unsigned int index)
 {
-	for (unsigned int i = parts->len; i-- && parts->len > 1;) {
-		struct kdump_sub_header *sub = &g_array_index(parts, struct kdump_sub_header, i);
+	return &g_array_index(input->parts, struct kt_kdump_file, index);
+}
 
-		if (sub->start_page < sub->end_page)
+/* makedumpfile leaves some parts of a small dump empty, and those mislead libkdumpfile. */
+static void drop_empty_parts(struct kt_input *input)
+{
+	for (unsigned int i = input->parts->len; i-- && input->parts->len > 1;) {
+		if (part(input, i)->start < part(input, i)->end)
 			continue;
-		close(g_array_index(input->fds, int, i));
+		close(part(input, i)->fd);
 		g_array_remove_index(input->fds, i);
-		g_array_remove_index(parts, i);
+		g_array_remove_index(input->parts, i);
 	}
+}
+
+static bool parts_belong_together(const struct kt_input *input)
+{
+	for (unsigned int i = 0; i < input->parts->len; i++) {
+		const struct kt_kdump_file *first = part(input, 0), *file = part(input, i);
+
+		if (!file->split || file->page_size != first->page_size ||
+		    memcmp(file->identity, first->identity, sizeof(file->identity)) != 0)
+			return false;
+	}
+	return input->parts->len == input->fds->len;
 }
 
 static int check_parts(struct kt_input *input)
 {
-	g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct kdump_sub_header));
-	struct kdump_header header, first;
-	struct kdump_sub_header sub;
 	uint64_t next = 0;
 
-	for (unsigned int i = 0; i < input->fds->len; i++) {
-		if (!read_split(g_array_index(input->fds, int, i), &header, &sub))
-			break;
-		if (!i)
-			first = header;
-		if (memcmp(&first, &header, offsetof(struct kdump_header, status)) != 0)
-			break;
-		g_array_append_val(parts, sub);
-	}
-	if (!parts->len && input->fds->len == 1)
-		return 0;
-	if (parts->len != input->fds->len)
+	if (input->fds->len > 1 && !parts_belong_together(input))
 		return kt_fail(EINVAL, "%s and the rest are not parts of one split dump; name one",
 			       input->name);
-
-	drop_empty_parts(input, parts);
-	g_array_sort(parts, compare_starts);
-	for (unsigned int i = 0; i < parts->len; i++) {
-		sub = g_array_index(parts, struct kdump_sub_header, i);
-		if (sub.start_page < next)
+	if (!input->parts->len)
+		return 0;
+	drop_empty_parts(input);
+	g_array_sort(input->parts, compare_starts);
+	for (unsigned int i = 0; i < input->parts->len; i++) {
+		if (part(input, i)->start < next)
 			return kt_fail(EINVAL, "a part of the split dump is given twice");
-		note_missing(input, next, sub.start_page);
-		next = sub.end_page;
+		note_missing(input, next, part(input, i)->start);
+		next = part(input, i)->end;
 	}
-	note_missing(input, next, sub.nr_pages);
+	note_missing(input, next, part(input, 0)->nr_pages);
 	return 0;
 }
 
@@ -155,6 +142,8 @@ int kt_input_open(struct kt_input *input, const char *const *paths)
 	int err = *paths ? 0 : kt_fail(EINVAL, "no dump is named");
 
 	input->fds = g_array_new(false, false, sizeof(int));
+	input->parts = g_array_new(false, false, sizeof(struct kt_kdump_file));
+	g_array_set_clear_func(input->parts, kt_kdump_file_clear);
 	for (; *paths && !err; paths++)
 		err = g_file_test(*paths, G_FILE_TEST_IS_DIR) ? add_folder(input, *paths) :
 								add_file(input, *paths);
@@ -166,5 +155,6 @@ void kt_input_close(struct kt_input *input)
 	for (unsigned int i = 0; i < input->fds->len; i++)
 		close(g_array_index(input->fds, int, i));
 	g_array_unref(input->fds);
+	g_array_unref(input->parts);
 	g_free(input->name);
 }

@@ -12,8 +12,9 @@
 struct kt_input {
 	char *name;	/* for messages */
 	GArray *fds;	/* one, or the parts of a split dump */
+	GArray *parts;	/* of struct kt_kdump_file; none in other formats */
 	uint64_t size;	/* bytes that they really hold, whatever they claim */
-	bool partial;	/* a part is missing */
+	bool partial;	/* a part is missing, or ends early */
 };
 
 /* A NULL ends @paths. Close @input even if this fails. */
@@ -22,7 +23,7 @@ void kt_input_close(struct kt_input *input);
 
 /*
  * If @fd is a pipe, compressed or flattened, swap it for a file that is none of
- * those. Adds its bytes to @size.
+ * those. Adds its bytes to @size. Returns 0, or 1 if it ended early.
  */
 int kt_unpack(int *fd, const char *name, uint64_t *size);
 

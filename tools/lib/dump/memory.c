@@ -8,11 +8,7 @@
 #include "memory.h"
 #include "pages.h"
 
-#define MIN_PAGE_SIZE	4096
-#define MAX_PAGE_SIZE	65536
 #define SCAN_CHUNK	((size_t)256 << 10)
-/* What a page takes in a kdump-compressed file at the least: its descriptor. */
-#define MIN_PAGE_BYTES	24
 
 /* Memory that lies in the file as it is. */
 struct extent {
@@ -42,27 +38,39 @@ static void add_extent(struct kt_memory *memory, uint64_t address, uint64_t offs
 }
 
 /* libkdumpfile reads zeros beyond the end of an ELF file, and reports nothing. */
-static void list_segments(struct kt_memory *memory)
+static int list_segments(struct kt_memory *memory)
 {
 	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
 	size_t count = 0;
+	GElf_Ehdr header;
 	GElf_Phdr load;
+	bool sound;
 	Elf *elf;
 
 	elf_version(EV_CURRENT);
 	elf = elf_begin(first_fd(memory), ELF_C_READ, NULL);
-	if (elf_kind(elf) == ELF_K_ELF) {
-		memory->extents = g_array_new(false, false, sizeof(struct extent));
-		memory->unreadable = elf_getphdrnum(elf, &count);
+	sound = gelf_getehdr(elf, &header) && !elf_getphdrnum(elf, &count);
+	if (sound && header.e_type != ET_CORE) {
+		elf_end(elf);
+		return kt_fail(EBADMSG, "%s is not a crash dump, but another kind of ELF file",
+			       memory->input.name);
 	}
-	for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &load); i++) {
-		uint64_t there = load.p_offset < size ? MIN(load.p_filesz, size - load.p_offset) : 0;
+	for (size_t i = 0; sound && i < count; i++) {
+		uint64_t there;
 
+		/* It would allocate any size that the notes claim. */
+		sound = gelf_getphdr(elf, (int)i, &load) &&
+			(load.p_type != PT_NOTE || load.p_filesz <= memory->input.size);
+		if (!sound)
+			break;
+		there = load.p_offset < size ? MIN(load.p_filesz, size - load.p_offset) : 0;
 		memory->unreadable |= there < load.p_filesz;
 		if (load.p_type == PT_LOAD)
 			add_extent(memory, load.p_paddr, load.p_offset, there);
 	}
 	elf_end(elf);
+	return sound && count ? 0 : kt_fail(EBADMSG, "%s is cut short or damaged in its headers",
+					    memory->input.name);
 }
 
 /* Nothing marks such a file, so only a trace in it shows that it is one. */
@@ -70,10 +78,7 @@ static void open_ram(struct kt_memory *memory)
 {
 	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
 
-	kdump_free(g_steal_pointer(&memory->kdump));
-	memory->page_size = MIN_PAGE_SIZE;
-	memory->nr_pages = size / MIN_PAGE_SIZE;
-	memory->extents = g_array_new(false, false, sizeof(struct extent));
+	memory->nr_pages = size / KT_MIN_PAGE_SIZE;
 	add_extent(memory, 0, 0, size);
 }
 
@@ -86,12 +91,16 @@ static kdump_status open_context(kdump_ctx_t *kdump, const struct kt_input *inpu
 
 static int open_pages(struct kt_memory *memory)
 {
+	const char *machine = g_array_index(memory->input.parts, struct kt_kdump_file, 0).machine;
 	kdump_ctx_t *kdump = kdump_new();
 
 	if (!kdump)
 		return kt_fail(ENOMEM, "there is no memory to read %s", memory->input.name);
-	memory->pages = kt_pages_new(kdump, memory->kdump, memory->page_size);
+	memory->pages = kt_pages_new(kdump, memory->kdump, memory->input.parts);
 	memory->kdump = kdump;
+	/* QEMU names only the machine, and libkdumpfile takes all of uname or none. */
+	if (!strcmp(machine, "x86_64"))
+		kdump_set_string_attr(kdump, KDUMP_ATTR_ARCH_NAME, machine);
 	if (open_context(kdump, &memory->input))
 		return kt_fail(EIO, "cannot read %s: %s", memory->input.name, kdump_get_err(kdump));
 	return 0;
@@ -107,28 +116,37 @@ static int open_kdump(struct kt_memory *memory)
 	if (!memory->kdump)
 		return kt_fail(ENOMEM, "there is no memory to read %s", input->name);
 	status = open_context(memory->kdump, input);
-	if (status == KDUMP_ERR_NOTIMPL && strstr(kdump_get_err(memory->kdump), "Unknown file")) {
-		open_ram(memory);
-		return 0;
-	}
 	if (status || kdump_get_number_attr(memory->kdump, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
 	    kdump_get_number_attr(memory->kdump, "max_pfn", &nr_pages))
 		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", input->name,
 			       kdump_get_err(memory->kdump));
-	if (page_size < MIN_PAGE_SIZE || page_size > MAX_PAGE_SIZE)
+	if (page_size < KT_MIN_PAGE_SIZE || page_size > KT_MAX_PAGE_SIZE)
 		return kt_fail(EBADMSG, "%s is damaged: its page size makes no sense", input->name);
 	memory->page_size = page_size;
 	memory->nr_pages = nr_pages;
-	list_segments(memory);
-	return memory->extents ? 0 : open_pages(memory);
+	return input->parts->len ? open_pages(memory) : 0;
+}
+
+static int open_format(struct kt_memory *memory)
+{
+	char magic[SELFMAG] = { 0 };
+
+	if (memory->input.parts->len)
+		return open_kdump(memory);
+	memory->extents = g_array_new(false, false, sizeof(struct extent));
+	kt_read_at(first_fd(memory), magic, sizeof(magic), 0);
+	if (!memcmp(magic, ELFMAG, SELFMAG))
+		return list_segments(memory) ?: open_kdump(memory);
+	open_ram(memory);
+	return 0;
 }
 
 int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths)
 {
 	int err;
 
-	*memory = (struct kt_memory){ 0 };
-	err = kt_input_open(&memory->input, paths) ?: open_kdump(memory);
+	*memory = (struct kt_memory){ .page_size = KT_MIN_PAGE_SIZE };
+	err = kt_input_open(&memory->input, paths) ?: open_format(memory);
 	if (err)
 		kt_memory_close(memory);
 	return err;
@@ -152,7 +170,9 @@ void kt_memory_close(struct kt_memory *memory)
 
 uint64_t kt_memory_capacity(const struct kt_memory *memory)
 {
-	return memory->input.size / (memory->extents ? memory->page_size : MIN_PAGE_BYTES) + 1;
+	uint64_t least = memory->pages ? KT_KDUMP_DESCRIPTOR_SIZE : memory->page_size;
+
+	return memory->input.size / least + 1;
 }
 
 void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t size)
@@ -230,12 +250,12 @@ static int scan_bitmap(struct scan *scan)
 
 int kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context)
 {
-	g_autofree uint8_t *buffer = g_malloc(SCAN_CHUNK);
-	struct scan scan = { memory, visit, context, buffer, 0 };
+	struct scan scan = { memory, visit, context, g_malloc(SCAN_CHUNK), 0 };
 	int err = memory->extents ? 0 : scan_bitmap(&scan);
 
 	for (unsigned int i = 0; memory->extents && i < memory->extents->len; i++)
 		scan_extent(&scan, &g_array_index(memory->extents, struct extent, i));
 	kt_progress(NULL, 0, 0);
+	g_free(scan.buffer);
 	return err;
 }

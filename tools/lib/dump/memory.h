@@ -7,6 +7,7 @@
 #include <libkdumpfile/kdumpfile.h>
 
 #include "input.h"
+#include "kdump_file.h"
 #include "space.h"
 
 /* The physical memory in a dump. */

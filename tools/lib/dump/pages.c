@@ -5,15 +5,16 @@
  * translation keeps pointers into the old one. So pages are read in a context
  * of their own, which translates nothing.
  */
-#include <glib.h>
-
+#include "kdump_file.h"
 #include "pages.h"
 
 #define CACHE_PAGES	16
 
 struct kt_pages {
 	kdump_ctx_t *reader;
+	const GArray *parts;
 	size_t page_size;
+	uint64_t checked;	/* the last page found safe to read */
 	unsigned int renewals;
 };
 
@@ -26,8 +27,15 @@ static void renew_cache(struct kt_pages *pages)
 
 kdump_status kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size)
 {
-	kdump_status status = kdump_read(pages->reader, KDUMP_MACHPHYSADDR, address, to, &size);
+	uint64_t page = address / pages->page_size;
+	kdump_status status;
 
+	for (unsigned int i = 0; page != pages->checked && i < pages->parts->len; i++)
+		if (kt_kdump_page_overflows(&g_array_index(pages->parts, struct kt_kdump_file, i),
+					    page))
+			return KDUMP_ERR_CORRUPT;
+	pages->checked = page;
+	status = kdump_read(pages->reader, KDUMP_MACHPHYSADDR, address, to, &size);
 	if (status != KDUMP_OK)
 		renew_cache(pages);
 	return status;
@@ -80,13 +88,18 @@ static addrxlat_status pass_number(const addrxlat_cb_t *cb, const char *name, ad
 	return cb->next->num_value(cb->next, name, to);
 }
 
-struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, size_t page_size)
+struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, const GArray *parts)
 {
 	struct kt_pages *pages = g_new(struct kt_pages, 1);
 	addrxlat_cb_t *callbacks;
 	addrxlat_ctx_t *context;
 
-	*pages = (struct kt_pages){ .reader = reader, .page_size = page_size };
+	*pages = (struct kt_pages) {
+		.reader = reader,
+		.parts = parts,
+		.page_size = g_array_index(parts, struct kt_kdump_file, 0).page_size,
+		.checked = UINT64_MAX,
+	};
 	renew_cache(pages);
 	callbacks = kdump_get_addrxlat(kdump, &context, NULL) ? NULL : addrxlat_ctx_add_cb(context);
 	if (!callbacks)

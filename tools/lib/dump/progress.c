@@ -3,7 +3,7 @@
 
 #include "input.h"
 
-static ktrace_progress_fn *progress_handler;
+static void (*progress_handler)(const char *what, uint64_t done, uint64_t total, void *context);
 static void *progress_context;
 
 void ktrace_set_progress_handler(ktrace_progress_fn *handler, void *context)

@@ -203,5 +203,5 @@ int kt_unpack(int *fd, const char *name, uint64_t *size)
 		close(*fd);
 		*fd = u.fd;
 	}
-	return err;
+	return err ?: !!u.fault;
 }
