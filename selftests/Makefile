@@ -34,8 +34,14 @@ all: host programs
 run_tests: all
 	@./run.sh local $(T)
 
-test: host $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=guest-%)
+test: host fuzzer $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=guest-%)
 	@KERNELS="$(KERNELS)" ./run.sh all $(T)
+
+fuzz: fuzzer
+	@fuzz/run.sh $(T)
+
+fuzzer:
+	@$(MAKE) -s -C fuzz
 
 demo: boot-$(lastword $(KERNELS))
 	@vm/demo.sh $(lastword $(KERNELS))
@@ -151,4 +157,5 @@ guest-%: boot-% test-modules-% programs $(HARNESS)
 .PHONY: crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
+.PHONY: fuzz fuzzer
 .PHONY: all run_tests test demo bench bench-here tools tools-san host programs $(HOST_FOLDERS) FORCE

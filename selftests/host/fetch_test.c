@@ -1,47 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The fetch parser, against a made-up kernel with one function. */
-#include <bpf/btf.h>
-
-#include "probe/program.h"
+#include "fake_kernel.h"
 
 #include <kselftest_harness.h>
 
 #define SEED		1977
 #define MUTATIONS	50000
-
-static const char kallsyms[] =
-	"0000000000001000 A per_cpu\n"
-	"ffffffff81000000 T function\n"
-	"ffffffff82000000 D variable\n"
-	"ffffffffc0000000 d movable\t[other]\n";
-
-/*
- * struct node { int id; int sign:3; char *name; struct node *next; char tag[4]; int pair[2]; };
- * int function(struct node *node, char *path);
- */
-static struct btf *make_btf(void)
-{
-	struct btf *btf = btf__new_empty();
-	int integer = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
-	int character = btf__add_int(btf, "char", 1, 0);
-	int string = btf__add_ptr(btf, character);
-	int tag = btf__add_array(btf, integer, character, 4);
-	int pair = btf__add_array(btf, integer, integer, 2);
-	int pointer = btf__add_ptr(btf, pair + 2), prototype;
-
-	btf__add_struct(btf, "node", 40);
-	btf__add_field(btf, "id", integer, 0, 0);
-	btf__add_field(btf, "sign", integer, 34, 3);
-	btf__add_field(btf, "name", string, 64, 0);
-	btf__add_field(btf, "next", pointer, 128, 0);
-	btf__add_field(btf, "tag", tag, 192, 0);
-	btf__add_field(btf, "pair", pair, 224, 0);
-	prototype = btf__add_func_proto(btf, integer);
-	btf__add_func_param(btf, "node", pointer);
-	btf__add_func_param(btf, "path", string);
-	btf__add_func(btf, "function", BTF_FUNC_GLOBAL, prototype);
-	return btf;
-}
 
 FIXTURE(parser) {
 	struct kt_kernel kernel;
@@ -51,15 +15,7 @@ FIXTURE(parser) {
 
 FIXTURE_SETUP(parser)
 {
-	char *path;
-
-	close(g_file_open_tmp(NULL, &path, NULL));
-	ASSERT_TRUE(g_file_set_contents(path, kallsyms, -1, NULL));
-	self->kernel = (struct kt_kernel) {
-		.symtab = kt_symtab_load(path), .kcore = -1, .vmlinux_btf = make_btf(),
-	};
-	unlink(path);
-	g_free(path);
+	make_kernel(&self->kernel);
 	self->place = (struct kt_place) { .symbol = "function", .entry = true };
 	self->program = (struct kt_program) {
 		.kernel = &self->kernel, .place = &self->place, .on_return = true,

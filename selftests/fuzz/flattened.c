@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An input is the start of makedumpfile's header, and then what follows its padding. */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/input.h"
+#include "fuzz.h"
+#include "trace/io.h"
+
+#define HEADER	32
+#define BLOCK	4096
+
+static void put_pair(GString *file, uint64_t first, uint64_t second)
+{
+	uint64_t pair[] = { GUINT64_TO_BE(first), GUINT64_TO_BE(second) };
+
+	g_string_append_len(file, (const char *)pair, sizeof(pair));
+}
+
+static void seed(void)
+{
+	g_autoptr(GString) file = g_string_new_len("makedumpfile\0\0\0", 16);
+
+	put_pair(file, 1, 1);
+	for (int i = 0; i < 3; i++) {
+		put_pair(file, i % 2 * 8190, 8);
+		g_string_append(file, "KDUMP   ");
+	}
+	put_pair(file, UINT64_MAX, UINT64_MAX);
+	add_seed(file->str, file->len);
+}
+
+static bool run(uint8_t *data, size_t size)
+{
+	uint64_t unpacked = 0;
+	char start[8] = "";
+	struct stat status;
+	int fd;
+
+	/* Anything else goes to libarchive's decompressors, which are not ours to fuzz. */
+	if (size < HEADER || memcmp(data, "makedump", 8) != 0)
+		return false;
+	fd = memfd_create("flattened", 0);
+	g_assert_false(kt_write_at(fd, data, HEADER, 0) ||
+		       kt_write_at(fd, data + HEADER, size - HEADER, BLOCK));
+	if (kt_unpack(&fd, "it", &unpacked) >= 0) {
+		/* Whatever the pieces claim, each is 17 bytes or more and costs a few blocks. */
+		g_assert_false(fstat(fd, &status));
+		g_assert_cmpuint(status.st_blocks * 512, <=, (size / 4 + 16) * BLOCK);
+		g_assert_cmpuint(unpacked, <=, size + BLOCK);
+		kt_read_at(fd, start, sizeof(start), 0);
+	}
+	close(fd);
+	return !memcmp(start, "KDUMP   ", sizeof(start));
+}
+
+const struct target flattened_target = { "flattened", seed, run };

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A made-up kernel with one function, for the fetch parser's test and its fuzzer. */
+#ifndef TEST_FAKE_KERNEL_H
+#define TEST_FAKE_KERNEL_H
+
+#include <unistd.h>
+#include <bpf/btf.h>
+
+#include "probe/program.h"
+
+static const char kallsyms[] =
+	"0000000000001000 A per_cpu\n"
+	"ffffffff81000000 T function\n"
+	"ffffffff82000000 D variable\n"
+	"ffffffffc0000000 d movable\t[other]\n";
+
+/*
+ * struct node { int id; int sign:3; char *name; struct node *next; char tag[4]; int pair[2]; };
+ * int function(struct node *node, char *path);
+ */
+static struct btf *make_btf(void)
+{
+	struct btf *btf = btf__new_empty();
+	int integer = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
+	int character = btf__add_int(btf, "char", 1, 0);
+	int string = btf__add_ptr(btf, character);
+	int tag = btf__add_array(btf, integer, character, 4);
+	int pair = btf__add_array(btf, integer, integer, 2);
+	int pointer = btf__add_ptr(btf, pair + 2), prototype;
+
+	btf__add_struct(btf, "node", 40);
+	btf__add_field(btf, "id", integer, 0, 0);
+	btf__add_field(btf, "sign", integer, 34, 3);
+	btf__add_field(btf, "name", string, 64, 0);
+	btf__add_field(btf, "next", pointer, 128, 0);
+	btf__add_field(btf, "tag", tag, 192, 0);
+	btf__add_field(btf, "pair", pair, 224, 0);
+	prototype = btf__add_func_proto(btf, integer);
+	btf__add_func_param(btf, "node", pointer);
+	btf__add_func_param(btf, "path", string);
+	btf__add_func(btf, "function", BTF_FUNC_GLOBAL, prototype);
+	return btf;
+}
+
+static void make_kernel(struct kt_kernel *kernel)
+{
+	g_autofree char *path = NULL;
+
+	close(g_file_open_tmp(NULL, &path, NULL));
+	g_assert_true(g_file_set_contents(path, kallsyms, -1, NULL));
+	*kernel = (struct kt_kernel) {
+		.symtab = kt_symtab_load(path), .kcore = -1, .vmlinux_btf = make_btf(),
+	};
+	unlink(path);
+}
+
+#endif
