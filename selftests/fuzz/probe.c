@@ -93,9 +93,11 @@ static void seed_fetches(void)
 static bool run_fetch(uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup((char *)data, size);
-	g_auto(GStrv) fetches = g_strsplit(text, "\n", -1);
+	char **fetches = g_strsplit(text, "\n", -1);
+	bool parsed = compile((const char *const *)fetches, NULL);
 
-	return compile((const char *const *)fetches, NULL);
+	g_strfreev(fetches);
+	return parsed;
 }
 
 const struct target fetch_target = { "fetch", seed_fetches, run_fetch };

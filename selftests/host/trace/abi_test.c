@@ -138,12 +138,12 @@ TEST(lttng_crash_finds_the_held_packet_and_nested_writes)
 		ASSERT_EQ(0, add_image(trace, 0, stopped, rig.size));
 		ASSERT_EQ(0, save(trace, (char[]){ '0' + form, 0 }, form));
 	}
-	EXPECT_EQ(0, shell("for i in 0 1 2; do $KTRACECTL show $i > $i.txt; done; "
-			   "cmp 0.txt 1.txt && cmp 0.txt 2.txt"));
-	EXPECT_EQ(0, shell("$KTRACE_TOP/.build/packages/lttng/usr/bin/lttng-crash -x x 2 && "
-			   "babeltrace2 x | sed 's/.* n = //; s/ }//' > theirs && "
-			   "sed -n 's/.* n=//p' 0.txt | cmp - theirs && "
-			   "grep -x 0 theirs && grep -x 106 theirs"));
+	EXPECT_EQ(0, shell("for i in 0 1 2; do $KTRACECTL show $i > $i.txt; done"));
+	EXPECT_EQ(0, shell("cmp 0.txt 1.txt && cmp 0.txt 2.txt"));
+	EXPECT_EQ(0, shell("$KTRACE_TOP/.build/packages/lttng/usr/bin/lttng-crash -x x 2"));
+	EXPECT_EQ(0, shell("babeltrace2 x | sed 's/.* n = //; s/ }//' > theirs"));
+	EXPECT_EQ(0, shell("sed -n 's/.* n=//p' 0.txt | cmp - theirs"));
+	EXPECT_EQ(0, shell("grep -x 0 theirs && grep -x 106 theirs"));
 	rig_stop(&rig);
 	g_free(stopped);
 	leave_scratch(scratch);

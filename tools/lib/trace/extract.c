@@ -183,14 +183,15 @@ static int extract_ring(const char *path, const char *target, struct ktrace_extr
 static int find_files(const char *root, const char *under, int depth, GPtrArray *found)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GDir) listing = NULL;
 	g_autofree char *folder = g_build_filename(root, under, NULL);
 	g_autofree char *metadata = g_build_filename(folder, METADATA, NULL);
 	bool is_trace = g_file_test(metadata, G_FILE_TEST_EXISTS), has_ring = false;
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GDir) listing = g_dir_open(folder, 0, &error);
 	const char *name;
 	int err = 0, below;
 
+	listing = g_dir_open(folder, 0, &error);
 	if (!listing)
 		return kt_fail(EIO, "%s", error->message);
 	if (depth > MAX_DEPTH)
@@ -216,8 +217,8 @@ static int find_files(const char *root, const char *under, int depth, GPtrArray 
 
 enum ktrace_folder_kind ktrace_folder_kind(const char *path)
 {
-	g_autofree char *catalog = g_build_filename(path, KT_FOLDER_CATALOG, NULL);
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *catalog = g_build_filename(path, KT_FOLDER_CATALOG, NULL);
 
 	if (g_file_test(catalog, G_FILE_TEST_EXISTS))
 		return KTRACE_FOLDER_SAVED;

@@ -111,6 +111,11 @@ uint64_t kt_image_commit_base(const struct kt_image *image, uint64_t position)
 	return position / image->ring.abi.buf_size * image->ring.abi.subbuf_size;
 }
 
+uint64_t kt_image_sequence(const struct kt_image *image, uint64_t position)
+{
+	return position / image->ring.abi.subbuf_size;
+}
+
 uint64_t kt_image_committed(const struct kt_image *image, uint64_t position)
 {
 	uint64_t counter = kt_image_read(image, kt_image_commit(image, position));

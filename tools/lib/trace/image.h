@@ -36,6 +36,9 @@ struct kt_word kt_image_consumed(const struct kt_image *image);
 struct kt_word kt_image_commit(const struct kt_image *image, uint64_t position);
 struct kt_word kt_image_index(const struct kt_image *image, uint64_t position);
 
+/* The number of the packet at @position. */
+uint64_t kt_image_sequence(const struct kt_image *image, uint64_t position);
+
 /* The slot's commit counter when nothing of the packet at @position is committed. */
 uint64_t kt_image_commit_base(const struct kt_image *image, uint64_t position);
 /* Bytes of that packet; more than a sub-buffer has if the counter is of another lap. */

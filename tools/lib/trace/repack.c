@@ -77,8 +77,9 @@ int kt_repack_finish(const struct kt_repack *repack, const struct kt_stream *str
 		     uint64_t session, uint64_t count, int fd)
 {
 	uint64_t nr_slots = slots_for(count);
-	g_autofree struct ktrace_ring *ring = g_malloc(SLOT_OFFSET(nr_slots + 1));
+	struct ktrace_ring *ring = g_malloc(SLOT_OFFSET(nr_slots + 1));
 	struct slot *slots = (struct slot *)(ring + 1);
+	int ret;
 
 	*ring = (struct ktrace_ring) {
 		.abi = describe(repack, nr_slots, stream->buffer->mode),
@@ -97,6 +98,8 @@ int kt_repack_finish(const struct kt_repack *repack, const struct kt_stream *str
 			.self = SLOT_OFFSET(i),
 			.data = repack->data + i * repack->subbuf_size,
 		};
-	return ftruncate(fd, (off_t)ring->abi.mmap_length) ?:
-	       kt_write_at(fd, ring, SLOT_OFFSET(nr_slots + 1), 0);
+	ret = ftruncate(fd, (off_t)ring->abi.mmap_length) ?:
+	      kt_write_at(fd, ring, SLOT_OFFSET(nr_slots + 1), 0);
+	g_free(ring);
+	return ret;
 }

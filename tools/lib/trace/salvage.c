@@ -49,7 +49,7 @@ static bool load_header(const struct salvage *s, const uint8_t *subbuf, uint64_t
 	memcpy(&packet->header, subbuf, HEADER);
 	packet->records = subbuf + HEADER;
 	return kt_packet_belongs(&packet->header, s->stream.buffer->entry.id, s->stream.cpu) &&
-	       packet->header.sequence == position / s->image.ring.abi.subbuf_size &&
+	       packet->header.sequence == kt_image_sequence(&s->image, position) &&
 	       packet->header.begin >= s->time;
 }
 
