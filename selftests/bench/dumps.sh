@@ -28,43 +28,48 @@ fill() {
 }
 
 dump_twice() {
-	dump_guest "$out/elf"
-	dump_guest "$out/flattened" kdump-zlib
+	dump_guest "$out/elf.$mib"
+	dump_guest "$out/flattened.$mib" kdump-zlib
 }
 
-# measure KIND MIB: the best of seven runs
+# measure KIND: the best of nine runs. The sizes take turns, so that other load hits both.
 measure() {
-	local start took best=''
+	local mib start took
 
-	command time -f %M -o "$out/memory" "$ktracectl" recover "$out/$1" --format json \
-		2> "$out/notes" > "$out/json"
-	same "$(runs "$out/json")" "0:1-10000 1:1-10000"
-	kib[$1,$2]=$(< "$out/memory")
-	for _ in 1 2 3 4 5 6 7; do
-		start=${EPOCHREALTIME/./}
-		"$ktracectl" recover "$out/$1" &> /dev/null
-		took=$((${EPOCHREALTIME/./} - start))
-		best=$((took < ${best:-took + 1} ? took : best))
+	for mib in "${sizes[@]}"; do
+		command time -f %M -o "$out/memory" "$ktracectl" recover "$out/$1.$mib" --format json \
+			2> "$out/notes" > "$out/json"
+		same "$(runs "$out/json")" "0:1-10000 1:1-10000"
+		kib[$1,$mib]=$(< "$out/memory")
 	done
-	micros[$1,$2]=$best
+	for _ in {1..9}; do
+		for mib in "${sizes[@]}"; do
+			start=${EPOCHREALTIME/./}
+			"$ktracectl" recover "$out/$1.$mib" &> /dev/null
+			took=$((${EPOCHREALTIME/./} - start))
+			((took > ${micros[$1,$mib]:-$took})) || micros[$1,$mib]=$took
+		done
+	done
 }
 
-trap 'rm -f "$out"/{elf,compressed,flattened,scan}' EXIT
+rm -rf "$out"
+trap 'rm -f "$out"/{elf,compressed,flattened,scan}.*' EXIT
 for mib in "${sizes[@]}"; do
 	echo "Dumping a guest of $mib MiB" >&2
-	rm -rf "$out"
 	boot_monitored fill "$out" -m "$mib" -t 600
-	# No page is filtered out, but those of zeros share one copy.
-	makedumpfile -R "$out/compressed" < "$out/flattened" > "$out/log"
-	for kind in elf compressed flattened; do
-		measure $kind "$mib"
-	done
-	mv "$out/elf" "$out/scan"
-	chmod u+w "$out/scan"
-	perl -e 'open F, "+<", shift; read F, $_, 8192; s/VMCOREINFO/XXXXXXXXXX/ or die;
-		seek F, 0, 0; print F' "$out/scan"
-	measure scan "$mib"
+	makedumpfile -R "$out/compressed.$mib" < "$out/flattened.$mib" > "$out/log"
 done
+for kind in elf compressed flattened; do
+	measure $kind
+done
+# Rename the note, and there is no way in but the scan.
+for mib in "${sizes[@]}"; do
+	mv "$out/elf.$mib" "$out/scan.$mib"
+	chmod u+w "$out/scan.$mib"
+	perl -e 'open F, "+<", shift; read F, $_, 8192; s/VMCOREINFO/XXXXXXXXXX/ or die;
+		seek F, 0, 0; print F' "$out/scan.$mib"
+done
+measure scan
 
 status=0
 printf '%-12s %20s %20s %7s\n' recover "512 MiB guest" "5 GiB guest" ratio
