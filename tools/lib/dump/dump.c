@@ -252,7 +252,7 @@ static bool load_slots(struct dump *dump)
 		return false;
 	}
 	ktrace_for_each_entry(probe, dump->trace->inventory, KTRACE_ENTRY_PROBE)
-		if (!buffer_of(dump, probe->buffer))
+		if (probe->state != KTRACE_STATE_DELETED && !buffer_of(dump, probe->buffer))
 			return false;
 	return g_tree_nnodes(dump->rings);
 }
