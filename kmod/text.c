@@ -49,6 +49,32 @@ const struct text *text_by_name(const char *name)
 	return text_find(name, false);
 }
 
+static unsigned long symbols_find(const struct ktrace_symbols_entry *entry, const char *name)
+{
+	const char *at = entry->symbols;
+	unsigned int i;
+
+	for (i = 0; i < entry->count; i++) {
+		if (!strcmp(at + SYMBOL_HEADER_SIZE, name))
+			return get_unaligned((const u64 *)at);
+		at += SYMBOL_HEADER_SIZE + strlen(at + SYMBOL_HEADER_SIZE) + 1;
+	}
+	return 0;
+}
+
+/* The address of a function in @mod's text or init text, or 0. */
+unsigned long text_find_symbol(const struct module *mod, const char *name)
+{
+	unsigned long address = 0;
+	struct text *text;
+	unsigned int i;
+
+	list_for_each_entry(text, &texts, list)
+		for (i = 0; text->module == mod && i < text->nr_symbols_entries && !address; i++)
+			address = symbols_find(text->symbols[i], name);
+	return address;
+}
+
 /* From now on events may hold addresses, which can outlive their module. */
 void texts_keep_history(void)
 {

@@ -25,6 +25,7 @@ const struct text *text_by_address(unsigned long address);
 
 /* These need ktrace_lock. */
 const struct text *text_by_name(const char *name);
+unsigned long text_find_symbol(const struct module *mod, const char *name);
 void texts_keep_history(void);
 
 /* Is @address in vmlinux, or in text whose going we will hear of? */

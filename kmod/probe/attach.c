@@ -92,22 +92,28 @@ static void unregister_one(struct probe *probe)
 	memset(&probe->rp, 0, sizeof(probe->rp));
 }
 
+static int refuse_place(enum ktrace_verdict verdict, struct netlink_ext_ack *extack)
+{
+	if (verdict == KTRACE_PLACE_OURS)
+		return refuse(extack, -EDEADLK, "ktrace cannot probe itself");
+	if (verdict == KTRACE_PLACE_MODULE_END)
+		return refuse(extack, -EINVAL, "a module's last function is safe only at its entry");
+	return refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
+}
+
 static int claim_kprobe(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
 {
-	/* Static, as the kprobe goes on pointing at it; only registering reads it. */
-	static char symbol[KTRACE_MODULE_LEN + KTRACE_SYMBOL_LEN];
-	const struct ktrace_probe_entry *entry = probe->entry;
+	enum ktrace_verdict verdict = judge_unregistered(address);
 	struct kprobe *kp = &probe->rp.kp;
-	enum ktrace_verdict verdict;
 	int err;
 
+	if (verdict != KTRACE_PLACE_OK)
+		return refuse_place(verdict, extack);
 	if (address) {
 		kp->addr = (void *)address;
 	} else {
-		snprintf(symbol, sizeof(symbol), "%s%s%s", entry->module, probe->text ? ":" : "",
-			 entry->symbol);
-		kp->symbol_name = symbol;
-		kp->offset = entry->offset;
+		kp->symbol_name = probe->entry->symbol;
+		kp->offset = probe->entry->offset;
 	}
 	err = register_disabled(probe, extack);
 	if (err) {
@@ -118,18 +124,23 @@ static int claim_kprobe(struct probe *probe, unsigned long address, struct netli
 	if (verdict == KTRACE_PLACE_OK && (!is_return(probe) || kprobe_ftrace(kp)))
 		return 0;
 	unregister_one(probe);
-	if (verdict == KTRACE_PLACE_OURS)
-		return refuse(extack, -EDEADLK, "ktrace cannot probe itself");
-	return refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
+	return refuse_place(verdict, extack);
 }
 
 static int place_on_code(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
 {
 	bool light = !is_return(probe) && !needs_all_registers(probe->entry);
-	unsigned long site = light ? judge_approved_site(address) : 0;
 	const struct text *text;
+	unsigned long site;
 	int err;
 
+	if (!address && probe->text) {
+		address = text_find_symbol(probe->text->module, probe->entry->symbol);
+		if (!address)
+			return refuse(extack, -ENOENT, "there is no such symbol");
+		address += probe->entry->offset;
+	}
+	site = light ? judge_approved_site(address) : 0;
 	probe->use_ftrace = site;
 	if (!site) {
 		err = claim_kprobe(probe, address, extack);

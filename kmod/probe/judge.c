@@ -38,32 +38,63 @@ void judge_forget(void)
 	memset(approvals, 0, sizeof(approvals));
 }
 
-/*
- * The blacklist is not enough. It leaves out code that an int3 cannot survive,
- * such as the return thunks and the templates of ftrace's trampolines. So, as
- * tracefs does, take only functions that were built for ftrace.
- */
-static bool in_traceable_function(unsigned long address)
+/* Is @address an ftrace site, or the start of a function that has one? */
+static bool leads_to_site(unsigned long address)
 {
 	static struct ftrace_ops scratch;
+	int err;
+
+	/* Freeing a filter leaves the ops pointing at it. */
+	memset(&scratch, 0, sizeof(scratch));
+	err = ftrace_set_filter_ip(&scratch, address, 0, 1);
+	ftrace_free_filter(&scratch);
+	return !err;
+}
+
+/* Find the extent of the symbol at @address, and leave its name in symbol[]. */
+static bool find_symbol(unsigned long address, unsigned long *start, unsigned long *size)
+{
 	unsigned long offset;
 	char *plus;
-	int err;
 
 	sprint_symbol(symbol, address);
 	plus = strchr(symbol, '+');
-	if (!plus || sscanf(plus, "+%lx", &offset) != 1)
+	if (!plus || sscanf(plus, "+%lx/%lx", &offset, size) != 2)
 		return false;
-	/* The compiler's own work, split off a function. */
-	if (strnstr(symbol, ".cold", plus - symbol))
-		return true;
-	/* Freeing a filter leaves the ops pointing at it. */
-	memset(&scratch, 0, sizeof(scratch));
-	err = ftrace_set_filter_ip(&scratch, address - offset, 0, 1);
-	ftrace_free_filter(&scratch);
-	/* Some kernels leave it pointing at what they have freed. */
-	memset(&scratch, 0, sizeof(scratch));
-	return !err;
+	*plus = '\0';
+	*start = address - offset;
+	return true;
+}
+
+/*
+ * The blacklist is not enough. It leaves out code that an int3 cannot survive,
+ * such as the return thunks and the templates of ftrace's trampolines. So, as
+ * tracefs does, take only functions that were built for ftrace, and the cold
+ * parts that the compiler splits off them.
+ */
+static bool in_traceable_function(unsigned long address)
+{
+	unsigned long start, size;
+
+	return find_symbol(address, &start, &size) &&
+	       (strstr(symbol, ".cold") || leads_to_site(start));
+}
+
+/*
+ * Is it safe even to ask kprobes? Anywhere but at an ftrace site, it decodes the
+ * whole function. A module's last one reaches to the end of its page, padding
+ * included, and the decoder may run off that and oops.
+ */
+enum ktrace_verdict judge_unregistered(unsigned long address)
+{
+	unsigned long start, size;
+	u8 next;
+
+	if (!arch_in_module_space((void *)address) || !find_symbol(address, &start, &size) ||
+	    !copy_from_kernel_nofault(&next, (void *)(start + size), sizeof(next)) ||
+	    leads_to_site(address))
+		return KTRACE_PLACE_OK;
+	return in_traceable_function(address) ? KTRACE_PLACE_MODULE_END : KTRACE_PLACE_UNTRACEABLE;
 }
 
 /* Do we agree with kprobes, which took @kp? */
@@ -106,6 +137,9 @@ static int try_kprobes(struct kprobe *kps, u8 *verdicts, unsigned int count)
 			verdicts[i] = KTRACE_PLACE_OK;
 			continue;
 		}
+		verdicts[i] = judge_unregistered(asked);
+		if (verdicts[i] != KTRACE_PLACE_OK)
+			continue;
 		kps[i].flags = KPROBE_FLAG_DISABLED;
 		err = register_kprobe(&kps[i]);
 		if (err == -ENOMEM)

@@ -125,6 +125,7 @@ u64 attach_missed(const struct probe *probe);
 #define UNREGISTER_BATCH	1024
 
 /* judge.c. All but the last need ktrace_lock. */
+enum ktrace_verdict judge_unregistered(unsigned long address);
 enum ktrace_verdict judge_registered(struct kprobe *kp);
 int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count);
 unsigned long judge_approved_site(unsigned long address);

@@ -16,6 +16,12 @@ test_code_that_cannot_take_a_trap_is_refused() {
 	same "$(grep -c 'assembly or notrace\|blacklist' <<< "$message")" 4
 }
 
+# kprobes oopsed on 6.12 when asked about ovl_exit, which ends its module's text.
+test_every_function_of_the_modules_can_be_asked_about() {
+	ktracectl symbols '[9o]*:*exit*' > list
+	matches "$(< list)" 'overlay:ovl_exit [^'$'\n'']* no'
+}
+
 # kprobes charges a miss to every kprobe at the address, even one that is disabled.
 test_anothers_misses_are_not_ours() {
 	new_buffer

@@ -90,6 +90,7 @@ enum ktrace_verdict {
 	KTRACE_PLACE_REFUSED,		/* blacklisted, patched at run time, or not text */
 	KTRACE_PLACE_OURS,		/* inside ktrace */
 	KTRACE_PLACE_UNTRACEABLE,	/* in assembly, or a function built without ftrace */
+	KTRACE_PLACE_MODULE_END,	/* inside the last function of a module */
 };
 
 /**

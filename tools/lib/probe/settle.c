@@ -129,6 +129,10 @@ int kt_place_settle(struct kt_kernel *kernel, struct kt_place *place, enum ktrac
 		return kt_fail(EPERM,
 			       "%s is assembly or notrace, where a probe is not safe: probe a caller instead",
 			       place->symbol);
+	if (verdict == KTRACE_PLACE_MODULE_END)
+		return kt_fail(EPERM,
+			       "%s is the last function of its module, which kprobes can run off: probe its entry",
+			       place->symbol);
 	if (verdict != KTRACE_PLACE_OK)
 		return explain_refusal(kernel, place);
 	place->entry = is_entry(kernel, place);
