@@ -68,7 +68,7 @@ void table_row(struct table *table, const char *format, ...)
 	g_free(line);
 }
 
-void table_free(struct table *table)
+static void table_free(struct table *table)
 {
 	if (table)
 		g_ptr_array_free(table->rows, true);
@@ -121,6 +121,28 @@ void json_print(json_object *object)
 					    JSON_C_TO_STRING_PLAIN |
 					    JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
+}
+
+int run_inspection(int argc, char **argv, const char *operand, const char *titles,
+		   int (*list)(struct ktrace_control *control, const char *what,
+			       struct table *table))
+{
+	bool json = listing_options(argc, argv);
+	const char *what = *operands(argc, argv, 1, 1, operand);
+	struct ktrace_control *control = ktrace_control_open();
+	struct table *table;
+	int err;
+
+	if (!control)
+		return fail_library();
+	table = json ? NULL : table_new(titles);
+	err = list(control, what, table);
+	if (err)
+		table_free(table);
+	else if (table)
+		table_print(table);
+	ktrace_control_close(control);
+	return err ? fail_library() : EXIT_SUCCESS;
 }
 
 int overview_get(struct overview *overview)

@@ -17,7 +17,6 @@ bool listing_options(int argc, char **argv);
 struct table;
 struct table *table_new(const char *titles);
 void table_row(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void table_free(struct table *table);
 /* And frees it. */
 void table_print(struct table *table);
 
@@ -36,6 +35,14 @@ struct overview {
 
 int overview_get(struct overview *overview);
 void overview_free(struct overview *overview);
+
+/*
+ * Run a command that has the library list things in the running kernel. @list
+ * adds them to @table, or prints JSON if that is NULL, and returns the library's result.
+ */
+int run_inspection(int argc, char **argv, const char *operand, const char *titles,
+		   int (*list)(struct ktrace_control *control, const char *what,
+			       struct table *table));
 
 /* buffer_list.c */
 json_object *buffer_json(const struct overview *overview, const struct ktrace_buffer_entry *buffer);

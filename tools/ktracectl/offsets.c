@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <stdlib.h>
 #include <libktrace/inspect.h>
 
 #include "listing.h"
@@ -24,24 +23,15 @@ static void add_instruction(const struct ktrace_instruction *instruction, void *
 	json_print(object);
 }
 
+static int list(struct ktrace_control *control, const char *what, struct table *table)
+{
+	return ktrace_list_instructions(control, what, add_instruction, table);
+}
+
 static int run_offsets(int argc, char **argv)
 {
-	bool json = listing_options(argc, argv);
-	const char *symbol = *operands(argc, argv, 1, 1, "the symbol");
-	struct ktrace_control *control = ktrace_control_open();
-	struct table *table;
-	int err;
-
-	if (!control)
-		return fail_library();
-	table = json ? NULL : table_new("OFFSET\tADDRESS\tPROBEABLE\tINSTRUCTION");
-	err = ktrace_list_instructions(control, symbol, add_instruction, table);
-	if (err)
-		table_free(table);
-	else if (table)
-		table_print(table);
-	ktrace_control_close(control);
-	return err ? fail_library() : EXIT_SUCCESS;
+	return run_inspection(argc, argv, "the symbol",
+			      "OFFSET\tADDRESS\tPROBEABLE\tINSTRUCTION", list);
 }
 
 const struct command cmd_offsets = {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <stdlib.h>
 #include <libktrace/inspect.h>
 
 #include "listing.h"
@@ -27,24 +26,15 @@ static void add_symbol(const struct ktrace_function *function, void *table)
 	json_print(object);
 }
 
+static int list(struct ktrace_control *control, const char *what, struct table *table)
+{
+	return ktrace_list_functions(control, what, add_symbol, table);
+}
+
 static int run_symbols(int argc, char **argv)
 {
-	bool json = listing_options(argc, argv);
-	const char *glob = *operands(argc, argv, 1, 1, "the glob");
-	struct ktrace_control *control = ktrace_control_open();
-	struct table *table;
-	int err;
-
-	if (!control)
-		return fail_library();
-	table = json ? NULL : table_new("LOCATION\tADDRESS\t>SIZE\tPROBEABLE");
-	err = ktrace_list_functions(control, glob, add_symbol, table);
-	if (err)
-		table_free(table);
-	else if (table)
-		table_print(table);
-	ktrace_control_close(control);
-	return err ? fail_library() : EXIT_SUCCESS;
+	return run_inspection(argc, argv, "the glob",
+			      "LOCATION\tADDRESS\t>SIZE\tPROBEABLE", list);
 }
 
 const struct command cmd_symbols = {
