@@ -59,12 +59,13 @@ mixed_load() {
 test_no_difference_from_the_kernels_unwinder() {
 	new_buffer --mode discard --size 64M --subbuf-size 1M
 	{
-		printf '%s\n' 'vfs_*' 'do_*' '__x64_sys_*' 'shmem_*' 'proc_*' 'seq_*' 'pipe_*' 'd_*' \
-			'*_task_fair' '*schedule*' 'hrtimer_*' 'tick_*' 'irq_*' '*softirq*' 'rcu_co*' 'kernfs_*' \
-			'security_file_*' 'anon_vma*' '*_inode' 'path_*' 'copy_*' 'exit_*' 'update_*' \
-			'9p:*' '9pnet:p9_*' 'virtqueue_*' 'nmi_*' ktrace_test_number \
-			'vma_*' '*_vma' 'folio_add*' 'filemap_*' 'overlay:ovl_[a-g]*' 'unmap_*' 'inode_*' \
-			'lookup_*' 'tlb_*' 'apparmor_*' 'flush_*' 'mm_*' 'generic_*' 'fs_*' 'get_*' |
+		# Few of these run in each timer tick, or an emulated CPU would do nothing else.
+		printf '%s\n' 'vfs_*' 'do_[c-w]*' '__x64_sys_[c-gmorw]*' 'shmem_*' 'proc_[lmprst]*' \
+			'seq_*' 'pipe_*' 'd_*' 'schedule*' 'hrtimer_start*' irq_enter_rcu handle_softirqs \
+			'kernfs_*' 'security_[bfimt]*' 'anon_vma*' '*_inode' 'path_*' 'copy_*' 'exit_*' \
+			'9p:*' '9pnet:p9_*' 'virtqueue_*' 'vma_*' '*_vma' 'folio_add*' 'filemap_*' \
+			'overlay:ovl_[a-p]*' 'unmap_*' 'inode_*' 'lookup_*' 'tlb_*' 'apparmor_*' \
+			'flush_*' 'mm_*' 'generic_*' 'fs_*' 'mnt*' 'dup_*' 'simple_*' ktrace_test_number |
 			sed 's/$/ --all/'
 		ktracectl offsets vfs_statx | awk '$3 == "yes" && NR > 3 && NR < 60 { print "vfs_statx" $1 }'
 		echo "ktrace_test_number+$(< "$TARGET/middle")"
