@@ -212,7 +212,7 @@ static void act(char action)
 		write_event(MAX_PAYLOAD);
 		break;
 	case '+':
-		machine.clock += BIT_ULL(31) - 100;
+		machine.clock += RING_SHORT_TIME_SPAN - 100;
 		break;
 	case '>':
 		machine.clock += BIT_ULL(32) + 1000;

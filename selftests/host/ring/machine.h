@@ -6,7 +6,7 @@
  *   w  write a small event		f  flush
  *   m  a medium one			g  put what is held, then get
  *   b  one that fills a packet		p  put
- *   +  the clock goes on by just under 2^31 ns
+ *   +  the clock goes on by just under what a short record spans
  *   >  it jumps by more than 2^32 ns
  *   -  it steps back a little
  *   <  it steps back by more than 2^32 ns

@@ -51,7 +51,7 @@ TEST_F(ring, uninterrupted)
 TEST_F(ring, times_stay_short)
 {
 	machine_start(variant->nr_subbufs, variant->mode, NULL);
-	machine_run("w+w+w+w-w");
+	machine_run("++w+w+w+w-w");
 	machine_stop();
 	EXPECT_EQ(machine_counts.longs, 1);
 	EXPECT_EQ(machine_counts.shorts, 4);
