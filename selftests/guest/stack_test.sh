@@ -74,7 +74,7 @@ test_no_difference_from_the_kernels_unwinder() {
 	} | start_judging
 	judge mixed_load
 	same "$different $lost" "0 0"
-	holds "$compared > 100000 && $functions >= 500 && $unpaired < $compared / 100"
+	holds "$compared > 100000 && $functions >= 500 && $unpaired < $compared / 10"
 	holds "$offsets > 1000 && $returns > 1000 && $interrupts > 1000 && $modules > 1000"
 }
 

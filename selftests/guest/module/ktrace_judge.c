@@ -98,7 +98,7 @@ static int add_kprobe(unsigned long address, bool returns)
 
 	if (nr_kprobes == MAX_KPROBES)
 		return -ENOSPC;
-	*probe = (struct kretprobe) { .kp.addr = (void *)address, .maxactive = 64 };
+	*probe = (struct kretprobe) { .kp.addr = (void *)address, .maxactive = 1024 };
 	if (returns)
 		probe->handler = on_return;
 	else

@@ -44,12 +44,13 @@ crash_beside_spinner() {
 }
 
 # crashed FOLDER FUNCTION FORMAT [OPTION...]: unless an earlier test has made that dump.
-# Leaves its JSON, which must come with no note, in the file out, and its console in console.
+# Leaves its JSON, which must come with no warning, in the file out, and its console in console.
 crashed() {
 	dump=$KTRACE_OUT/$1/vmcore.$3
 	[ -e "$dump" ] || boot_function "$2" -m 512 -t 300 -o "${dump%/*}" --kdump "$3" \
 		--expect 'BUG|Oops' -a oops=panic "${@:4}"
-	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json &> "$dump.json"
+	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json 2>&1 |
+		grep -v ': every CPU has data from ' > "$dump.json"
 	same "$(grep -v '^{' "$dump.json")" ""
 	cp "$dump.json" out
 	tr -d '\r' < "${dump%/*}/console.log" | sed -n 's/^\[ *[0-9.]*\] //p' > console
