@@ -5,7 +5,7 @@
 # A NAME picks the tests whose path holds it.
 #
 #   run.sh local [NAME...]   on this machine, where the dangerous ones skip
-#   run.sh all [NAME...]     the host tests, then the others on each of $KERNELS
+#   run.sh all [NAME...]     the host tests, and the others on each of $KERNELS
 #   run.sh inside [NAME...]  in a guest
 
 top=$(realpath "$(dirname "$0")/..")
@@ -92,10 +92,13 @@ run_kernel() {
 run_all() {
 	local kernel
 
-	run_host
+	# A guest seldom keeps both processors busy, so these take what is left.
+	(renice 19 $BASHPID > /dev/null; run_host) > "$results/host" 2>&1 &
 	for kernel in $KERNELS; do
 		run_kernel "$kernel"
 	done
+	wait
+	cat "$results/host"
 }
 
 run_local() {
