@@ -251,7 +251,7 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 	err = -ENOMEM;
 	buffer->cpus = alloc_percpu(struct buffer_cpu *);
 	entry = catalog_alloc(KTRACE_ENTRY_BUFFER, sizeof(*entry),
-			      offsetof(struct ktrace_buffer_entry, name), sizeof(u64));
+			      offsetof(struct ktrace_buffer_entry, name));
 	buffer->entry = entry;
 	if (!buffer->cpus || !entry)
 		goto free;

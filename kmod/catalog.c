@@ -3,10 +3,10 @@
  * The catalog is a table of the physical addresses of its entries. An entry
  * comes and goes with one store, so a dump finds it whole or not at all.
  */
+#include <linux/gfp.h>
 #include <linux/io.h>
 #include <linux/random.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 #include <linux/ktime.h>
 #include <linux/utsname.h>
 
@@ -47,19 +47,33 @@ phys_addr_t catalog_address(void)
 	return page_to_phys(image.pages[0]);
 }
 
-void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant, size_t row_size)
+static size_t entry_bytes(const struct ktrace_entry *entry)
 {
-	unsigned int nr_rows = row_size ? nr_cpu_ids : 0;
+	bool probe = entry->type == KTRACE_ENTRY_PROBE;
+	size_t row = probe ? sizeof(struct ktrace_counters) : sizeof(u64);
+
+	return ALIGN(entry->size, KTRACE_ROW_ALIGN) + entry->nr_rows * row;
+}
+
+/*
+ * Whole pages, not slab. A makedumpfile that is older than the kernel cannot tell
+ * slab from user memory: Debian 12's leaves some of 6.12's out of the dump.
+ */
+void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant)
+{
+	bool has_rows = type == KTRACE_ENTRY_PROBE || type == KTRACE_ENTRY_BUFFER;
+	const struct ktrace_entry start = {
+		.size = ALIGN(size, sizeof(u64)),
+		.type = type,
+		.constant = constant,
+		.nr_rows = has_rows ? nr_cpu_ids : 0,
+	};
 	struct ktrace_entry *entry;
 
-	entry = kzalloc(ALIGN(size, KTRACE_ROW_ALIGN) + nr_rows * row_size,
-			GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
-	if (!entry)
-		return NULL;
-	entry->size = ALIGN(size, sizeof(u64));
-	entry->type = type;
-	entry->constant = constant;
-	entry->nr_rows = nr_rows;
+	entry = alloc_pages_exact(entry_bytes(&start),
+				  GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (entry)
+		*entry = start;
 	return entry;
 }
 
@@ -103,9 +117,10 @@ void catalog_withdraw(struct ktrace_entry *entry)
 /* Takes what catalog_alloc() returned, NULL too. */
 void catalog_free(void *entry)
 {
-	if (entry)
-		catalog_withdraw(entry);
-	kfree(entry);
+	if (!entry)
+		return;
+	catalog_withdraw(entry);
+	free_pages_exact(entry, entry_bytes(entry));
 }
 
 struct ktrace_entry *catalog_slot(unsigned int slot)

@@ -14,7 +14,7 @@ void catalog_update_clock(void);
 void catalog_mark(struct ktrace_marker *marker, enum ktrace_cause cause, u32 probe);
 
 /* These need ktrace_lock. */
-void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant, size_t row_size);
+void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant);
 int catalog_publish(struct ktrace_entry *entry);
 void catalog_changed(void);
 void catalog_withdraw(struct ktrace_entry *entry);

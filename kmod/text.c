@@ -99,7 +99,7 @@ static int text_publish_symbols(struct text *text, const u8 *packed, size_t size
 		return -ENOMEM;
 	text->symbols = all;
 	entry = catalog_alloc(KTRACE_ENTRY_SYMBOLS, sizeof(*entry) + size,
-			      offsetof(struct ktrace_symbols_entry, module), 0);
+			      offsetof(struct ktrace_symbols_entry, module));
 	if (!entry)
 		return -ENOMEM;
 	all[text->nr_symbols_entries++] = entry;
@@ -156,7 +156,7 @@ static int text_add(struct module *mod, bool init, u64 since)
 	if (!text)
 		return -ENOMEM;
 	entry = catalog_alloc(KTRACE_ENTRY_MODULE, sizeof(*entry),
-			      offsetof(struct ktrace_module_entry, name), 0);
+			      offsetof(struct ktrace_module_entry, name));
 	if (!entry)
 		goto free;
 	text->entry = entry;

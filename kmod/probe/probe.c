@@ -152,8 +152,7 @@ static struct ktrace_probe_entry *probe_describe(const struct probe_config *conf
 
 	entry = catalog_alloc(KTRACE_ENTRY_PROBE,
 			      sizeof(*entry) + fetches_size + tests_size + text_size,
-			      offsetof(struct ktrace_probe_entry, name),
-			      sizeof(struct ktrace_counters));
+			      offsetof(struct ktrace_probe_entry, name));
 	if (!entry)
 		return NULL;
 	strscpy(entry->name, config->name, sizeof(entry->name));
