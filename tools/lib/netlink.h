@@ -13,8 +13,6 @@ struct kt_attribute {
 
 #define KT_VALUE(name, value)	{ KTRACE_A_##name, &(value), sizeof(value) }
 #define KT_STRING(name, string)	{ KTRACE_A_##name, string, (string) ? strlen(string) + 1 : 0 }
-#define KT_ARRAY(name, array, count) \
-	{ KTRACE_A_##name, (count) ? (array) : NULL, (count) * sizeof(*(array)) }
 
 struct kt_request {
 	enum ktrace_command command;
