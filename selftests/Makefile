@@ -107,7 +107,7 @@ $(OUT)/host/%.o: host/%.c $(HARNESS)
 $(HOST_TESTS): %: %.o $(HOST_HELPERS) $(BUILD)/tools-san/libktrace.a
 	$(Q)$(CC) $(KT_CFLAGS) $(SANITIZERS) -o $@ $^ $(KT_LDLIBS)
 
-$(HOST_FOLDERS): $(HARNESS)
+$(HOST_FOLDERS): $(HARNESS) tools-san
 	@mkdir -p $(OUT)/$@
 	@$(MAKE) -s -C $@ O=$(OUT)/$@
 
