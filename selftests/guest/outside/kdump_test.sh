@@ -17,6 +17,10 @@ crash() {
 	for buffer in default wrapped full half_read; do
 		ktracectl probe add "${NUMBERED[@]}" --name "in_$buffer" --buffer $buffer
 	done
+	ktracectl buffer create clock
+	ktracectl probe add __x64_sys_getpgid 'mono=+112($arg1):u64' 'wall=+104($arg1):u64' \
+		--buffer clock --filter 'comm == clocked'
+	clocked
 	numbered 1 100
 	ktracectl read --buffer half_read > /dev/null
 	numbered 101 10000
@@ -57,6 +61,23 @@ test_discard_keeps_the_first_calls_and_counts_the_rest() {
 
 test_deleted_probe_keeps_its_unread_events() {
 	same "$(recovered half_read | runs)" "0:101-10000 1:101-10000 panic"
+}
+
+# between_readings CLOCK: in babeltrace2's lines on stdin, to within 2 us.
+between_readings() {
+	local time reading last=0 count=0
+
+	while read -r time reading; do
+		holds "10#$time >= $reading - 2000 && 10#$last <= $reading + 2000"
+		last=$time count=$((count + 1))
+	done < <(sed -E "s/^\[([0-9]*)\.?([0-9]*)\].* $1 = [^}]*value = ([0-9]+).*/\1\2 \3/")
+	same $count 500
+}
+
+test_times_agree_with_both_clocks() {
+	ktracectl recover "$dumps/vmcore.flattened" --buffer clock -o trace
+	babeltrace2 --clock-cycles trace | between_readings mono
+	babeltrace2 --clock-seconds trace | between_readings wall
 }
 
 # sysrq prints one line before it panics, and the backtrace dozens after.
