@@ -5,6 +5,10 @@
 #   make deps             install the Debian packages that the build needs
 #   make demo             probe, panic and recover in a guest
 #   make test             all tests; or some, with T="NAME..." KERNELS=6.1
+#   make test-abuse       the slow tests of lifetimes, failures and hostile requests
+#   make test-debug       both, on a KASAN kernel, on PREEMPT_RT and with preempt=full
+#   make stress           do everything at once on 4 CPUs, for STRESS_SECONDS=1200 from SEED=1
+#   make probe-all        probe every function that the kernel allows
 #   make crashpoints      dump one busy guest at 50 points, and miss no event
 #   make fuzz             fuzz the parsers; or some, with T="NAME..." FUZZ_SECONDS=600
 #   make lint             style and static checks
@@ -40,8 +44,12 @@ demo test fuzz lint bench:
 	@selftests/vm/install.sh build $@
 	@$(MAKE) $(JOBS) -C selftests $@
 
-crashpoints:
+test-abuse stress probe-all crashpoints:
 	@selftests/vm/install.sh build test
+	@$(MAKE) $(JOBS) -C selftests $@
+
+test-debug:
+	@selftests/vm/install.sh build test kernel
 	@$(MAKE) $(JOBS) -C selftests $@
 
 bench-here: all
@@ -58,4 +66,5 @@ distclean: clean
 help:
 	@sed -n 's/^#   //p' Makefile
 
-.PHONY: all module tools deps demo test fuzz lint bench bench-here crashpoints clean distclean help
+.PHONY: all module tools deps demo test fuzz lint bench bench-here clean distclean help
+.PHONY: test-abuse test-debug stress probe-all crashpoints

@@ -13,7 +13,7 @@ BUILD := $(TOP)/.build
 OUT := $(BUILD)/selftests
 KSELFTEST := $(BUILD)/linux/tools/testing/selftests
 HARNESS := $(KSELFTEST)/kselftest_harness.h
-KERNELS ?= 6.1 6.12
+KERNELS ?= $(if $(filter test-debug,$(MAKECMDGOALS)),6.12-debug 6.12-rt 6.12-preempt,6.1 6.12)
 
 include $(TOP)/tools/flags.mk
 
@@ -25,7 +25,7 @@ TEST_FLAGS = $(KT_CPPFLAGS) -isystem $(KSELFTEST) $(KT_CFLAGS) -Wno-sign-compare
 HOST_TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard host/*_test.c))
 HOST_HELPERS := $(patsubst %.c,$(OUT)/%.o,$(filter-out %_test.c,$(wildcard host/*.c)))
 HOST_FOLDERS := $(patsubst %/Makefile,%,$(wildcard host/*/Makefile))
-GUEST_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard guest/*.c))
+GUEST_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard guest/*.c guest/abuse/*.c))
 BPF_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard bench/*.bpf.c))
 BENCH_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(filter-out %.bpf.c,$(wildcard bench/*.c)))
 
@@ -34,8 +34,17 @@ all: host programs
 run_tests: all
 	@./run.sh local $(T)
 
-test: host fuzzer $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=guest-%)
-	@KERNELS="$(KERNELS)" ./run.sh all $(T)
+test:       FOLDERS := host guest guest/outside
+test-abuse: FOLDERS := guest/abuse
+test-debug: FOLDERS := guest guest/abuse guest/outside
+
+test: host fuzzer
+test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash
+test test-abuse test-debug: $(KERNELS:%=guest-%)
+	@KERNELS="$(KERNELS)" FOLDERS="$(FOLDERS)" ./run.sh all $(T)
+
+stress probe-all: $(KERNELS:%=guest-%)
+	@$@/run.sh $(KERNELS)
 
 fuzz: fuzzer
 	@fuzz/run.sh $(T)
@@ -69,6 +78,15 @@ $(HARNESS):
 
 $(BUILD)/kernels/%/release:
 	@vm/unpack.sh kernel $* $(@D)
+
+$(BUILD)/kernels/6.12-debug/release: vm/debug.config vm/debug_kernel.sh | $(HARNESS)
+	@vm/debug_kernel.sh $(BUILD)/linux/linux.tar.xz $(@D)
+
+# The same kernel. vm/run.sh boots it with preempt=full.
+$(BUILD)/kernels/6.12-preempt/release: $(BUILD)/kernels/6.12/release
+	@mkdir -p $(@D)
+	@ln -sfr $(addprefix $(<D)/,headers modules vmlinuz) $(@D)
+	@cp $< $@
 
 $(BUILD)/packages/kexec/sbin/kexec:
 	@vm/unpack.sh packages $(BUILD)/packages/kexec kexec-tools
@@ -152,9 +170,9 @@ guest-%: boot-% test-modules-% programs $(HARNESS)
 	@:
 
 -include lint.mk
--include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/bench/*.d)
+-include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/guest/abuse/*.d $(OUT)/bench/*.d)
 
-.PHONY: crashpoints
+.PHONY: test-abuse test-debug stress probe-all crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: fuzz fuzzer

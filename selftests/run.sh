@@ -5,8 +5,8 @@
 # A NAME picks the tests whose path holds it.
 #
 #   run.sh local [NAME...]   on this machine, where the dangerous ones skip
-#   run.sh all [NAME...]     the host tests, and the others on each of $KERNELS
-#   run.sh inside [NAME...]  in a guest
+#   run.sh all [NAME...]     those in $FOLDERS; for the guest's, on each of $KERNELS
+#   run.sh inside [NAME...]  in a guest, those in the folder $FOLDERS
 
 top=$(realpath "$(dirname "$0")/..")
 sources=$top/selftests
@@ -18,7 +18,6 @@ names=("${@:2}")
 BASE_DIR=$top/.build/linux/tools/testing/selftests
 # shellcheck source=/dev/null
 . "$BASE_DIR/kselftest/runner.sh"
-export kselftest_override_timeout=400
 export KTRACE_TOP=$top
 # The runner preloads stdbuf's library.
 export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
@@ -45,6 +44,7 @@ find_tests() {
 # run_folder FOLDER LABEL [WRAPPER]
 run_folder() {
 	local test number=0
+	local -x kselftest_override_timeout
 
 	find_tests "$1"
 	[ ${#tests[@]} != 0 ] || return 0
@@ -52,6 +52,7 @@ run_folder() {
 	echo "1..${#tests[@]}"
 	for test in "${tests[@]}"; do
 		SECONDS=0
+		[[ $2 == *-debug ]] && kselftest_override_timeout=2000 || kselftest_override_timeout=400
 		${3-} run_one "$2" "$test" $((++number))
 		echo "# $SECONDS s"
 	done
@@ -73,27 +74,35 @@ run_host() {
 	done
 }
 
-run_kernel() {
-	local options=()
+wanted() {
+	[[ " $FOLDERS " == *" $1 "* ]]
+}
 
-	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1
+# run_guest FOLDER OUT
+run_guest() {
+	find_tests "$1"
+	wanted "$1" && [ ${#tests[@]} != 0 ] || return 0
+	# shellcheck disable=SC2086
+	"$sources/vm/run.sh" -n -k "$KTRACE_KERNEL" -t 900 -o "$2" $KTRACE_VM_OPTIONS \
+		env FOLDERS="$1" "$sources/run.sh" inside "${names[@]}" ||
+		echo "not ok - $1 $KTRACE_KERNEL # exit=$?"
+}
+
+run_kernel() {
+	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1 KTRACE_VM_OPTIONS=''
 	mkdir -p "$KTRACE_OUT"
-	[ "$1" != 6.1 ] || options=(--4level)
-	find_tests guest
-	if [ ${#tests[@]} != 0 ]; then
-		"$sources/vm/run.sh" -n -k "$1" -t 900 -o "$KTRACE_OUT" "${options[@]}" \
-			"$sources/run.sh" inside "${names[@]}" ||
-			echo "not ok - guest $1 # exit=$?"
-	fi
-	KTRACE_VM_OPTIONS=${options[*]} PATH=$top/.build/tools-san:$PATH \
-		run_folder guest/outside "outside $1"
+	[ "$1" != 6.1 ] || KTRACE_VM_OPTIONS=--4level
+	run_guest guest "$KTRACE_OUT"
+	run_guest guest/abuse "$KTRACE_OUT/abuse"
+	! wanted guest/outside ||
+		PATH=$top/.build/tools-san:$PATH run_folder guest/outside "outside $1"
 }
 
 run_all() {
 	local kernel
 
 	# A guest seldom keeps both processors busy, so these take what is left.
-	(renice 19 $BASHPID > /dev/null; run_host) > "$results/host" 2>&1 &
+	(renice 19 $BASHPID > /dev/null; ! wanted host || run_host) > "$results/host" 2>&1 &
 	for kernel in $KERNELS; do
 		run_kernel "$kernel"
 	done
@@ -108,7 +117,7 @@ run_local() {
 
 case $mode in
 inside)
-	run_folder guest "guest $KTRACE_KERNEL" with_module ;;
+	run_folder "$FOLDERS" "$FOLDERS $KTRACE_KERNEL" with_module ;;
 all | local)
 	# Results of other kernels and earlier runs must not be taken for this run's.
 	for kernel in ${KERNELS-}; do

@@ -3,7 +3,7 @@
 #
 # Install the Debian packages that some jobs need and this machine lacks.
 #
-#   install.sh build|demo|test|fuzz|lint|bench...
+#   install.sh build|demo|test|kernel|fuzz|lint|bench...
 set -euo pipefail
 
 build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev
@@ -22,6 +22,7 @@ for job; do
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
 	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin zstd) ;;
+	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy python3-docutils) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;

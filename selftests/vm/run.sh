@@ -7,7 +7,8 @@
 #: machine's files read-only. A lone COMMAND is a line for bash. ktracectl is on
 #: its PATH, and $KTRACE_KO is the module, which is not yet loaded.
 #:
-#:   -k, --kernel NAME     6.1 or 6.12 (the default)
+#:   -k, --kernel NAME     6.1, 6.12 (the default), 6.12-rt, 6.12-preempt, or
+#:                         6.12-debug, which gets 3 times the memory and 5 the time
 #:   -c, --cpus N          2
 #:   -m, --memory MIB      768
 #:   -t, --timeout SECONDS 180
@@ -77,6 +78,11 @@ if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened|trace),)+$ ]]; then
 	exit 2
 fi
 
+case $kernel in
+*-debug)   memory=$((memory * 3)) limit=$((limit * 5)) append=${append/=192M/=512M} ;;
+*-preempt) append+=' preempt=full' ;;
+esac
+
 # Guests that share the processors would upset each other's timing.
 mkdir -p "$build"
 exec 9> "$build/guest.lock"
@@ -94,7 +100,7 @@ variable() {
 }
 
 {
-	variable PATH "$build/tools:$build/selftests/guest:/usr/sbin:/usr/bin:/sbin:/bin"
+	variable PATH "$build/tools:$build/selftests/guest:$build/selftests/guest/abuse:/usr/sbin:/usr/bin:/sbin:/bin"
 	variable HOME /tmp
 	variable KTRACE_TOP "$top"
 	variable KTRACE_OUT "$out"
