@@ -21,11 +21,25 @@ static const struct sigaction stop_action = {
 	.sa_flags = SA_RESTART | SA_NOCLDSTOP,
 };
 
+static void ignore(int signal G_GNUC_UNUSED)
+{
+}
+
+/*
+ * Make a limit on file size an error like a full disk, which leaves whole packets.
+ * A command that we start would inherit SIG_IGN.
+ */
+static void survive_size_limit(void)
+{
+	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = ignore }, NULL);
+}
+
 void stop_on_signals(struct ktrace_trace *trace)
 {
 	struct sigaction hangup;
 
 	__atomic_store_n(&stoppable, trace, __ATOMIC_SEQ_CST);
+	survive_size_limit();
 	sigaction(SIGINT, &stop_action, NULL);
 	sigaction(SIGTERM, &stop_action, NULL);
 	/* Not under nohup. */
@@ -44,8 +58,6 @@ int run_writer(struct ktrace_writer *writer, const char *path)
 	const struct ktrace_gap *lost = &totals.lost;
 	int ret;
 
-	/* A limit on file size is then an error like a full disk, which leaves whole packets. */
-	signal(SIGXFSZ, SIG_IGN);
 	do
 		ret = ktrace_writer_step(writer, &totals);
 	while (ret > 0);
@@ -62,9 +74,12 @@ int run_writer(struct ktrace_writer *writer, const char *path)
 
 int save_trace(struct ktrace_trace *trace, const char *path, enum ktrace_form form)
 {
-	struct ktrace_writer *writer = ktrace_writer_open(trace, path, form);
-	int status = writer ? run_writer(writer, path) : fail_library();
+	struct ktrace_writer *writer;
+	int status;
 
+	survive_size_limit();
+	writer = ktrace_writer_open(trace, path, form);
+	status = writer ? run_writer(writer, path) : fail_library();
 	ktrace_writer_close(writer);
 	return status;
 }
@@ -73,7 +88,7 @@ int save_rings(const char *from, const char *to)
 {
 	struct ktrace_extracted got;
 
-	signal(SIGXFSZ, SIG_IGN);
+	survive_size_limit();
 	if (ktrace_extract(from, to, &got))
 		return fail_library();
 	note("saved %" PRIu64 " packets of %" PRIu64 " rings in %s, for a CTF reader such as babeltrace2",

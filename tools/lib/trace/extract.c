@@ -88,8 +88,13 @@ static int put(void *context, const void *data, size_t size)
 	if (output->fd < 0)
 		output->fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	output->failed = output->fd < 0 || kt_write_at(output->fd, data, size, output->size);
-	if (output->failed)
-		return kt_fail_errno("cannot write %s", output->path);
+	if (output->failed) {
+		int err = kt_fail_errno("cannot write %s", output->path);
+
+		if (output->fd >= 0 && ftruncate(output->fd, (off_t)output->size))
+			kt_note("%s ends in part of a packet", output->path);
+		return err;
+	}
 	output->size += size;
 	output->pieces++;
 	return 0;

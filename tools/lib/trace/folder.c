@@ -7,6 +7,7 @@
 
 #include "../error.h"
 #include "../inventory.h"
+#include "append.h"
 #include "epilogue.h"
 #include "folder.h"
 #include "image.h"
@@ -42,6 +43,10 @@ static int read_packet(struct file_stream *s, int fd, uint64_t file_size, struct
 	s->ended = true;
 	if (got <= 0)
 		return got ? kt_fail_errno("cannot read %s", s->path) : 0;
+	if (got == sizeof(*header) && kt_is_placeholder(header)) {
+		kt_note("%s: the recording was cut off; later events stayed in the buffer", s->path);
+		return 0;
+	}
 	if (got == sizeof(*header) &&
 	    (!kt_packet_belongs(header, s->stream.buffer->entry.id, s->stream.cpu) ||
 	     !kt_packet_fits(header, UINT32_MAX)))

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../error.h"
+#include "append.h"
 #include "epilogue.h"
 #include "folder.h"
 #include "io.h"
@@ -17,6 +18,7 @@ struct stream_file {
 	uint64_t size;
 	uint64_t lost;
 	uint64_t packets;
+	bool consumed;			/* its packets cannot be had again */
 	struct kt_repack repack;	/* zeros unless it is an image for lttng-crash */
 };
 
@@ -104,6 +106,15 @@ static int save_needs(struct ktrace_writer *writer, const struct kt_packet *pack
 	return more_symbols ? save_catalog(writer) : 0;
 }
 
+static int append_plainly(int fd, uint64_t *size, const struct kt_packet *packet)
+{
+	if (kt_write_at(fd, &packet->header, sizeof(packet->header), *size) ||
+	    kt_write_at(fd, packet->records, kt_packet_size(packet), *size + sizeof(packet->header)))
+		return -1;
+	*size += sizeof(packet->header) + kt_packet_size(packet);
+	return 0;
+}
+
 static int put_packet(int fd, struct stream_file *file, struct kt_packet packet)
 {
 	const struct kt_repack *repack = &file->repack;
@@ -117,11 +128,9 @@ static int put_packet(int fd, struct stream_file *file, struct kt_packet packet)
 		packet.header.sequence = file->packets;
 		file->size = repack->data + file->packets * repack->subbuf_size;
 	}
-	if (kt_write_at(fd, &packet.header, sizeof(packet.header), file->size) ||
-	    kt_write_at(fd, packet.records, kt_packet_size(&packet),
-			file->size + sizeof(packet.header)))
+	if (file->consumed ? kt_append_whole(fd, &file->size, &packet) :
+			     append_plainly(fd, &file->size, &packet))
 		return -1;
-	file->size += size;
 	file->packets++;
 	file->lost = packet.header.discarded;
 	return 0;
@@ -185,11 +194,13 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 	/* A ring that is lost has no image, and its gap is saved as a stream. */
 	bool raw = writer->form == KTRACE_FORM_RAW && stream->image;
 	struct ktrace_totals *totals = &writer->totals;
+	const struct ktrace_totals before = *totals;
 	struct kt_packet packet;
 	int ret = 0;
 
 	if (!file) {
 		file = g_new0(struct stream_file, 1);
+		file->consumed = writer->trace->source;
 		g_hash_table_insert(writer->files, g_strdup(name), file);
 	}
 	if (writer->form == KTRACE_FORM_LTTNG)
@@ -208,9 +219,14 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 	}
 	/* Last, as reading the image fills in the end of its open packet. */
 	if (!ret && raw)
-		return replace_file(writer, name, stream->image->data, stream->image->size);
-	if (!ret && writer->form == KTRACE_FORM_LTTNG)
-		return finish_repacked(writer, name, file, stream);
+		ret = replace_file(writer, name, stream->image->data, stream->image->size);
+	else if (!ret && writer->form == KTRACE_FORM_LTTNG)
+		ret = finish_repacked(writer, name, file, stream);
+	/* Nothing can read part of an image. */
+	if (ret && (raw || writer->form == KTRACE_FORM_LTTNG)) {
+		unlinkat(writer->folder, name, 0);
+		*totals = before;
+	}
 	return ret;
 }
 
@@ -250,10 +266,28 @@ static int create_folder(struct ktrace_writer *writer)
 		return err;
 	writer->folder = open(writer->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	/* Of two writers that both found it empty, this stops one. */
-	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700) ||
-	    (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700)))
+	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700))
 		return kt_fail_errno("cannot write in %s", writer->path);
 	return 0;
+}
+
+/* If this fails it leaves the folder empty, so that the next try can use it. */
+static int start_folder(struct ktrace_writer *writer)
+{
+	g_autofree char *metadata = g_strconcat(writer->prefix, "metadata", NULL);
+	int err;
+
+	if (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700))
+		err = kt_fail_errno("cannot write in %s", writer->path);
+	else
+		err = save_inventory(writer) ?: save_epilogue(writer);
+	if (err) {
+		unlinkat(writer->folder, metadata, 0);
+		unlinkat(writer->folder, KT_FOLDER_CATALOG, 0);
+		unlinkat(writer->folder, KT_FOLDER_RINGS, AT_REMOVEDIR);
+		unlinkat(writer->folder, KT_FOLDER_PRIVATE, AT_REMOVEDIR);
+	}
+	return err;
 }
 
 static bool has_images(const struct ktrace_trace *trace)
@@ -281,7 +315,7 @@ struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char 
 	writer->form = form;
 	writer->prefix = form == KTRACE_FORM_LTTNG ? KT_FOLDER_RINGS "/" : "";
 	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	err = create_folder(writer) ?: save_inventory(writer) ?: save_epilogue(writer);
+	err = create_folder(writer) ?: start_folder(writer);
 	if (!err)
 		return writer;
 	ktrace_writer_close(writer);
