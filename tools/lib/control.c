@@ -122,19 +122,11 @@ int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run
 static int probes_request(struct ktrace_control *control, enum ktrace_command command,
 			  const uint32_t *ids, size_t count)
 {
-	size_t done;
-	int err = 0;
+	const struct kt_attribute attributes[] = { { KTRACE_A_IDS, ids, count * sizeof(*ids) } };
 
-	for (done = 0; done < count && !err; done += KTRACE_MAX_BATCH) {
-		const struct kt_attribute attributes[] = {
-			{ KTRACE_A_IDS, ids + done, MIN(count - done, KTRACE_MAX_BATCH) * sizeof(*ids) },
-		};
-
-		err = kt_request(control, &(struct kt_request) {
-			.command = command, KT_ATTRIBUTES(attributes),
-		});
-	}
-	return err;
+	return kt_request_batches(control, &(struct kt_request) {
+		.command = command, KT_ATTRIBUTES(attributes),
+	}, sizeof(*ids));
 }
 
 int ktrace_probes_delete(struct ktrace_control *control, const uint32_t *ids, size_t count)

@@ -10,7 +10,7 @@
 #define MESSAGE_SIZE	65536
 
 struct ktrace_control {
-	struct nl_sock *socket;
+	struct nl_sock *socket;		/* NULL after an exchange that broke off */
 	int family;
 };
 
@@ -18,6 +18,7 @@ struct exchange {
 	const struct kt_request *request;
 	int error;
 	bool done;
+	bool refused;
 };
 
 int kt_reply_append(void *array, const void *data, size_t size)
@@ -39,40 +40,57 @@ static int on_reply(struct nl_msg *message, void *context)
 	return NL_OK;
 }
 
+/* libnl does not unpack extended acks. They follow @skip bytes of the message. */
+static void take_error(struct exchange *exchange, struct nlmsghdr *header, int skip, int code)
+{
+	struct nlattr *why = nlmsg_find_attr(header, skip, NLMSGERR_ATTR_MSG);
+
+	/* The module explains each ENOENT. This one is of the family, whose id is new each load. */
+	if (code == ENOENT && !why)
+		exchange->error = kt_fail(ESTALE, "the ktrace module has been unloaded or reloaded");
+	else
+		exchange->error = kt_fail(code, "%s", why ? nla_get_string(why) : g_strerror(code));
+}
+
+/* An ack, or the end of a dump. If a dump failed, that says so, and libnl does not look. */
 static int on_done(struct nl_msg *message, void *context)
 {
+	struct nlmsghdr *header = nlmsg_hdr(message);
+	const int *error = nlmsg_data(header);
 	struct exchange *exchange = context;
 
-	(void)message;
+	if (nlmsg_datalen(header) >= (int)sizeof(*error) && *error < 0)
+		take_error(exchange, header, sizeof(*error), -*error);
 	exchange->done = true;
 	return NL_STOP;
 }
 
-/* libnl does not unpack extended acks. With NETLINK_CAP_ACK they follow the error. */
+/* With NETLINK_CAP_ACK, the request's payload does not come back. */
 static int on_error(struct sockaddr_nl *from, struct nlmsgerr *error, void *context)
 {
-	struct nlmsghdr *header = (struct nlmsghdr *)((char *)error - NLMSG_HDRLEN);
-	struct nlattr *why = nlmsg_find_attr(header, sizeof(*error), NLMSGERR_ATTR_MSG);
-	const char *text = why ? nla_get_string(why) : g_strerror(-error->error);
 	struct exchange *exchange = context;
 
-	(void)from;
-	exchange->error = kt_fail(-error->error, "%s", text);
+	take_error(exchange, (void *)((char *)error - NLMSG_HDRLEN), sizeof(*error), -error->error);
 	exchange->done = true;
+	exchange->refused = true;
 	return NL_SKIP;
+}
+
+static bool is_dump(const struct kt_request *request)
+{
+	return request->command == KTRACE_CMD_ENTRIES || request->command == KTRACE_CMD_RINGS;
 }
 
 static int send_request(struct ktrace_control *control, const struct kt_request *request)
 {
-	bool dump = request->command == KTRACE_CMD_ENTRIES || request->command == KTRACE_CMD_RINGS;
 	struct nl_msg *message = nlmsg_alloc_size(MESSAGE_SIZE);
 	int err = 0;
 	size_t i;
 
 	if (!message)
 		return -NLE_NOMEM;
-	genlmsg_put(message, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0, dump ? NLM_F_DUMP : 0,
-		    request->command, KTRACE_GENL_VERSION);
+	genlmsg_put(message, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0,
+		    is_dump(request) ? NLM_F_DUMP : 0, request->command, KTRACE_GENL_VERSION);
 	for (i = 0; i < request->nr_attributes && !err; i++) {
 		const struct kt_attribute *attribute = &request->attributes[i];
 
@@ -85,18 +103,60 @@ static int send_request(struct ktrace_control *control, const struct kt_request 
 	return err;
 }
 
+static int set_up_socket(struct nl_sock *socket)
+{
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+	int fd, err, on = 1;
+
+	err = socket ? genl_connect(socket) : -NLE_NOMEM;
+	err = err ?: nl_socket_set_buffer_size(socket, 2 * MESSAGE_SIZE, 2 * MESSAGE_SIZE);
+	if (err)
+		return kt_fail(EIO, "cannot open a netlink socket: %s", nl_geterror(err));
+	nl_socket_set_msg_buf_size(socket, MESSAGE_SIZE);
+
+	/* libnl only binds, and would take a reply from any process with CAP_NET_ADMIN. */
+	fd = nl_socket_get_fd(socket);
+	if (connect(fd, (const struct sockaddr *)&kernel, sizeof(kernel)) ||
+	    setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)))
+		return kt_fail_errno("cannot set up a netlink socket");
+	return 0;
+}
+
+static int open_socket(struct ktrace_control *control)
+{
+	int err;
+
+	control->socket = nl_socket_alloc();
+	err = set_up_socket(control->socket);
+	if (err)
+		nl_socket_free(g_steal_pointer(&control->socket));
+	return err;
+}
+
 int kt_request(struct ktrace_control *control, const struct kt_request *request)
 {
 	struct exchange exchange = { .request = request };
+	int err = control->socket ? 0 : open_socket(control);
 	struct nl_sock *socket = control->socket;
-	int err = send_request(control, request);
 
+	if (err)
+		return err;
 	nl_socket_modify_cb(socket, NL_CB_VALID, NL_CB_CUSTOM, on_reply, &exchange);
 	nl_socket_modify_cb(socket, NL_CB_ACK, NL_CB_CUSTOM, on_done, &exchange);
 	nl_socket_modify_cb(socket, NL_CB_FINISH, NL_CB_CUSTOM, on_done, &exchange);
 	nl_socket_modify_err_cb(socket, NL_CB_CUSTOM, on_error, &exchange);
+	err = send_request(control, request);
 	while (err >= 0 && !exchange.done)
 		err = nl_recvmsgs_default(socket);
+
+	/*
+	 * libnl would wait for this sequence number for ever, and fail each later request
+	 * after the module had carried it out. And a dump for which the kernel had no
+	 * memory stays open, even if it was refused, and pins the module.
+	 */
+	if (err < 0 || (exchange.refused && is_dump(request)))
+		nl_socket_free(g_steal_pointer(&control->socket));
 	if (err < 0)
 		return kt_fail(EIO, "cannot talk to the module: %s", nl_geterror(err));
 	if (exchange.error)
@@ -104,35 +164,57 @@ int kt_request(struct ktrace_control *control, const struct kt_request *request)
 	return exchange.error;
 }
 
-static int connect_to_module(struct ktrace_control *control)
+int kt_request_batches(struct ktrace_control *control, const struct kt_request *request,
+		       size_t item_size)
+{
+	const struct kt_attribute *all = request->attributes;
+	struct kt_attribute batch = { .type = all->type };
+	struct kt_request part = *request;
+	int err = 0;
+
+	part.attributes = &batch;
+	for (size_t done = 0; done < all->size && !err; done += batch.size) {
+		batch.data = (const char *)all->data + done;
+		batch.size = MIN(all->size - done, KTRACE_MAX_BATCH * item_size);
+		err = kt_request(control, &part);
+	}
+	return err;
+}
+
+/* insmod gives only an errno for these, so name what would keep the module out. */
+static int fail_not_loaded(void)
+{
+	g_autofree char *ftrace = NULL, *lockdown = NULL;
+	const char *obstacle = "";
+
+	g_file_get_contents("/proc/sys/kernel/ftrace_enabled", &ftrace, NULL, NULL);
+	g_file_get_contents("/sys/kernel/security/lockdown", &lockdown, NULL, NULL);
+	if (lockdown && strstr(lockdown, "[confidentiality]"))
+		obstacle = "; the kernel's lockdown forbids probes";
+	else if (ftrace && *ftrace == '0')
+		obstacle = "; it needs sysctl kernel.ftrace_enabled=1";
+	else if (lockdown && strstr(lockdown, "[integrity]"))
+		obstacle = "; under the kernel's lockdown, it must be signed";
+	return kt_fail(ENODEV,
+		       "the ktrace module is not loaded (try 'modprobe ktrace' or 'insmod ktrace.ko'), or this is a container%s",
+		       obstacle);
+}
+
+static int find_module(struct ktrace_control *control)
 {
 	const struct kt_request status = { .command = KTRACE_CMD_STATUS };
-	int fd, err, on = 1;
 
-	err = control->socket ? genl_connect(control->socket) : -NLE_NOMEM;
-	if (err)
-		return kt_fail(EIO, "cannot open a netlink socket: %s", nl_geterror(err));
 	control->family = genl_ctrl_resolve(control->socket, KTRACE_GENL_NAME);
 	if (control->family < 0)
-		return kt_fail(ENODEV,
-			       "the ktrace module is not loaded (try 'modprobe ktrace' or 'insmod ktrace.ko'), or this is a container");
-
-	fd = nl_socket_get_fd(control->socket);
-	if (setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
-	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)))
-		return kt_fail_errno("cannot ask for extended acks");
-	nl_socket_set_msg_buf_size(control->socket, MESSAGE_SIZE);
-	nl_socket_set_buffer_size(control->socket, 2 * MESSAGE_SIZE, 2 * MESSAGE_SIZE);
+		return fail_not_loaded();
 	return kt_request(control, &status);
 }
 
 struct ktrace_control *ktrace_control_open(void)
 {
 	struct ktrace_control *control = g_new0(struct ktrace_control, 1);
-	int err;
+	int err = open_socket(control) ?: find_module(control);
 
-	control->socket = nl_socket_alloc();
-	err = connect_to_module(control);
 	if (!err)
 		return control;
 	ktrace_control_close(control);

@@ -27,6 +27,10 @@ struct kt_request {
 
 int kt_request(struct ktrace_control *control, const struct kt_request *request);
 
+/* The one attribute is an array of any length. Stops at the first batch that fails. */
+int kt_request_batches(struct ktrace_control *control, const struct kt_request *request,
+		       size_t item_size);
+
 /* A reply function whose context is a GByteArray. */
 int kt_reply_append(void *array, const void *data, size_t size);
 

@@ -172,21 +172,16 @@ const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct
 
 uint8_t *kt_kernel_check(struct kt_kernel *kernel, const uint64_t *addresses, size_t count)
 {
+	const struct kt_attribute attributes[] = {
+		{ KTRACE_A_ADDRESSES, addresses, count * sizeof(*addresses) },
+	};
 	GByteArray *verdicts = g_byte_array_sized_new(count + 1);
-	size_t done;
-	int err = 0;
+	int err;
 
-	for (done = 0; done < count && !err; done += KTRACE_MAX_BATCH) {
-		const struct kt_attribute attributes[] = {
-			{ KTRACE_A_ADDRESSES, addresses + done,
-			  MIN(count - done, KTRACE_MAX_BATCH) * sizeof(*addresses) },
-		};
-
-		err = kt_request(kernel->control, &(struct kt_request) {
-			.command = KTRACE_CMD_CHECK, KT_ATTRIBUTES(attributes),
-			.reply = kt_reply_append, .context = verdicts,
-		});
-	}
+	err = kt_request_batches(kernel->control, &(struct kt_request) {
+		.command = KTRACE_CMD_CHECK, KT_ATTRIBUTES(attributes),
+		.reply = kt_reply_append, .context = verdicts,
+	}, sizeof(*addresses));
 	if (!err && verdicts->len != count)
 		err = kt_fail(EPROTO, "the module did not judge every place");
 	return g_byte_array_free(verdicts, err != 0);
