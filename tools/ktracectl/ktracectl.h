@@ -16,6 +16,8 @@ struct command {
 	const char *help;	/* usage, options and examples */
 	/* argv[0] is the name. Returns the exit status; main() checks stdout. */
 	int (*run)(int argc, char **argv);
+	/* Its messages may have several lines. In others a newline is from a path or a trace. */
+	bool long_messages;
 };
 
 extern const struct command cmd_probe, cmd_buffer, cmd_start, cmd_stop, cmd_status;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "listing.h"
+#include "output.h"
 
 #define MAX_COLUMNS	12
 
@@ -93,12 +94,23 @@ void table_print(struct table *table)
 	table_free(table);
 }
 
+static void free_spelling(json_object *string, void *spelling)
+{
+	g_free(spelling);
+}
+
+/* Spelt as in events. json-c would let DEL, C1 controls and changes of direction through. */
 void json_put_string(json_object *object, const char *key, const char *value)
 {
-	char *valid = g_utf8_make_valid(value, -1);
+	json_object *string = json_object_new_string(value);
+	struct output spelling = { 0 };
 
-	json_object_object_add(object, key, json_object_new_string(valid));
-	g_free(valid);
+	put_char(&spelling, '"');
+	put_json_escaped(&spelling, value, strlen(value));
+	put_bytes(&spelling, "\"", 2);
+	json_object_set_serializer(string, json_object_userdata_to_json_string, spelling.data,
+				   free_spelling);
+	json_object_object_add(object, key, string);
 }
 
 void json_put_number(json_object *object, const char *key, uint64_t value)

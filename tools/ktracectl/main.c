@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "ktracectl.h"
+#include "output.h"
 
 static int run_main(int argc, char **argv);
 
@@ -33,24 +34,20 @@ static char current_path[64] = "ktracectl";
 /* Messages quote input and traced text, which must not steer the terminal. */
 static void G_GNUC_PRINTF(1, 0) say(const char *format, va_list args)
 {
-	char *raw = g_strdup_vprintf(format, args), *text = g_utf8_make_valid(raw, -1);
-	GString *line = g_string_new("ktracectl: ");
-	const char *at;
+	char *text = g_strdup_vprintf(format, args), *rest = text;
+	struct output out = { 0 };
 
-	for (at = text; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
+	while (rest) {
+		const char *line = strsep(&rest, current->long_messages ? "\n" : "");
 
-		if (c == '\n' && at[1] != ' ')
-			g_string_append(line, "\nktracectl: ");
-		else if (c == '\n' || g_unichar_isprint(c))
-			g_string_append_unichar(line, c);
-		else
-			g_string_append_printf(line, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+		if (line == text || *line != ' ')
+			put(&out, "ktracectl: ");
+		put_prose(&out, line, strlen(line));
+		put_char(&out, '\n');
 	}
-	fprintf(stderr, "%s\n", line->str);
-	g_string_free(line, true);
+	fwrite(out.data, 1, out.length, stderr);
+	g_free(out.data);
 	g_free(text);
-	g_free(raw);
 }
 
 void note(const char *format, ...)

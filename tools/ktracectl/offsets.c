@@ -44,4 +44,5 @@ const struct command cmd_offsets = {
 		"Example:\n"
 		"  ktracectl offsets do_sys_open\n",
 	.run = run_offsets,
+	.long_messages = true,
 };

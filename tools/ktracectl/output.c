@@ -132,6 +132,20 @@ void put_escaped(struct output *out, const char *text, size_t length)
 	escape(out, text, length, false);
 }
 
+void put_prose(struct output *out, const char *text, size_t length)
+{
+	while (length) {
+		size_t taken = 1;
+
+		if (g_ascii_isprint(*text))
+			put_char(out, *text);
+		else
+			taken = put_special(out, text, length, false);
+		text += taken;
+		length -= taken;
+	}
+}
+
 void put_json_escaped(struct output *out, const char *text, size_t length)
 {
 	escape(out, text, length, true);

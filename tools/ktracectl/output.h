@@ -52,5 +52,7 @@ static inline void put_unsigned(struct output *out, uint64_t number)
 /* Untrusted bytes, made harmless for a terminal or for the inside of a JSON string. */
 void put_escaped(struct output *out, const char *text, size_t length);
 void put_json_escaped(struct output *out, const char *text, size_t length);
+/* As put_escaped(), for a message that has quotes and backslashes of its own. */
+void put_prose(struct output *out, const char *text, size_t length);
 
 #endif

@@ -153,4 +153,5 @@ const struct command cmd_probe_add = {
 		"  ktracectl probe add 'ext4:ext4_*_inode' --dry-run\n"
 		"  ktracectl probe add tracepoint:sched_switch 'next->comm'\n",
 	.run = run_add,
+	.long_messages = true,
 };

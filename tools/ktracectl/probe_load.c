@@ -210,4 +210,5 @@ const struct command cmd_probe_load = {
 		"  p:reads vfs_read count=%dx:u64\n"
 		"  r:read_done vfs_read $retval:s64\n",
 	.run = run_load,
+	.long_messages = true,
 };
