@@ -269,17 +269,32 @@ static bool ring_has_untold_discards(const struct ring *ring)
 }
 
 /*
- * Close the open packet. If the ring is empty but has discarded events since
- * its last packet, make an empty one to say so.
+ * The writer that a flush interrupts may have read the clock long ago. Closing a
+ * packet makes it start over with a later time; with none open, opening one does.
+ * If there is no room, the writer has yet to claim its time, and will find ours.
+ */
+static bool ring_overtake(struct ring *ring, u64 position, u64 now)
+{
+	now = ring_claim_time(ring, now);
+	return ring_make_room(ring, position) && ring_open(ring, position, 0, now);
+}
+
+/*
+ * Close the open packet, so that every event older than @now is in a closed one.
+ * If the ring is empty but has discarded events since its last packet, make an
+ * empty one to say so.
  */
 bool ring_flush(struct ring *ring, u64 now)
 {
-	u64 position;
+	bool interrupted = !ring_begin(ring);
+	u64 position = READ_ONCE(ring->image->produced);
 
-	ring_begin(ring);
-	position = READ_ONCE(ring->image->produced);
-	if (!ring_offset(ring, position) && ring_has_untold_discards(ring))
-		ring_open(ring, position, 0, ring_claim_time(ring, now));
+	if (!ring_offset(ring, position)) {
+		if (ring_has_untold_discards(ring))
+			ring_open(ring, position, 0, ring_claim_time(ring, now));
+		else if (interrupted && ring_overtake(ring, position, now))
+			return ring_end(ring);
+	}
 	ring_close_any(ring, now);
 	return ring_end(ring);
 }

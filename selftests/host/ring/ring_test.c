@@ -57,6 +57,31 @@ TEST_F(ring, times_stay_short)
 	EXPECT_EQ(machine_counts.shorts, 4);
 }
 
+/* The reader has by then given out other CPUs' events up to the time of the flush. */
+TEST_F(ring, no_event_after_a_flush_is_older)
+{
+	const u32 size = sizeof(struct ktrace_long_header) + MIN_PAYLOAD;
+	struct ring_space space;
+
+	for (u64 packets = 0; packets <= variant->nr_subbufs; packets++) {
+		struct ring *ring = ring_create(variant->nr_subbufs, variant->mode);
+
+		for (u64 i = 0; i < packets; i++) {
+			ring_begin(ring);
+			ASSERT_TRUE(ring_reserve_long(ring, size, 100, &space));
+			ring_end(ring);
+			ring_flush(ring, 100);
+		}
+		ring_begin(ring);
+		ring_flush(ring, 300);
+		ring_get(ring);
+		ASSERT_TRUE(ring_reserve_long(ring, size, 200, &space));
+		EXPECT_EQ((u64)space.record->time, 300);
+		ring_end(ring);
+		ring_destroy(ring);
+	}
+}
+
 #ifdef SHIM_STEPS
 /* States of the ring to start from: new, open, full, held, and with discards untold. */
 static const char *const preludes[] = { "", "w", "bbbbb", "bbbbbgwf", "bbbbbbggggp" };
