@@ -15,6 +15,7 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/procfs.h>
 #include <unistd.h>
 #include <libktrace/trace.h>
 
@@ -131,12 +132,10 @@ static void flip_bits(uint64_t address, size_t size, GRand *random, long count)
 
 static void damage_stacks(GRand *random, long count)
 {
-	for (int cpu = 0;; cpu++) {
-		g_autofree char *key = g_strdup_printf("cpu.%d.reg.rsp", cpu);
-		kdump_num_t sp;
+	for (unsigned int cpu = 0; cpu < kt_notes_nr_cpus(&memory.notes); cpu++) {
+		const struct elf_prstatus *status = kt_notes_prstatus(&memory.notes, cpu);
+		uint64_t sp = ((const struct user_regs_struct *)status->pr_reg)->rsp;
 
-		if (kdump_get_number_attr(memory.kdump, key, &sp))
-			return;
 		/* The next page may be a guard. */
 		flip_bits(sp, MIN(STACK_REACH, PAGE - sp % PAGE), random, count);
 	}

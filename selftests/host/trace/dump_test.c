@@ -1,140 +1,91 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Made-up dumps, for what a real one seldom has: copies, old catalogs and lost pages. */
-#include <elf.h>
 #include <kselftest_harness.h>
 
-#include "fixture.h"
+#include "dump/memory.h"
+#include "fake_dump.h"
 
-#define PAGE		4096
-#define NR_PAGES	64
-#define BASE		0x100000
 #define NR_NUMBERS	600
+#define ALL_PAGES	(RAM / PAGE + NR_PAGES)
+#define DESCRIPTORS	(4 * PAGE)
 
 FIXTURE(dump) {
 	char *scratch;
-	uint8_t *file;		/* a page of ELF headers, then memory */
-	unsigned int free_pages;
-	uint64_t catalog, ring, buffer, probe;
+	struct machine machine;
 };
 
-#define MACHINE	FIXTURE_DATA(dump)
-
-static void *at(MACHINE *self, uint64_t address)
-{
-	return self->file + PAGE + (address - BASE);
-}
-
-/* Downwards, so that no image is contiguous. */
-static uint64_t take_page(MACHINE *self)
-{
-	return BASE + --self->free_pages * PAGE;
-}
-
-static uint64_t place_image(MACHINE *self, void *data, const struct ktrace_image *image)
-{
-	uint64_t *list = data + image->page_list;
-
-	for (unsigned int i = 0; i < image->nr_pages; i++)
-		list[i] = take_page(self);
-	for (unsigned int i = 0; i < image->nr_pages; i++)
-		memcpy(at(self, list[i]), data + i * PAGE, PAGE);
-	return list[0];
-}
-
-static uint64_t place_entry(MACHINE *self, struct ktrace_entry *entry, const void *rows,
-			    size_t row_size)
-{
-	uint64_t address = take_page(self);
-
-	entry->nr_rows = 2;
-	memcpy(at(self, address), entry, entry->size);
-	memcpy(at(self, address + (entry->size + 63) / 64 * 64), rows, 2 * row_size);
-	g_free(entry);
-	return address;
-}
-
-static uint64_t place_catalog(MACHINE *self, uint64_t loaded, uint64_t buffer, uint64_t probe)
-{
-	g_autofree struct ktrace_catalog *catalog = g_malloc0(2 * PAGE);
-	uint64_t *slots = (void *)catalog + PAGE;
-
-	*catalog = test_catalog;
-	ktrace_write_magic(catalog->magic, KTRACE_CATALOG_MAGIC_INVERTED);
-	catalog->image.page_size = PAGE;
-	catalog->image.nr_pages = 2;
-	catalog->image.page_list = sizeof(*catalog);
-	catalog->slots = PAGE;
-	catalog->nr_slots = PAGE / sizeof(*slots);
-	catalog->loaded = loaded;
-	catalog->panic = (struct ktrace_marker){ .time = 99999, .cause = KTRACE_CAUSE_PANIC };
-	slots[0] = buffer;
-	slots[9] = probe;
-	return place_image(self, catalog, &catalog->image);
-}
-
-static void write_headers(uint8_t *file)
-{
-	*(Elf64_Ehdr *)file = (Elf64_Ehdr) {
-		.e_ident = { 0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
-		.e_type = ET_CORE,
-		.e_machine = EM_X86_64,
-		.e_version = EV_CURRENT,
-		.e_phoff = sizeof(Elf64_Ehdr),
-		.e_ehsize = sizeof(Elf64_Ehdr),
-		.e_phentsize = sizeof(Elf64_Phdr),
-		.e_phnum = 1,
-	};
-	*(Elf64_Phdr *)(file + sizeof(Elf64_Ehdr)) = (Elf64_Phdr) {
-		.p_type = PT_LOAD,
-		.p_offset = PAGE,
-		.p_paddr = BASE,
-		.p_filesz = NR_PAGES * PAGE,
-		.p_memsz = NR_PAGES * PAGE,
-	};
-}
+#define M	(&self->machine)
 
 FIXTURE_SETUP(dump)
 {
-	const struct ktrace_counters counters[2] = { { .missed = 3 }, { .missed = 4 } };
-	uint64_t rings[2] = { 0 };
-	struct rig rig;
-
 	self->scratch = enter_scratch();
-	self->file = g_malloc0((NR_PAGES + 1) * PAGE);
-	self->free_pages = NR_PAGES;
-	write_headers(self->file);
-	rig_start(&rig, 1, PAGE, 8, KTRACE_MODE_OVERWRITE);
-	for (int i = 0; i < NR_NUMBERS; i++)
-		write_number(&rig, i, 1000 + i);
-	self->ring = place_image(self, rig.image, &rig.image->image);
-	rig_stop(&rig);
-	rings[1] = self->ring;
-	self->buffer = place_entry(self, &new_buffer()->entry, rings, sizeof(*rings));
-	self->probe = place_entry(self, &new_numbered_probe()->entry, counters, sizeof(*counters));
-	self->catalog = place_catalog(self, 100, self->buffer, self->probe);
+	start_machine(M, NR_NUMBERS);
 }
 
 FIXTURE_TEARDOWN(dump)
 {
-	g_free(self->file);
+	g_free(M->file);
 	leave_scratch(self->scratch);
 }
 
-static struct ktrace_trace *open_dump(MACHINE *self)
+static void write_dump(const char *path, const void *data, size_t size)
 {
-	g_assert_true(g_file_set_contents("vmcore", (char *)self->file, (NR_PAGES + 1) * PAGE, NULL));
+	g_assert_true(g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600,
+					       NULL));
+}
+
+static struct ktrace_trace *open_dump(struct machine *machine)
+{
+	write_dump("vmcore", machine->file, ELF_SIZE);
 	return ktrace_trace_open_dump("vmcore", NULL);
 }
+
+/* Frees @file. */
+static struct ktrace_trace *open_kdump(GByteArray *file)
+{
+	write_dump("vmcore", file->data, file->len);
+	g_byte_array_unref(file);
+	return ktrace_trace_open_dump("vmcore", NULL);
+}
+
+/* What a trace has, as "EVENTS LINES BACKTRACES"; or the error. Closes it. */
+static const char *census(struct ktrace_trace *trace)
+{
+	unsigned int events = 0, lines = 0, backtraces = 0;
+	struct ktrace_item item;
+	static char text[64];
+
+	if (!trace)
+		return ktrace_error();
+	while (ktrace_trace_next(trace, &item) > 0) {
+		events += item.type == KTRACE_ITEM_EVENT;
+		lines += item.type == KTRACE_ITEM_LOG;
+		backtraces += item.type == KTRACE_ITEM_BACKTRACE;
+	}
+	ktrace_trace_close(trace);
+	g_snprintf(text, sizeof(text), "%u %u %u", events, lines, backtraces);
+	return text;
+}
+
+/* The harness would evaluate it again, on a trace that is closed. */
+#define EXPECT_CENSUS(wanted, trace) do {	\
+	const char *got = census(trace);	\
+						\
+	EXPECT_STREQ(wanted, got);		\
+} while (0)
+
+#define WHOLE		"600 10 1"
+#define EVENTS_ONLY	"600 0 0"
 
 TEST_F(dump, copies_and_older_catalogs_are_passed_over)
 {
 	struct ktrace_catalog *copy;
 	struct outcome got;
 
-	place_catalog(self, 99, 0, 0);
-	copy = memcpy(at(self, take_page(self)), at(self, place_catalog(self, 98, 0, 0)), PAGE);
+	place_catalog(M, 99, 0, 0);
+	copy = memcpy(at(M, take_page(M)), at(M, place_catalog(M, 98, 0, 0)), PAGE);
 	copy->loaded = 101;
-	read_numbers(open_dump(self), &got);
+	read_numbers(open_dump(M), &got);
 	EXPECT_EQ(NR_NUMBERS, got.numbers->len);
 	EXPECT_EQ(0, got.lost.damaged);
 	EXPECT_EQ(1, got.panics);
@@ -145,8 +96,8 @@ TEST_F(dump, a_lost_page_costs_its_packet)
 {
 	struct outcome got;
 
-	memset(at(self, self->ring - 2 * PAGE), 0, PAGE);
-	read_numbers(open_dump(self), &got);
+	memset(at(M, M->ring - 2 * PAGE), 0, PAGE);
+	read_numbers(open_dump(M), &got);
 	EXPECT_EQ(1, got.lost.damaged);
 	EXPECT_EQ(0, got.lost.overwritten);
 	ASSERT_GT(got.numbers->len, NR_NUMBERS - PAGE / 20);
@@ -157,8 +108,8 @@ TEST_F(dump, a_lost_ring_is_named)
 {
 	struct outcome got;
 
-	memset(at(self, self->ring), 0, PAGE);
-	read_numbers(open_dump(self), &got);
+	memset(at(M, M->ring), 0, PAGE);
+	read_numbers(open_dump(M), &got);
 	EXPECT_EQ(1, got.lost.damaged);
 	EXPECT_EQ(1, got.panics);
 	EXPECT_TRUE(strstr(notes, "buffer default on CPU 1 is lost"));
@@ -171,24 +122,24 @@ TEST_F(dump, a_search_stands_in_for_each_lost_link)
 		unsigned int panics;
 		const char *note;
 	} losses[] = {
-		{ self->catalog, PAGE, 0, "first page is lost" },
-		{ self->catalog + offsetof(struct ktrace_catalog, image.session), 1, 1, "" },
-		{ self->catalog + offsetof(struct ktrace_catalog, nr_slots), 4, 1, "" },
-		{ self->catalog - PAGE, PAGE, 1, "" },
-		{ self->catalog - PAGE, 8, 1, "" },
-		{ self->catalog - PAGE + 9 * 8, 8, 1, "" },
-		{ self->buffer, PAGE, 1, "called lost_" },
-		{ self->buffer + (sizeof(struct ktrace_buffer_entry) + 63) / 64 * 64, 16, 1, "" },
+		{ M->catalog, PAGE, 0, "first page is lost" },
+		{ M->catalog + offsetof(struct ktrace_catalog, image.session), 1, 1, "" },
+		{ M->catalog + offsetof(struct ktrace_catalog, nr_slots), 4, 1, "" },
+		{ M->catalog - PAGE, PAGE, 1, "" },
+		{ M->catalog - PAGE, 8, 1, "" },
+		{ M->catalog - PAGE + 9 * 8, 8, 1, "" },
+		{ M->buffer, PAGE, 1, "called lost_" },
+		{ M->buffer + (sizeof(struct ktrace_buffer_entry) + 63) / 64 * 64, 16, 1, "" },
 	};
 	uint8_t saved[PAGE];
 	struct outcome got;
 
 	for (size_t i = 0; i < 2 * G_N_ELEMENTS(losses); i++) {
-		void *place = at(self, losses[i / 2].address);
+		void *place = at(M, losses[i / 2].address);
 
 		memcpy(saved, place, losses[i / 2].size);
 		memset(place, i % 2 ? 0xa5 : 0, losses[i / 2].size);
-		read_numbers(open_dump(self), &got);
+		read_numbers(open_dump(M), &got);
 		EXPECT_EQ(NR_NUMBERS, got.numbers->len) TH_LOG("loss %zu", i);
 		EXPECT_EQ(losses[i / 2].panics, got.panics);
 		EXPECT_TRUE(strstr(notes, losses[i / 2].note));
@@ -198,15 +149,15 @@ TEST_F(dump, a_search_stands_in_for_each_lost_link)
 
 TEST_F(dump, claimed_sizes_cost_nothing)
 {
-	Elf64_Phdr *load = (Elf64_Phdr *)(self->file + sizeof(Elf64_Ehdr));
-	struct ktrace_ring *ring = at(self, self->ring);
+	Elf64_Phdr *load = segment(M, 0);
+	struct ktrace_ring *ring = at(M, M->ring);
 	struct outcome got;
 
 	load->p_filesz = 1ULL << 50;
 	load->p_memsz = 1ULL << 50;
 	ring->image.nr_pages = UINT32_MAX;
 	ring->abi.mmap_length = (uint64_t)UINT32_MAX * PAGE;
-	read_numbers(open_dump(self), &got);
+	read_numbers(open_dump(M), &got);
 	EXPECT_EQ(1, got.lost.damaged);
 	EXPECT_TRUE(strstr(notes, "claims more than the dump could hold"));
 }
@@ -224,7 +175,7 @@ TEST_F(dump, flattened_pieces_come_in_any_order)
 		uint64_t piece[2] = { GUINT64_TO_BE(page * PAGE), GUINT64_TO_BE(PAGE) };
 
 		g_byte_array_append(flat, (uint8_t *)piece, sizeof(piece));
-		g_byte_array_append(flat, self->file + page * PAGE, PAGE);
+		g_byte_array_append(flat, M->file + page * PAGE, PAGE);
 	}
 	g_byte_array_append(flat, (uint8_t *)end, sizeof(end));
 	ASSERT_TRUE(g_file_set_contents("flat", (char *)flat->data, flat->len, NULL));
@@ -240,26 +191,151 @@ TEST_F(dump, flattened_pieces_come_in_any_order)
 
 TEST_F(dump, each_refusal_has_its_own_words)
 {
-	struct ktrace_catalog *catalog = at(self, self->catalog);
+	struct ktrace_catalog *catalog = at(M, M->catalog);
 
 	catalog->image.version = 9;
-	EXPECT_EQ(NULL, open_dump(self));
+	EXPECT_EQ(NULL, open_dump(M));
 	EXPECT_TRUE(strstr(ktrace_error(), "version 9"));
 	catalog->magic[0] = 0;
-	*(char *)at(self, self->ring) = 0;
-	EXPECT_EQ(NULL, open_dump(self));
+	*(char *)at(M, M->ring) = 0;
+	EXPECT_EQ(NULL, open_dump(M));
 	EXPECT_TRUE(strstr(ktrace_error(), "module was not loaded"));
 	ASSERT_EQ(0, truncate("vmcore", 8 * PAGE));
 	EXPECT_EQ(NULL, ktrace_trace_open_dump("vmcore", NULL));
 	EXPECT_TRUE(strstr(ktrace_error(), "is cut short"));
-	memset(self->file, 'x', PAGE);
-	EXPECT_EQ(NULL, open_dump(self));
+	memset(M->file, 'x', PAGE);
+	EXPECT_EQ(NULL, open_dump(M));
 	EXPECT_TRUE(strstr(ktrace_error(), "is not a crash dump"));
 	ASSERT_EQ(0, shell("mkfifo pipe"));
 	EXPECT_EQ(NULL, ktrace_trace_open_dump("pipe", NULL));
 	EXPECT_TRUE(strstr(ktrace_error(), "it is empty"));
 	EXPECT_EQ(NULL, ktrace_trace_open_dump("/dev/zero", NULL));
 	EXPECT_TRUE(strstr(ktrace_error(), "not a regular file"));
+}
+
+TEST_F(dump, a_bad_line_of_vmcoreinfo_costs_only_itself)
+{
+	static const char *const lines[] = {
+		"", "OSRELEASE=6\n.12\n", "PAGESIZE=0\n", "PAGESIZE=4097\n", "PAGESIZE=8192\n",
+		"A=1\nA.b=2\n", "SIZE(a)=1\nSIZE(a.b)=2\n", "OSRELEASE=x\n", "\n\n=\n",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+		add_kernel(M, lines[i], KT_PRSTATUS_SIZE);
+		EXPECT_CENSUS(WHOLE, open_dump(M));
+		EXPECT_CENSUS(WHOLE, open_kdump(kdump_of(M, 0, ALL_PAGES, ALL_PAGES)));
+	}
+	add_kernel(M, "A=#\n", KT_PRSTATUS_SIZE);
+	*(char *)memchr(M->file + NOTES, '#', PAGE - NOTES) = 0;
+	EXPECT_CENSUS(WHOLE, open_dump(M));
+}
+
+TEST_F(dump, bad_notes_cost_no_event)
+{
+	GByteArray *file;
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE - 8);
+	EXPECT_CENSUS("600 10 0", open_dump(M));
+	EXPECT_CENSUS("600 10 0", open_kdump(kdump_of(M, 0, ALL_PAGES, ALL_PAGES)));
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+	set_field(file, KD_NOTES_SIZE, 1ULL << 60, 8);
+	EXPECT_CENSUS(WHOLE, open_kdump(file));
+	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+	set_field(file, KD_NOTES, 1ULL << 63, 8);
+	EXPECT_CENSUS(EVENTS_ONLY, open_kdump(file));
+	EXPECT_TRUE(strstr(notes, "has no VMCOREINFO"));
+	segment(M, 1)->p_filesz = 1ULL << 60;
+	EXPECT_CENSUS(WHOLE, open_dump(M));
+	segment(M, 1)->p_offset = 1ULL << 63;
+	EXPECT_CENSUS(EVENTS_ONLY, open_dump(M));
+}
+
+TEST_F(dump, elf_fields_that_are_not_needed_may_be_wrong)
+{
+	Elf64_Ehdr *header = (Elf64_Ehdr *)M->file;
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	header->e_phentsize = 0;
+	EXPECT_CENSUS(WHOLE, open_dump(M));
+	header->e_shnum = 1;
+	header->e_machine = EM_S390;
+	segment(M, 0)->p_memsz = 1;
+	segment(M, 0)->p_vaddr = FAKE_BASE + PAGE;
+	EXPECT_CENSUS(WHOLE, open_dump(M));
+}
+
+TEST_F(dump, segments_may_overlap_and_come_in_any_order)
+{
+	Elf64_Phdr all = *segment(M, 0);
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	((Elf64_Ehdr *)M->file)->e_phnum = 3;
+	for (int cut = 1; cut < NR_PAGES; cut += 9) {
+		*segment(M, 0) = all;
+		segment(M, 0)->p_paddr += cut * PAGE;
+		segment(M, 0)->p_offset += cut * PAGE;
+		segment(M, 0)->p_filesz -= cut * PAGE;
+		*segment(M, 2) = all;
+		segment(M, 2)->p_filesz = cut * PAGE + 5000;
+		EXPECT_CENSUS(WHOLE, open_dump(M));
+	}
+}
+
+TEST_F(dump, headers_that_libkdumpfile_would_refuse_do_not_reach_it)
+{
+	GByteArray *file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+
+	set_field(file, KD_NR_PAGES_32, 1 << 30, 4);
+	EXPECT_CENSUS("vmcore is cut short or damaged in its headers", open_kdump(file));
+	/* As a 32-bit, big-endian machine would give its page size. */
+	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+	set_field(file, KD_MICROSECONDS, 256, 4);
+	set_field(file, KD_STATUS, 1, 4);
+	EXPECT_CENSUS("vmcore is cut short or damaged in its headers", open_kdump(file));
+}
+
+TEST_F(dump, a_page_outside_the_file_is_unreadable)
+{
+	const uint64_t offsets[] = { 1ULL << 63, -1ULL, 1ULL << 30 };
+	struct kt_memory memory;
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
+		g_autoptr(GByteArray) file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+		uint64_t word = 7;
+
+		set_field(file, DESCRIPTORS, offsets[i], 8);
+		write_dump("vmcore", file->data, file->len);
+		ASSERT_EQ(0, kt_memory_open(&memory, "vmcore"));
+		kt_memory_read(&memory, RAM - PAGE, &word, sizeof(word));
+		EXPECT_FALSE(memory.unreadable);
+		kt_memory_read(&memory, RAM, &word, sizeof(word));
+		EXPECT_TRUE(memory.unreadable);
+		EXPECT_EQ(7, word);
+		kt_memory_close(&memory);
+	}
+}
+
+TEST_F(dump, split_parts_come_in_any_order)
+{
+	const uint64_t cuts[] = { 0, RAM / PAGE + 6, RAM / PAGE + 59, ALL_PAGES };
+	const char *const paths[] = { "b", "c", "a", NULL };
+
+	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	for (int i = 0; i < 3; i++) {
+		g_autoptr(GByteArray) file = kdump_of(M, cuts[i], cuts[i + 1], ALL_PAGES);
+
+		write_dump((char []){ 'a' + i, 0 }, file->data, file->len);
+	}
+	EXPECT_CENSUS(WHOLE, ktrace_trace_open_parts(paths, NULL));
+}
+
+/* Its bitmap is larger than libkdumpfile's cache of the file. */
+TEST_F(dump, a_machine_of_256_gib)
+{
+	EXPECT_CENSUS(EVENTS_ONLY, open_kdump(kdump_of(M, 0, 1 << 26, 1 << 26)));
 }
 
 TEST_HARNESS_MAIN

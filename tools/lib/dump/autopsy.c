@@ -70,37 +70,23 @@ static GArray *find_cpus(const struct kt_space *space, const struct kt_symtab *s
 	return cpus;
 }
 
-static bool read_file_note(struct kt_memory *memory, unsigned int index, uint8_t *prstatus)
-{
-	g_autofree char *key = g_strdup_printf("cpu.%u.PRSTATUS", index);
-	const void *data;
-	kdump_attr_t note;
-	bool whole;
-
-	if (kdump_get_attr(memory->kdump, key, &note) || note.type != KDUMP_BLOB)
-		return false;
-	data = kdump_blob_pin(note.val.blob);
-	whole = kdump_blob_size(note.val.blob) >= KT_PRSTATUS_SIZE;
-	if (whole)
-		memcpy(prstatus, data, KT_PRSTATUS_SIZE);
-	kdump_blob_unpin(note.val.blob);
-	return whole;
-}
-
 /* A hypervisor's dump has a note for every CPU, in order, where the kernel wrote none. */
-static void add_file_notes(struct kt_memory *memory, GArray *cpus)
+static void add_file_notes(const struct kt_notes *notes, GArray *cpus)
 {
-	kdump_num_t in_file, in_memory = 0;
+	unsigned int in_memory = 0;
 
 	for (unsigned int i = 0; i < cpus->len; i++)
 		in_memory += g_array_index(cpus, struct cpu, i).stopped;
-	if (kdump_get_number_attr(memory->kdump, KDUMP_ATTR_NUM_CPUS, &in_file) ||
-	    in_file <= in_memory)
+	if (kt_notes_nr_cpus(notes) <= in_memory)
 		return;
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
+		const void *prstatus = kt_notes_prstatus(notes, i);
 
-		cpu->stopped = cpu->stopped || read_file_note(memory, i, cpu->note.prstatus);
+		if (cpu->stopped || !prstatus)
+			continue;
+		memcpy(cpu->note.prstatus, prstatus, KT_PRSTATUS_SIZE);
+		cpu->stopped = true;
 	}
 }
 
@@ -130,7 +116,7 @@ static void add_backtraces(struct ktrace_trace *trace, struct kt_memory *memory,
 	g_autoptr(GArray) cpus = find_cpus(space, symtab);
 	struct kt_unwinder *unwinder = kt_unwinder_new(space, symtab, trace->inventory);
 
-	add_file_notes(memory, cpus);
+	add_file_notes(&memory->notes, cpus);
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		const struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
 

@@ -124,7 +124,7 @@ static int fail_empty(const struct kt_memory *memory, bool anchored)
 {
 	const char *name = memory->input.name;
 
-	if (!memory->kdump)
+	if (memory->plain)
 		return kt_fail(EBADMSG, "%s is not a crash dump, nor a RAM image with a trace in it",
 			       name);
 	if (memory->unreadable || memory->input.partial || anchored)
@@ -138,15 +138,12 @@ static int find_catalog(struct dump *dump)
 	const struct kt_found *newest;
 	uint64_t anchor, orphan;
 	bool unlisted, found;
-	int err;
 
 	anchor = kt_follow_anchor(&dump->memory, &unlisted);
 	found = anchor && read_catalog(dump, anchor);
 	if (found && session_is_confirmed(dump))
 		return 0;
-	err = kt_survey(&dump->memory, &dump->survey);
-	if (err)
-		return err;
+	kt_survey(&dump->memory, &dump->survey);
 	/* If the anchor leads to a lost page, any catalog elsewhere is an earlier boot's. */
 	newest = anchor ? NULL : kt_survey_newest(&dump->survey);
 	orphan = kt_survey_orphan(&dump->survey);
@@ -291,12 +288,11 @@ static void stand_in_for_buffer(struct dump *dump, const struct kt_found *found)
 		kt_note("a buffer's catalog entry is lost; it is called %s here", buffer.name);
 }
 
-static int search_for_the_rest(struct dump *dump)
+static void search_for_the_rest(struct dump *dump)
 {
-	int err = kt_survey(&dump->memory, &dump->survey) ?:
-		  kt_memory_scan(&dump->memory, consider_entries, dump);
-
-	for (unsigned int i = 0; !err && i < dump->survey.rings->len; i++) {
+	kt_survey(&dump->memory, &dump->survey);
+	kt_memory_scan(&dump->memory, consider_entries, dump);
+	for (unsigned int i = 0; i < dump->survey.rings->len; i++) {
 		const struct kt_found *ring = &g_array_index(dump->survey.rings, struct kt_found, i);
 
 		if (ring->session != dump->catalog.image.session || ring->cpu >= MAX_ROWS)
@@ -306,9 +302,8 @@ static int search_for_the_rest(struct dump *dump)
 		g_tree_insert(dump->rings, ring_key(ring->buffer, ring->cpu),
 			      GSIZE_TO_POINTER(ring->address));
 	}
-	if (!err && !has_probes(dump))
+	if (!has_probes(dump))
 		kt_note("no probe's catalog entry is left, and an event cannot be decoded without it");
-	return err;
 }
 
 static int read_ring_header(struct dump *dump, void *key, uint64_t address,
@@ -361,7 +356,7 @@ static int load(struct dump *dump)
 					  sizeof(dump->catalog));
 
 	if (!err && !(load_slots(dump) && rings_agree(dump)))
-		err = search_for_the_rest(dump);
+		search_for_the_rest(dump);
 	err = err ?: kt_trace_check_buffer(dump->trace);
 	if (err)
 		return err;

@@ -2,10 +2,13 @@
 /*
  *   header | sub-header, notes | bitmaps | a descriptor for each set bit | pages
  *
- * libkdumpfile 0.5 allocates whatever size the headers claim, and copies as much
- * as a descriptor claims into a buffer of one page.
+ * libkdumpfile 0.5 allocates whatever size the headers claim, and cannot be closed
+ * once it has refused them. It copies as much as a descriptor claims into a buffer
+ * of one page, reads zeros beyond the file's end, and crashes after a bad offset.
  */
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "../error.h"
 #include "../trace/io.h"
@@ -23,7 +26,7 @@ struct header {
 	char system[65], node[65], release[65], build[65], machine[65], domain[65];
 	uint8_t time[14];
 	uint32_t block_size_32, unused;	/* libkdumpfile tries a 32-bit layout first */
-	uint32_t status, block_size, sub_header_blocks, bitmap_blocks;
+	uint32_t status, block_size, sub_header_blocks, bitmap_blocks, nr_pages_32;
 };
 
 struct sub_header {
@@ -89,16 +92,17 @@ int kt_kdump_file_open(struct kt_kdump_file *file, int fd, const char *name, uin
 	kt_read_at(fd, &sub, sizeof(sub), block);
 	*file = (struct kt_kdump_file) {
 		.fd = fd,
+		.length = lseek(fd, 0, SEEK_END),
 		.page_size = block,
 		.split = sub.split,
 		.start = sub.split ? sub.start : 0,
 		.end = sub.split ? sub.end : sub.nr_pages,
 		.nr_pages = sub.nr_pages,
 		.bitmap = (header.sub_header_blocks + 1ULL) * block,
+		.notes = sub.notes,
+		.notes_size = sub.notes_size,
 	};
 	memcpy(file->identity, &header, sizeof(file->identity));
-	if (!header.system[0])
-		memcpy(file->machine, header.machine, sizeof(header.machine));
 	file->descriptors = file->bitmap + header.bitmap_blocks * block;
 
 	/* The first of two bitmaps is of the pages that the machine had. */
@@ -109,7 +113,9 @@ int kt_kdump_file_open(struct kt_kdump_file *file, int fd, const char *name, uin
 	}
 	if (header.version > INT32_MAX || !is_page_size(block, KT_MAX_PAGE_SIZE) ||
 	    is_page_size(header.block_size_32, 4 * KT_MAX_PAGE_SIZE) ||
-	    file->descriptors > MIN(size, INT32_MAX) || sub.notes_size > size ||
+	    is_page_size(GUINT32_SWAP_LE_BE(header.block_size_32), 4 * KT_MAX_PAGE_SIZE) ||
+	    file->descriptors > MIN(size, INT32_MAX) ||
+	    header.nr_pages_32 > header.bitmap_blocks * block * 8 ||
 	    !sub.nr_pages || sub.nr_pages > bits || file->start > file->end || file->end > bits)
 		return kt_fail(EBADMSG, "%s is cut short or damaged in its headers", name);
 	rank_pages(file);
@@ -119,6 +125,22 @@ int kt_kdump_file_open(struct kt_kdump_file *file, int fd, const char *name, uin
 void kt_kdump_file_clear(void *file)
 {
 	g_free(((struct kt_kdump_file *)file)->ranks);
+}
+
+int kt_kdump_blank_part(const struct kt_kdump_file *file)
+{
+	const struct sub_header sub = { .split = 1, .nr_pages = file->nr_pages };
+	int fd = memfd_create("ktrace-blank", MFD_CLOEXEC), err;
+	struct header header = { 0 };
+
+	if (fd >= 0 && kt_read_at(file->fd, &header, sizeof(header), 0) >= 0 &&
+	    !kt_write_at(fd, &header, sizeof(header), 0) &&
+	    !kt_write_at(fd, &sub, sizeof(sub), file->page_size))
+		return fd;
+	err = kt_fail_errno("cannot copy the dump's header");
+	if (fd >= 0)
+		close(fd);
+	return err;
 }
 
 bool kt_kdump_page_overflows(const struct kt_kdump_file *file, uint64_t page)
@@ -133,5 +155,6 @@ bool kt_kdump_page_overflows(const struct kt_kdump_file *file, uint64_t page)
 	if (present)
 		kt_read_at(file->fd, &descriptor, sizeof(descriptor),
 			   file->descriptors + index * sizeof(descriptor));
-	return descriptor.size > file->page_size;
+	return descriptor.size > file->page_size || descriptor.offset > file->length ||
+	       descriptor.size > file->length - descriptor.offset;
 }

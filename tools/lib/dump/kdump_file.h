@@ -12,12 +12,13 @@
 struct kt_kdump_file {
 	int fd;
 	uint8_t identity[424];		/* the same in all parts of one dump */
-	char machine[66];		/* as uname -m, if nothing else of uname is there */
+	uint64_t length;		/* in bytes, holes too */
 	uint32_t page_size;
 	bool split;
 	uint64_t start, end;		/* the page frames that this file is about */
 	uint64_t nr_pages;		/* of the machine */
 	uint64_t bitmap, descriptors;	/* offsets */
+	uint64_t notes, notes_size;
 	uint64_t *ranks;		/* descriptors before each stretch of the bitmap */
 };
 
@@ -28,7 +29,10 @@ struct kt_kdump_file {
 int kt_kdump_file_open(struct kt_kdump_file *file, int fd, const char *name, uint64_t size);
 void kt_kdump_file_clear(void *file);
 
-/* Is that page in this file, and said to be larger than a page? */
+/* Returns a new descriptor, of one more part of the same dump, with no page and no note. */
+int kt_kdump_blank_part(const struct kt_kdump_file *file);
+
+/* Is that page in this file, and said to be larger than a page, or beyond the file's end? */
 bool kt_kdump_page_overflows(const struct kt_kdump_file *file, uint64_t page);
 
 #endif

@@ -73,15 +73,15 @@ static void consider_page(uint64_t address, const void *page, void *context)
 	}
 }
 
-int kt_survey(struct kt_memory *memory, struct kt_survey *survey)
+void kt_survey(struct kt_memory *memory, struct kt_survey *survey)
 {
 	struct surveyor surveyor = { memory, survey };
 
 	if (survey->catalogs)
-		return 0;
+		return;
 	survey->catalogs = g_array_new(false, false, sizeof(struct kt_found));
 	survey->rings = g_array_new(false, false, sizeof(struct kt_found));
-	return kt_memory_scan(memory, consider_page, &surveyor);
+	kt_memory_scan(memory, consider_page, &surveyor);
 }
 
 void kt_survey_clear(struct kt_survey *survey)

@@ -30,7 +30,7 @@ bool kt_is_original(struct kt_memory *memory, uint64_t address, const struct ktr
 uint64_t kt_follow_anchor(struct kt_memory *memory, bool *unlisted);
 
 /* Look at every page, unless that was done. @survey starts zeroed. */
-int kt_survey(struct kt_memory *memory, struct kt_survey *survey);
+void kt_survey(struct kt_memory *memory, struct kt_survey *survey);
 void kt_survey_clear(struct kt_survey *survey);
 
 /* The catalog that was loaded last, or NULL. */

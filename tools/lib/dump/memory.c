@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Read physical memory through libkdumpfile, or from a plain image of RAM. */
+/* Read physical memory from an ELF file, a kdump-compressed one, or a plain image of RAM. */
 #include <gelf.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "../error.h"
@@ -9,6 +10,7 @@
 #include "pages.h"
 
 #define SCAN_CHUNK	((size_t)256 << 10)
+#define MAX_ADDRESS_BITS	52
 
 /* Memory that lies in the file as it is. */
 struct extent {
@@ -28,22 +30,61 @@ static int first_fd(const struct kt_memory *memory)
 	return g_array_index(memory->input.fds, int, 0);
 }
 
-static void add_extent(struct kt_memory *memory, uint64_t address, uint64_t offset, uint64_t size)
+static int compare_extents(const void *a, const void *b)
 {
-	uint64_t skip = -address % memory->page_size;
-	struct extent extent = { address + skip, offset + skip, size - skip };
+	const struct extent *one = a, *other = b;
 
-	if (size > skip)
-		g_array_append_val(memory->extents, extent);
+	return (one->address > other->address) - (one->address < other->address);
 }
 
-/* libkdumpfile reads zeros beyond the end of an ELF file, and reports nothing. */
-static int list_segments(struct kt_memory *memory)
+/* The kernel's own image is in an ELF dump twice. Keep each page once, from its start. */
+static void add_extents(struct kt_memory *memory, GArray *segments)
 {
-	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
-	size_t count = 0;
+	uint64_t end = 0;
+
+	g_array_sort(segments, compare_extents);
+	for (unsigned int i = 0; i < segments->len; i++) {
+		struct extent extent = g_array_index(segments, struct extent, i);
+		uint64_t skip = MAX(end, extent.address) - extent.address;
+
+		skip += -(extent.address + skip) % memory->page_size;
+		if (skip >= extent.size)
+			continue;
+		end = extent.address + extent.size;
+		extent = (struct extent){ extent.address + skip, extent.offset + skip,
+					  extent.size - skip };
+		g_array_append_val(memory->extents, extent);
+	}
+}
+
+static void add_segment(struct kt_memory *memory, GElf_Phdr segment, uint64_t length,
+			GArray *segments)
+{
+	uint64_t there = MIN(segment.p_filesz, length - MIN(length, segment.p_offset));
+	struct extent extent = { segment.p_paddr, segment.p_offset, there };
+
+	memory->unreadable |= there < segment.p_filesz;
+	if (segment.p_type == PT_NOTE)
+		kt_notes_read(&memory->notes, first_fd(memory), segment.p_offset, there);
+	/* /proc/kcore's layout gives the address -1 to what has none. */
+	if (segment.p_type != PT_LOAD || extent.address >> MAX_ADDRESS_BITS)
+		return;
+	g_array_append_val(segments, extent);
+	memory->nr_pages = MAX(memory->nr_pages, extent.address / memory->page_size +
+			       MAX(segment.p_memsz, there) / memory->page_size);
+}
+
+/*
+ * Not through libkdumpfile: 0.5 reads zeros beyond the file's end and reports nothing,
+ * and crashes on a wrong e_phentsize, e_shnum or p_offset.
+ */
+static int open_elf(struct kt_memory *memory)
+{
+	g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct extent));
+	uint64_t length = lseek(first_fd(memory), 0, SEEK_END);
+	GElf_Phdr segment;
 	GElf_Ehdr header;
-	GElf_Phdr load;
+	size_t count = 0;
 	bool sound;
 	Elf *elf;
 
@@ -56,75 +97,37 @@ static int list_segments(struct kt_memory *memory)
 			       memory->input.name);
 	}
 	for (size_t i = 0; sound && i < count; i++) {
-		uint64_t there;
-
-		/* It would allocate any size that the notes claim. */
-		sound = gelf_getphdr(elf, (int)i, &load) &&
-			(load.p_type != PT_NOTE || load.p_filesz <= memory->input.size);
-		if (!sound)
-			break;
-		there = load.p_offset < size ? MIN(load.p_filesz, size - load.p_offset) : 0;
-		memory->unreadable |= there < load.p_filesz;
-		if (load.p_type == PT_LOAD)
-			add_extent(memory, load.p_paddr, load.p_offset, there);
+		sound = gelf_getphdr(elf, (int)i, &segment);
+		if (sound)
+			add_segment(memory, segment, length, segments);
 	}
 	elf_end(elf);
-	return sound && count ? 0 : kt_fail(EBADMSG, "%s is cut short or damaged in its headers",
-					    memory->input.name);
+	if (!sound || !segments->len)
+		return kt_fail(EBADMSG, "%s is cut short or damaged in its headers",
+			       memory->input.name);
+	add_extents(memory, segments);
+	return 0;
 }
 
 /* Nothing marks such a file, so only a trace in it shows that it is one. */
 static void open_ram(struct kt_memory *memory)
 {
-	uint64_t size = lseek(first_fd(memory), 0, SEEK_END);
+	const struct extent all = { .size = lseek(first_fd(memory), 0, SEEK_END) };
 
-	memory->nr_pages = size / KT_MIN_PAGE_SIZE;
-	add_extent(memory, 0, 0, size);
-}
-
-static kdump_status open_context(kdump_ctx_t *kdump, const struct kt_input *input)
-{
-	/* A mapping of a dump that was cut short would end in SIGBUS. */
-	return kdump_set_number_attr(kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ?:
-	       kdump_open_fdset(kdump, input->fds->len, (const int *)input->fds->data);
-}
-
-static int open_pages(struct kt_memory *memory)
-{
-	const char *machine = g_array_index(memory->input.parts, struct kt_kdump_file, 0).machine;
-	kdump_ctx_t *kdump = kdump_new();
-
-	if (!kdump)
-		return kt_fail(ENOMEM, "there is no memory to read %s", memory->input.name);
-	memory->pages = kt_pages_new(kdump, memory->kdump, memory->input.parts);
-	memory->kdump = kdump;
-	/* QEMU names only the machine, and libkdumpfile takes all of uname or none. */
-	if (!strcmp(machine, "x86_64"))
-		kdump_set_string_attr(kdump, KDUMP_ATTR_ARCH_NAME, machine);
-	if (open_context(kdump, &memory->input))
-		return kt_fail(EIO, "cannot read %s: %s", memory->input.name, kdump_get_err(kdump));
-	return 0;
+	memory->plain = true;
+	memory->nr_pages = all.size / memory->page_size;
+	g_array_append_val(memory->extents, all);
 }
 
 static int open_kdump(struct kt_memory *memory)
 {
-	const struct kt_input *input = &memory->input;
-	kdump_num_t page_size, nr_pages;
-	kdump_status status;
+	const struct kt_kdump_file *file = (const void *)memory->input.parts->data;
 
-	memory->kdump = kdump_new();
-	if (!memory->kdump)
-		return kt_fail(ENOMEM, "there is no memory to read %s", input->name);
-	status = open_context(memory->kdump, input);
-	if (status || kdump_get_number_attr(memory->kdump, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
-	    kdump_get_number_attr(memory->kdump, "max_pfn", &nr_pages))
-		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", input->name,
-			       kdump_get_err(memory->kdump));
-	if (page_size < KT_MIN_PAGE_SIZE || page_size > KT_MAX_PAGE_SIZE)
-		return kt_fail(EBADMSG, "%s is damaged: its page size makes no sense", input->name);
-	memory->page_size = page_size;
-	memory->nr_pages = nr_pages;
-	return input->parts->len ? open_pages(memory) : 0;
+	memory->page_size = file->page_size;
+	memory->nr_pages = file->nr_pages;
+	kt_notes_read(&memory->notes, file->fd, file->notes, file->notes_size);
+	memory->pages = kt_pages_open(&memory->input);
+	return memory->pages ? 0 : kt_errno();
 }
 
 static int open_format(struct kt_memory *memory)
@@ -136,7 +139,7 @@ static int open_format(struct kt_memory *memory)
 	memory->extents = g_array_new(false, false, sizeof(struct extent));
 	kt_read_at(first_fd(memory), magic, sizeof(magic), 0);
 	if (!memcmp(magic, ELFMAG, SELFMAG))
-		return list_segments(memory) ?: open_kdump(memory);
+		return open_elf(memory);
 	open_ram(memory);
 	return 0;
 }
@@ -160,8 +163,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 void kt_memory_close(struct kt_memory *memory)
 {
 	kt_virtual_free(memory->virtual);
-	if (memory->kdump)
-		kdump_free(memory->kdump);
+	kt_notes_clear(&memory->notes);
 	kt_pages_free(memory->pages);
 	if (memory->extents)
 		g_array_unref(memory->extents);
@@ -175,25 +177,37 @@ uint64_t kt_memory_capacity(const struct kt_memory *memory)
 	return memory->input.size / least + 1;
 }
 
+static int compare_address(const void *address, const void *element)
+{
+	const struct extent *extent = element;
+	uint64_t at = *(const uint64_t *)address;
+
+	return at < extent->address ? -1 : at - extent->address >= extent->size;
+}
+
+/* As kt_pages_read(). */
+static bool read_extent(struct kt_memory *memory, uint64_t address, void *to, size_t size)
+{
+	const struct extent *extent = NULL;
+
+	if (memory->extents->len)
+		extent = bsearch(&address, memory->extents->data, memory->extents->len,
+				 sizeof(*extent), compare_address);
+	if (!extent)
+		return !memory->plain;
+	address -= extent->address;
+	size = MIN(size, extent->size - address);
+	return kt_read_at(first_fd(memory), to, size, extent->offset + address) == (ssize_t)size;
+}
+
 void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t size)
 {
-	if (!memory->kdump) {
-		memory->unreadable |= kt_read_at(first_fd(memory), to, size, address) !=
-				      (ssize_t)size;
-		return;
-	}
 	for (size_t done = 0, part; done < size; done += part) {
-		kdump_status status;
-		size_t length;
+		uint64_t from = address + done;
 
-		part = MIN(size - done, memory->page_size - (address + done) % memory->page_size);
-		length = part;
-		if (memory->pages)
-			status = kt_pages_read(memory->pages, address + done, (char *)to + done, part);
-		else
-			status = kdump_read(memory->kdump, KDUMP_MACHPHYSADDR, address + done,
-					    (char *)to + done, &length);
-		if (status != KDUMP_OK && status != KDUMP_ERR_NODATA)
+		part = MIN(size - done, memory->page_size - from % memory->page_size);
+		if (memory->pages ? !kt_pages_read(memory->pages, from, (char *)to + done, part) :
+				    !read_extent(memory, from, (char *)to + done, part))
 			memory->unreadable = true;
 	}
 }
@@ -226,36 +240,27 @@ static void scan_extent(struct scan *scan, const struct extent *extent)
 	}
 }
 
-static int scan_bitmap(struct scan *scan)
+static void scan_bitmap(struct scan *scan)
 {
 	struct kt_memory *memory = scan->memory;
-	/* The file has a bit for each page. */
-	uint64_t end = MIN(memory->nr_pages, 8 * memory->input.size);
-	kdump_attr_t pages;
+	uint64_t end = memory->nr_pages;
 
-	if (kdump_get_attr(memory->kdump, KDUMP_ATTR_FILE_PAGEMAP, &pages))
-		return kt_fail(EBADMSG, "cannot list the dump's pages: %s",
-			       kdump_get_err(memory->kdump));
-	for (kdump_addr_t page = 0; page < end; page++) {
-		/* libkdumpfile 0.5 looks no further than the end of one part. */
-		if (kdump_bmp_find_set(pages.val.bitmap, &page))
-			continue;
+	for (uint64_t page = 0; kt_pages_next(memory->pages, &page); page++) {
 		memset(scan->buffer, 0, memory->page_size);
 		kt_memory_read(memory, page * memory->page_size, scan->buffer, memory->page_size);
 		scan->visit(page * memory->page_size, scan->buffer, scan->context);
 		kt_progress("searching", page * memory->page_size, end * memory->page_size);
 	}
-	return 0;
 }
 
-int kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context)
+void kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context)
 {
 	struct scan scan = { memory, visit, context, g_malloc(SCAN_CHUNK), 0 };
-	int err = memory->extents ? 0 : scan_bitmap(&scan);
 
+	if (memory->pages)
+		scan_bitmap(&scan);
 	for (unsigned int i = 0; memory->extents && i < memory->extents->len; i++)
 		scan_extent(&scan, &g_array_index(memory->extents, struct extent, i));
 	kt_progress(NULL, 0, 0);
 	g_free(scan.buffer);
-	return err;
 }

@@ -4,17 +4,18 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <libkdumpfile/kdumpfile.h>
 
 #include "input.h"
 #include "kdump_file.h"
+#include "notes.h"
 #include "space.h"
 
 /* The physical memory in a dump. */
 struct kt_memory {
 	struct kt_input input;
-	kdump_ctx_t *kdump;	/* NULL for a plain image of RAM */
-	GArray *extents;	/* where pages lie in the file as they are, */
+	struct kt_notes notes;
+	bool plain;		/* an image of RAM, with no headers */
+	GArray *extents;	/* where pages lie in the file as they are, by address, */
 	struct kt_pages *pages;	/* or else this */
 	uint64_t page_size;
 	uint64_t nr_pages;	/* that the machine had, holes too */
@@ -38,7 +39,7 @@ void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t
 typedef void kt_page_fn(uint64_t address, const void *page, void *context);
 
 /* Visit each page that the dump has. One may come twice, and one of zeros not at all. */
-int kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context);
+void kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context);
 
 /*
  * The kernel's view, by its VMCOREINFO and page tables. A read fails where nothing

@@ -1,123 +1,117 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * After a page has failed to read, libkdumpfile 0.5's cache can hand out a NULL
- * buffer, and the next read crashes. A new cache cures that, but address
- * translation keeps pointers into the old one. So pages are read in a context
- * of their own, which translates nothing.
- */
+/* All that we ask of libkdumpfile: to find and decompress pages. */
+#include <unistd.h>
+#include <libkdumpfile/kdumpfile.h>
+
+#include "../error.h"
 #include "kdump_file.h"
 #include "pages.h"
 
 #define CACHE_PAGES	16
 
 struct kt_pages {
-	kdump_ctx_t *reader;
+	kdump_ctx_t *kdump;
+	kdump_bmp_t *present;	/* belongs to @kdump */
 	const GArray *parts;
-	size_t page_size;
+	int blank;
 	uint64_t checked;	/* the last page found safe to read */
 	unsigned int renewals;
 };
 
-/* It takes a change of size. */
+static const struct kt_kdump_file *part(const struct kt_pages *pages, unsigned int index)
+{
+	return &g_array_index(pages->parts, struct kt_kdump_file, index);
+}
+
+/*
+ * After a page has failed to read, libkdumpfile 0.5's cache can hand out a NULL
+ * buffer, and the next read crashes. A new cache takes a change of size.
+ */
 static void renew_cache(struct kt_pages *pages)
 {
-	if (kdump_set_number_attr(pages->reader, "cache.size", CACHE_PAGES + pages->renewals++ % 2))
+	if (kdump_set_number_attr(pages->kdump, "cache.size", CACHE_PAGES + pages->renewals++ % 2))
 		g_error("out of memory");
 }
 
-kdump_status kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size)
+bool kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size)
 {
-	uint64_t page = address / pages->page_size;
+	uint64_t page = address / part(pages, 0)->page_size;
 	kdump_status status;
 
 	for (unsigned int i = 0; page != pages->checked && i < pages->parts->len; i++)
-		if (kt_kdump_page_overflows(&g_array_index(pages->parts, struct kt_kdump_file, i),
-					    page))
-			return KDUMP_ERR_CORRUPT;
+		if (kt_kdump_page_overflows(part(pages, i), page))
+			return false;
 	pages->checked = page;
-	status = kdump_read(pages->reader, KDUMP_MACHPHYSADDR, address, to, &size);
+	status = kdump_read(pages->kdump, KDUMP_MACHPHYSADDR, address, to, &size);
 	if (status != KDUMP_OK)
 		renew_cache(pages);
-	return status;
+	return status == KDUMP_OK || status == KDUMP_ERR_NODATA;
 }
 
-static void put_table(const addrxlat_buffer_t *buffer)
+/* libkdumpfile 0.5 looks no further than the end of one part. */
+bool kt_pages_next(struct kt_pages *pages, uint64_t *page)
 {
-	g_free((void *)buffer->ptr);
+	for (unsigned int i = 0; i < pages->parts->len; i++) {
+		kdump_addr_t next = MAX(*page, part(pages, i)->start);
+
+		if (next < part(pages, i)->end && !kdump_bmp_find_set(pages->present, &next) &&
+		    next < part(pages, i)->end) {
+			*page = next;
+			return true;
+		}
+	}
+	return false;
 }
 
-/* A table that is missing maps nothing. */
-static addrxlat_status get_table(const addrxlat_cb_t *callbacks, addrxlat_buffer_t *buffer)
+/* It looks for notes where the last file says that they are, and the blank one has none. */
+static int open_parts(struct kt_pages *pages, const char *name)
 {
-	struct kt_pages *pages = callbacks->priv;
-	void *table = g_malloc0(pages->page_size);
+	g_autofree int *fds = g_new(int, pages->parts->len + 1);
+	kdump_attr_t bitmap;
 
-	buffer->addr.addr -= buffer->addr.addr % pages->page_size;
-	kt_pages_read(pages, buffer->addr.addr, table, pages->page_size);
-	buffer->ptr = table;
-	buffer->size = pages->page_size;
-	buffer->byte_order = ADDRXLAT_HOST_ENDIAN;
-	buffer->put_page = put_table;
-	return ADDRXLAT_OK;
+	for (unsigned int i = 0; i < pages->parts->len; i++)
+		fds[i] = part(pages, i)->fd;
+	fds[pages->parts->len] = pages->blank;
+	renew_cache(pages);
+	/* A mapping of a dump that was cut short would end in SIGBUS. */
+	if (kdump_set_number_attr(pages->kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
+	    kdump_open_fdset(pages->kdump, pages->parts->len + 1, fds) ||
+	    kdump_get_attr(pages->kdump, KDUMP_ATTR_FILE_PAGEMAP, &bitmap))
+		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", name,
+			       kdump_get_err(pages->kdump));
+	pages->present = bitmap.val.bitmap;
+	return 0;
 }
 
-/* libaddrxlat's own would hand the next in line our callbacks instead of its own. */
-static addrxlat_status pass_register(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
-{
-	return cb->next->reg_value(cb->next, name, to);
-}
-
-static addrxlat_status pass_symbol(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
-{
-	return cb->next->sym_value(cb->next, name, to);
-}
-
-static addrxlat_status pass_size(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
-{
-	return cb->next->sym_sizeof(cb->next, name, to);
-}
-
-static addrxlat_status pass_offset(const addrxlat_cb_t *cb, const char *type, const char *member,
-				   addrxlat_addr_t *to)
-{
-	return cb->next->sym_offsetof(cb->next, type, member, to);
-}
-
-static addrxlat_status pass_number(const addrxlat_cb_t *cb, const char *name, addrxlat_addr_t *to)
-{
-	return cb->next->num_value(cb->next, name, to);
-}
-
-struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, const GArray *parts)
+struct kt_pages *kt_pages_open(const struct kt_input *input)
 {
 	struct kt_pages *pages = g_new(struct kt_pages, 1);
-	addrxlat_cb_t *callbacks;
-	addrxlat_ctx_t *context;
 
-	*pages = (struct kt_pages) {
-		.reader = reader,
-		.parts = parts,
-		.page_size = g_array_index(parts, struct kt_kdump_file, 0).page_size,
-		.checked = UINT64_MAX,
-	};
-	renew_cache(pages);
-	callbacks = kdump_get_addrxlat(kdump, &context, NULL) ? NULL : addrxlat_ctx_add_cb(context);
-	if (!callbacks)
+	*pages = (struct kt_pages){ .parts = input->parts, .checked = UINT64_MAX };
+	pages->blank = kt_kdump_blank_part(part(pages, 0));
+	if (pages->blank < 0) {
+		g_free(pages);
+		return NULL;
+	}
+	pages->kdump = kdump_new();
+	if (!pages->kdump)
 		g_error("out of memory");
-	callbacks->priv = pages;
-	callbacks->get_page = get_table;
-	callbacks->reg_value = pass_register;
-	callbacks->sym_value = pass_symbol;
-	callbacks->sym_sizeof = pass_size;
-	callbacks->sym_offsetof = pass_offset;
-	callbacks->num_value = pass_number;
-	addrxlat_ctx_decref(context);
-	return pages;
+	if (!open_parts(pages, input->name))
+		return pages;
+	/*
+	 * The headers were checked, so this was the disk or a lack of memory. The context
+	 * now points into memory that it has freed, and kdump_free() would follow that.
+	 */
+	close(pages->blank);
+	g_free(pages);
+	return NULL;
 }
 
 void kt_pages_free(struct kt_pages *pages)
 {
-	if (pages)
-		kdump_free(pages->reader);
+	if (!pages)
+		return;
+	kdump_free(pages->kdump);
+	close(pages->blank);
 	g_free(pages);
 }

@@ -3,19 +3,18 @@
 #ifndef KT_PAGES_H
 #define KT_PAGES_H
 
-#include <glib.h>
-#include <libkdumpfile/kdumpfile.h>
+#include "input.h"
 
 struct kt_pages;
 
-/*
- * Takes over @reader, which is open. @kdump is yet to be opened on the same
- * files, and will read its page tables through this. Free it after @kdump.
- */
-struct kt_pages *kt_pages_new(kdump_ctx_t *kdump, kdump_ctx_t *reader, const GArray *parts);
+/* @input has parts, and outlives the result. Returns NULL with an error set. */
+struct kt_pages *kt_pages_open(const struct kt_input *input);
 void kt_pages_free(struct kt_pages *pages);
 
-/* Within one page. */
-kdump_status kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size);
+/* Within one page. Returns false if it is damaged; if it was left out, @to stays as it is. */
+bool kt_pages_read(struct kt_pages *pages, uint64_t address, void *to, size_t size);
+
+/* Advance @page, if need be, to one that the dump has. Returns false if there is none. */
+bool kt_pages_next(struct kt_pages *pages, uint64_t *page);
 
 #endif

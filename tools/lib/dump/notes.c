@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * libkdumpfile 0.5 refuses a whole dump over one bad note, and crashes on some
+ * lines of VMCOREINFO, such as one that starts with a dot. So it sees none.
+ */
+#include <elf.h>
+#include <string.h>
+
+#include "../trace/io.h"
+#include "notes.h"
+#include "unwind.h"
+
+/* QEMU writes under 1 KiB for each of at most 8192 CPUs. */
+#define MAX_NOTES	((size_t)8 << 20)
+/* The kernel's has at most a page. */
+#define MAX_VMCOREINFO	65536
+
+static uint64_t padded(uint64_t size)
+{
+	return (size + 3) & ~3ULL;
+}
+
+static bool is_named(const Elf64_Nhdr *note, const char *name)
+{
+	return note->n_namesz == strlen(name) + 1 && !memcmp(note + 1, name, note->n_namesz);
+}
+
+static void take_note(struct kt_notes *notes, const Elf64_Nhdr *note, const char *data)
+{
+	if (is_named(note, "VMCOREINFO") && !notes->vmcoreinfo) {
+		size_t size = MIN(note->n_descsz, MAX_VMCOREINFO);
+
+		/* A stray NUL costs its line, and not all that follow. */
+		notes->vmcoreinfo = g_malloc0(size + 1);
+		for (size_t i = 0; i < size; i++)
+			notes->vmcoreinfo[i] = (char)(data[i] ?: '\n');
+	} else if (is_named(note, "CORE") && note->n_type == NT_PRSTATUS) {
+		notes->cpus = notes->cpus ?: g_ptr_array_new_with_free_func(g_free);
+		g_ptr_array_add(notes->cpus, note->n_descsz < KT_PRSTATUS_SIZE ? NULL :
+				g_memdup2(data, KT_PRSTATUS_SIZE));
+	}
+}
+
+void kt_notes_read(struct kt_notes *notes, int fd, uint64_t offset, uint64_t size)
+{
+	size_t room = MIN(size, MAX_NOTES - notes->taken);
+	char *bytes = g_malloc(room);
+	ssize_t got = kt_read_at(fd, bytes, room, offset);
+
+	size = MAX(got, 0);
+	notes->taken += room;
+	for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+		const Elf64_Nhdr *note = (const Elf64_Nhdr *)(bytes + at);
+
+		at += sizeof(*note) + padded(note->n_namesz);
+		if (at + note->n_descsz <= size)
+			take_note(notes, note, bytes + at);
+		at += padded(note->n_descsz);
+	}
+	g_free(bytes);
+}
+
+void kt_notes_clear(struct kt_notes *notes)
+{
+	g_clear_pointer(&notes->vmcoreinfo, g_free);
+	g_clear_pointer(&notes->cpus, g_ptr_array_unref);
+}
+
+unsigned int kt_notes_nr_cpus(const struct kt_notes *notes)
+{
+	return notes->cpus ? notes->cpus->len : 0;
+}
+
+const void *kt_notes_prstatus(const struct kt_notes *notes, unsigned int index)
+{
+	return index < kt_notes_nr_cpus(notes) ? notes->cpus->pdata[index] : NULL;
+}
