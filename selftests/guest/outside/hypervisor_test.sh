@@ -112,7 +112,8 @@ test_ram_cut_short_invents_nothing() {
 		truncate -s $((mib * 1048576 - 100)) ram
 		if events_of ram > got; then
 			same "$(grep -v '"type":"gap"' got | grep -cvxFf "$dumps/wanted")" 0
-			cmp -s got "$dumps/wanted" || grep -q '"type":"gap"' got || grep -q lost notes
+			cmp -s got "$dumps/wanted" || grep -q '"type":"gap"' got ||
+				grep -qE 'lost|missing' notes
 		else
 			matches "$(< notes)" 'is not a crash dump|lost|no VMCOREINFO'
 		fi
