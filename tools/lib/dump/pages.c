@@ -66,7 +66,8 @@ bool kt_pages_next(struct kt_pages *pages, uint64_t *page)
 /* It looks for notes where the last file says that they are, and the blank one has none. */
 static int open_parts(struct kt_pages *pages, const char *name)
 {
-	g_autofree int *fds = g_new(int, pages->parts->len + 1);
+	int *fds = g_new(int, pages->parts->len + 1);
+	kdump_status status;
 	kdump_attr_t bitmap;
 
 	for (unsigned int i = 0; i < pages->parts->len; i++)
@@ -74,9 +75,10 @@ static int open_parts(struct kt_pages *pages, const char *name)
 	fds[pages->parts->len] = pages->blank;
 	renew_cache(pages);
 	/* A mapping of a dump that was cut short would end in SIGBUS. */
-	if (kdump_set_number_attr(pages->kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
-	    kdump_open_fdset(pages->kdump, pages->parts->len + 1, fds) ||
-	    kdump_get_attr(pages->kdump, KDUMP_ATTR_FILE_PAGEMAP, &bitmap))
+	status = kdump_set_number_attr(pages->kdump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
+	status = status ?: kdump_open_fdset(pages->kdump, pages->parts->len + 1, fds);
+	g_free(fds);
+	if (status || kdump_get_attr(pages->kdump, KDUMP_ATTR_FILE_PAGEMAP, &bitmap))
 		return kt_fail(EBADMSG, "%s is not a crash dump that can be read: %s", name,
 			       kdump_get_err(pages->kdump));
 	pages->present = bitmap.val.bitmap;
