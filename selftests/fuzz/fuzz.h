@@ -14,7 +14,10 @@ struct target {
 
 extern const struct target ring_target, abi_target, packets_target, catalog_target, folder_target;
 extern const struct target kallsyms_target, orc_target, printk_target, flattened_target;
-extern const struct target location_target, fetch_target, filter_target;
+extern const struct target location_target, fetch_target, filter_target, dump_target;
+
+/* Print a trace and close it. Returns true if it had an event. */
+bool drain(struct ktrace_trace *trace, size_t input_size);
 
 void add_seed(const void *data, size_t size);
 void write_file(const char *path, const void *data, size_t size);

@@ -14,7 +14,7 @@ unset LD_PRELOAD FUZZ_TARGET
 export G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 
 fuzz() {
-	local work=$scratch/$1 found=$built/found/$1- options limit=60
+	local work=$scratch/$1 found=$built/found/$1- options limit=60 mib=16
 
 	if [ -n "${FUZZ_RUNS-}" ]; then
 		options=(-seed=1 -runs="$FUZZ_RUNS")
@@ -23,11 +23,16 @@ fuzz() {
 		limit=$((${FUZZ_SECONDS:-20} + 300))
 		mkdir -p "$built/corpus/$1"
 	fi
+	# Room for a ring is only reserved, and may be refused. No other allocation may.
+	if [ "$1" = dump ]; then
+		local -x ASAN_OPTIONS=${ASAN_OPTIONS-}:allocator_may_return_null=1:max_allocation_size_mb=31
+		mib=32
+	fi
 	mkdir -p "$work/seeds" "$built/found"
 	# An input of 16 KiB has no call for more memory or time than this.
 	if (cd "$work" && FUZZ_TARGET=$1 FUZZ_SEEDS=seeds timeout --foreground "$limit" \
 		"$built/fuzz" -max_len=16384 \
-		-malloc_limit_mb=16 -timeout=10 -artifact_prefix="$found" "${options[@]}" seeds) \
+		-malloc_limit_mb=$mib -timeout=10 -artifact_prefix="$found" "${options[@]}" seeds) \
 		> "$work/log" 2>&1; then
 		awk -v name="$1" '$2 == "DONE" {
 			printf "%-10s %9d inputs, %d edges\n", name, substr($1, 2), $4 }' "$work/log"

@@ -47,8 +47,7 @@ static void print_item(const struct format *format, struct ktrace_trace *trace,
 	g_free(label.data);
 }
 
-/* Print a trace and close it. Returns true if it had an event. */
-static bool drain(struct ktrace_trace *trace, size_t input_size)
+bool drain(struct ktrace_trace *trace, size_t input_size)
 {
 	struct ktrace_item item;
 	size_t events = 0;
