@@ -23,6 +23,12 @@ skip_all() {
 	exit "$KSFT_SKIP"
 }
 
+# skip_case REASON: end this test, and have it counted as skipped.
+skip_case() {
+	echo "$1" > ../skipped
+	exit 0
+}
+
 in_guest() {
 	[[ " $(< /proc/cmdline) " == *" ktrace_selftest_guest "* ]]
 }
@@ -188,11 +194,15 @@ run_tests() {
 		# Not in a condition, where bash would ignore set -e.
 		(run_case "$scratch/$case" "$case") > "$scratch/log" 2>&1
 		# shellcheck disable=SC2181
-		if [ $? = 0 ]; then
-			ktap_test_pass "${case#test_}"
-		else
+		if [ $? != 0 ]; then
 			while IFS= read -r line; do echo "#   $line"; done < "$scratch/log"
 			ktap_test_fail "${case#test_}"
+		elif [ -e "$scratch/skipped" ]; then
+			echo "#   $(< "$scratch/skipped")"
+			rm "$scratch/skipped"
+			ktap_test_skip "${case#test_}"
+		else
+			ktap_test_pass "${case#test_}"
 		fi
 	done
 	rm -rf "$scratch"
