@@ -7,6 +7,7 @@
 #define READINGS_PER_MS		500	/* and its reading may take 2 us */
 
 u64 ktrace_clock_scale __read_mostly;
+bool ktrace_suspending;
 
 static u64 scale_for(u64 khz)
 {
@@ -16,7 +17,7 @@ static u64 scale_for(u64 khz)
 /* The kernel may refine the counter's rate, or come to distrust it. */
 void clock_check(void)
 {
-	WRITE_ONCE(ktrace_clock_scale, scale_for(arch_cycles_khz()));
+	WRITE_ONCE(ktrace_clock_scale, ktrace_suspending ? 0 : scale_for(arch_cycles_khz()));
 }
 
 u64 clock_renew(struct clock_anchor *anchor)

@@ -19,6 +19,9 @@ struct clock_anchor {
 /* For durations, which need no anchor: a scale as above, or 0 if cycles will not do. */
 extern u64 ktrace_clock_scale;
 
+/* From before the machine is suspended until after. There is no scale meanwhile. */
+extern bool ktrace_suspending;
+
 void clock_check(void);
 u64 clock_renew(struct clock_anchor *anchor);
 

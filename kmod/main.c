@@ -14,15 +14,15 @@
 DEFINE_MUTEX(ktrace_lock);
 
 static char *default_size = "4M";
-module_param(default_size, charp, 0444);
+module_param(default_size, charp, 0400);
 MODULE_PARM_DESC(default_size, "Bytes for each CPU in the default buffer (4M)");
 
 static char *default_subbuf_size = "0";
-module_param(default_subbuf_size, charp, 0444);
+module_param(default_subbuf_size, charp, 0400);
 MODULE_PARM_DESC(default_subbuf_size, "Bytes in each of its sub-buffers (64K, or a quarter of it)");
 
 static char *default_mode = "overwrite";
-module_param(default_mode, charp, 0444);
+module_param(default_mode, charp, 0400);
 MODULE_PARM_DESC(default_mode, "What it does when full: overwrite or discard");
 
 static void upkeep(struct work_struct *work);
@@ -79,6 +79,7 @@ static const struct {
 	{ orc_init, orc_exit },
 	{ hits_init, hits_exit },
 	{ texts_init, texts_exit },
+	{ judge_init, judge_exit },
 	{ entry_init, entry_exit },
 	{ NULL, probes_exit },
 	{ panic_hooks_init, panic_hooks_exit },

@@ -62,8 +62,9 @@ static int register_disabled(struct probe *probe, struct netlink_ext_ack *extack
 		rp->handler = hit_return;
 		rp->maxactive = probe->entry->max_active;
 		rp->data_size = sizeof(struct return_words) + probe->nr_args * sizeof(u64);
-		if (!image_affordable((u64)rp->maxactive * (rp->data_size + RETURN_SLOT_OVERHEAD) +
-				      totalram_pages() * PAGE_SIZE / 32))
+		/* Each CPU's pool can list all the slots, rounded up to a power of two. */
+		if (!image_affordable((u64)rp->maxactive * (rp->data_size + RETURN_SLOT_OVERHEAD +
+				      2 * sizeof(void *) * num_possible_cpus())))
 			return refuse(extack, -ENOMEM, "too little memory for another return probe");
 		err = register_kretprobe(rp);
 	} else {
@@ -183,6 +184,7 @@ int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_
 void attach_unplace(struct list_head *batch)
 {
 	unsigned int nr_kprobes = 0, nr_kretprobes = 0;
+	bool returns = false;
 	struct probe *probe;
 
 	attach_disarm(batch);
@@ -198,10 +200,14 @@ void attach_unplace(struct list_head *batch)
 		    list_is_last(&probe->batch, batch)) {
 			unregister_kprobes(kprobe_batch, nr_kprobes);
 			unregister_kretprobes(kretprobe_batch, nr_kretprobes);
+			returns |= nr_kretprobes;
 			nr_kprobes = 0;
 			nr_kretprobes = 0;
 		}
 	}
+	/* Returns went on firing until now, and kprobes waited only for those that RCU sees. */
+	if (returns)
+		hits_synchronize();
 	list_for_each_entry(probe, batch, batch)
 		memset(&probe->rp, 0, sizeof(probe->rp));
 }
@@ -220,8 +226,8 @@ static int check_kprobes_armed(struct list_head *batch)
 	struct probe *probe;
 
 	list_for_each_entry(probe, batch, batch)
-		if (needs_kprobe(probe))
-			return judge_kprobes_armed();
+		if (needs_kprobe(probe) && !judge_kprobes_armed())
+			return -ENODEV;
 	return 0;
 }
 
@@ -246,6 +252,8 @@ int attach_arm(struct list_head *batch)
 		probe->armed = !err;
 		cond_resched();
 	}
+	/* The switch may have been thrown meanwhile. */
+	err = err ?: check_kprobes_armed(batch);
 	if (err)
 		attach_disarm(batch);
 	return err;
@@ -276,7 +284,7 @@ void attach_disarm(struct list_head *batch)
 		if (probe->tracepoint)
 			tracepoint_probe_unregister(probe->tracepoint, hit_tracepoint, probe);
 		else if (!probe->use_ftrace)
-			disable_kprobe(&probe->rp.kp);
+			insist(disable_kprobe(&probe->rp.kp));
 		probe->missed_before = attach_missed(probe);
 		probe->armed = false;
 		probe->rp.nmissed = 0;
@@ -290,9 +298,10 @@ void attach_disarm(struct list_head *batch)
 		hits_synchronize();
 }
 
+/* For a probe that is armed, none means that debugfs has disarmed its kprobe. */
 enum ktrace_attach attach_kind(const struct probe *probe)
 {
-	if (!probe->armed)
+	if (!probe->armed || (needs_kprobe(probe) && !judge_kprobes_armed()))
 		return KTRACE_ATTACH_NONE;
 	if (probe->tracepoint)
 		return KTRACE_ATTACH_TRACEPOINT;

@@ -10,6 +10,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 #include <linux/ktime.h>
+#include <linux/suspend.h>
 
 #include "compat.h"
 #include "panic.h"
@@ -268,12 +269,26 @@ int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
 	return 0;
 }
 
-/* For arguments on the stack, or where cycles do not tell the time. */
+/*
+ * The last CPU goes to sleep, with interrupts off, inside calls that never return:
+ * it wakes up further up its stack. A hook left on one of those would be taken for
+ * that of the next function to return, which would return to the wrong place.
+ */
+static bool may_never_return(void)
+{
+	return READ_ONCE(ktrace_suspending) && irqs_disabled() && num_online_cpus() == 1;
+}
+
+/* For arguments on the stack, where cycles do not tell the time, and during a suspend. */
 static noinline int hit_call_slowly(const struct probe *probe, struct return_words *words,
 				    struct pt_regs *regs)
 {
 	unsigned int i, outer = __this_cpu_read(guard);
 
+	if (may_never_return()) {
+		count(count_hit(probe), missed);
+		return 1;
+	}
 	if (!guard_enter_outermost(0) && !guard_enter_nested(outer, 0)) {
 		count(count_hit(probe), recursion);
 		return 1;
@@ -397,6 +412,18 @@ static void free_scratch(void)
 			kfree(per_cpu(scratch[depth], cpu));
 }
 
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	mutex_lock(&ktrace_lock);
+	WRITE_ONCE(ktrace_suspending, event == PM_SUSPEND_PREPARE ||
+		   event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE);
+	clock_check();
+	mutex_unlock(&ktrace_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
 int hits_init(void)
 {
 	int state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "ktrace/hit:prepare",
@@ -407,11 +434,14 @@ int hits_init(void)
 		return state;
 	}
 	hotplug_state = state;
+	stack_graph_trampoline = judge_symbol_address("return_to_handler");
+	register_pm_notifier(&power_notifier);
 	return 0;
 }
 
 void hits_exit(void)
 {
+	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 	free_scratch();
 }

@@ -46,7 +46,7 @@ static bool leads_to_site(unsigned long address)
 
 	/* Freeing a filter leaves the ops pointing at it. */
 	memset(&scratch, 0, sizeof(scratch));
-	err = ftrace_set_filter_ip(&scratch, address, 0, 1);
+	err = insist(ftrace_set_filter_ip(&scratch, address, 0, 1));
 	ftrace_free_filter(&scratch);
 	return !err;
 }
@@ -71,13 +71,18 @@ static bool find_symbol(unsigned long address, unsigned long *start, unsigned lo
  * such as the return thunks and the templates of ftrace's trampolines. So, as
  * tracefs does, take only functions that were built for ftrace, and the cold
  * parts that the compiler splits off them.
+ *
+ * Asked about a function's start, ftrace takes any site up to the next symbol,
+ * such as that of an overridden weak function. So ask about a byte that is in
+ * the call whether or not an ENDBR comes first.
  */
 static bool in_traceable_function(unsigned long address)
 {
 	unsigned long start, size;
 
 	return find_symbol(address, &start, &size) &&
-	       (strstr(symbol, ".cold") || leads_to_site(start));
+	       (strstr(symbol, ".cold") ||
+		(size >= MCOUNT_INSN_SIZE && leads_to_site(start + MCOUNT_INSN_SIZE - 1)));
 }
 
 /*
@@ -109,19 +114,46 @@ enum ktrace_verdict judge_registered(struct kprobe *kp)
 	return KTRACE_PLACE_UNTRACEABLE;
 }
 
-/* Returns -ENODEV if enabling a kprobe would not arm it. */
-int judge_kprobes_armed(void)
+/* Never called. */
+static noinline void canary_perch(void)
 {
-	struct kprobe canary = { .addr = (void *)ktrace_quiet_site, .flags = KPROBE_FLAG_DISABLED };
-	int err = register_kprobe(&canary);
+	asm volatile("nop");
+}
 
-	if (err)
-		return err;
-	err = enable_kprobe(&canary);
-	if (!err && kprobe_disabled(&canary))
-		err = -ENODEV;
+/* A kprobe that has one of these is not turned into a jump. */
+static void canary_done(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+/*
+ * The switch in debugfs takes every kprobe out of the code, and neither tells
+ * their owners nor changes their flags. So keep one, and look at the code.
+ */
+static struct kprobe canary = { .addr = (void *)canary_perch, .post_handler = canary_done };
+
+bool judge_kprobes_armed(void)
+{
+	return READ_ONCE(*canary.addr) != canary.opcode;
+}
+
+int judge_init(void)
+{
+	return register_kprobe(&canary);
+}
+
+void judge_exit(void)
+{
 	unregister_kprobe(&canary);
-	return err;
+}
+
+/* The address of @name, or 0. kprobes notes it even if it then refuses the place. */
+unsigned long judge_symbol_address(const char *name)
+{
+	struct kprobe kp = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+
+	if (!register_kprobe(&kp))
+		unregister_kprobe(&kp);
+	return (unsigned long)kp.addr;
 }
 
 /* Register @kps disabled, to see what kprobes makes of them, and take them back. */

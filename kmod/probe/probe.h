@@ -124,14 +124,19 @@ u64 attach_missed(const struct probe *probe);
 /* Unregistering kprobes waits for RCU, once for this many. */
 #define UNREGISTER_BATCH	1024
 
-/* judge.c. All but the last need ktrace_lock. */
+/* judge.c */
+int judge_init(void);
+void judge_exit(void);
+bool judge_kprobes_armed(void);
+unsigned long judge_symbol_address(const char *name);
+int judge_ftrace_sites(const char * const *symbols, unsigned long *sites, unsigned int count);
+
+/* These need ktrace_lock. */
 enum ktrace_verdict judge_unregistered(unsigned long address);
 enum ktrace_verdict judge_registered(struct kprobe *kp);
 int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count);
 unsigned long judge_approved_site(unsigned long address);
 void judge_forget(void);
-int judge_kprobes_armed(void);
-int judge_ftrace_sites(const char * const *symbols, unsigned long *sites, unsigned int count);
 
 /* entry.c: one ftrace_ops for all function entries. */
 #define ENTRY_HASH_BITS	15

@@ -3,10 +3,14 @@
  * Record a call chain. orc.c walks the frames that it knows, quickly. Where it
  * stops, the kernel's unwinder takes over, and orc.c learns from what it passes.
  */
+#include <linux/ftrace.h>
+#include <linux/rethook.h>
 #include <asm/unwind.h>
 
 #include "arch.h"
 #include "stack.h"
+
+unsigned long stack_graph_trampoline __ro_after_init;
 
 static void stack_start(struct ktrace_stack *stack, unsigned long address, bool exact)
 {
@@ -24,6 +28,63 @@ static bool walk_complete(struct unwind_state *state)
 	return !unwind_error(state) && (unwind_done(state) || (entry && user_mode(entry)));
 }
 
+#if defined(CONFIG_FUNCTION_GRAPH_TRACER) && defined(CONFIG_RETHOOK) && defined(CONFIG_UNWINDER_ORC)
+
+/* What the first return probe to hook @slot found there, or 0. */
+static unsigned long saved_by_rethook(const unsigned long *slot)
+{
+	const struct rethook_node *node;
+	unsigned long address = 0;
+
+	llist_for_each_entry(node, current->rethooks.first, llist)
+		if (node->frame == (unsigned long)slot)
+			address = node->ret_addr;
+	return address;
+}
+
+/* Likewise for function_graph. Newer kernels put other words between its frames. */
+static unsigned long saved_by_graph(const unsigned long *slot)
+{
+	const void *at = current->ret_stack, *end;
+	const struct ftrace_ret_stack *frame;
+
+	if (!at)
+		return 0;
+	end = current->ret_stack + current->curr_ret_stack + 1;
+	for (; at + sizeof(*frame) <= end; at += sizeof(long)) {
+		frame = at;
+		if (frame->retp == slot)
+			return frame->ret;
+	}
+	return 0;
+}
+
+/*
+ * The kernel's unwinder undoes function_graph's hook and then a return probe's,
+ * once each. If a return probe hooked a slot after function_graph had, that
+ * leaves function_graph's trampoline. Returns false if it has to stay.
+ */
+static bool see_through_graph(struct unwind_state *state)
+{
+	const unsigned long *slot = (unsigned long *)state->sp - 1;
+
+	if (likely(state->ip != stack_graph_trampoline) || state->regs || unwind_done(state))
+		return true;
+	state->ip = saved_by_rethook(slot);
+	if (state->ip == stack_graph_trampoline)
+		state->ip = saved_by_graph(slot);
+	return state->ip;
+}
+
+#else
+
+static bool see_through_graph(struct unwind_state *state)
+{
+	return true;
+}
+
+#endif
+
 /* Go on from @frame, the last one in @stack. */
 static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame *frame,
 				 const struct pt_regs *at_hit)
@@ -38,6 +99,10 @@ static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame 
 	for (unwind_start(&state, current, &regs, NULL);; unwind_next_frame(&state)) {
 		if (!unwind_error(&state))
 			orc_learn(key);
+		if (!see_through_graph(&state)) {
+			stack->flags |= KTRACE_STACK_DOUBTFUL;
+			return;
+		}
 		address = unwind_get_return_address(&state);
 		if (!address)
 			break;

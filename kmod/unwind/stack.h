@@ -10,6 +10,9 @@
 
 #define STACK_MAX_SIZE	(sizeof(struct ktrace_stack) + KTRACE_MAX_FRAMES * sizeof(u64))
 
+/* What the function_graph tracer puts in place of return addresses, or 0. */
+extern unsigned long stack_graph_trampoline;
+
 /*
  * Save the call chain and return its size: from the instruction at @address;
  * from the function at @address, which has just returned; and from the return

@@ -49,7 +49,10 @@ json_object *buffer_json(const struct overview *overview, const struct ktrace_bu
 void buffers_print(const struct overview *overview);
 
 /* probe_list.c */
+bool probe_is_disarmed(const struct ktrace_probe_entry *probe);
+void warn_of_disarmed_kprobes(void);
 void warn_if_kprobes_disarmed(void);
+void warn_if_probe_failed(const struct ktrace_probe_entry *probe);
 uint64_t probe_dropped(const struct ktrace_counters *counters);
 json_object *probe_counters_json(json_object *object, const struct ktrace_counters *counters);
 

@@ -29,16 +29,44 @@ static const struct {
 	{ KTRACE_PROBE_KPROBE, "kprobe" },
 };
 
-/* This switch silences kprobes, and tells their owners nothing. */
+#define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
+
+/* The module has armed it, but the switch in debugfs has taken its kprobe out of the code. */
+bool probe_is_disarmed(const struct ktrace_probe_entry *probe)
+{
+	return probe->state == KTRACE_STATE_ARMED && probe->attach == KTRACE_ATTACH_NONE;
+}
+
+void warn_of_disarmed_kprobes(void)
+{
+	note("warning: kprobes are disarmed, so only probes attached by ftrace or to a tracepoint fire; write 1 to "
+	     KPROBES_SWITCH);
+}
+
+/* For when no probe shows it. */
 void warn_if_kprobes_disarmed(void)
 {
-	static const char path[] = "/sys/kernel/debug/kprobes/enabled";
 	char *value = NULL;
 
-	if (g_file_get_contents(path, &value, NULL, NULL) && *value == '0')
-		note("warning: kprobes are disarmed, so only probes attached by ftrace or to a tracepoint fire; write 1 to %s",
-		     path);
+	if (g_file_get_contents(KPROBES_SWITCH, &value, NULL, NULL) && *value == '0')
+		warn_of_disarmed_kprobes();
 	g_free(value);
+}
+
+void warn_if_probe_failed(const struct ktrace_probe_entry *probe)
+{
+	if (probe->state == KTRACE_STATE_FAILED)
+		note("%s could not be placed when %s was loaded: %s", probe->name, probe->module,
+		     probe->error == ENOENT ? "there is no such symbol" :
+		     probe->error == EILSEQ ? "the offset is inside an instruction" :
+		     probe->error == EINVAL ? "the kernel allows no probe there" :
+		     probe->error == ENODEV ? "kprobes were disarmed" :
+		     g_strerror(probe->error));
+}
+
+static const char *state_of(const struct ktrace_probe_entry *probe)
+{
+	return probe_is_disarmed(probe) ? "disarmed" : NAME_IN(states, probe->state);
 }
 
 uint64_t probe_dropped(const struct ktrace_counters *counters)
@@ -98,7 +126,7 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 	json_put_string(object, "location", location);
 	json_put_address(object, "address", probe->address);
 	json_put_string(object, "buffer", buffer_of(overview, probe));
-	json_put_string(object, "state", NAME_IN(states, probe->state));
+	json_put_string(object, "state", state_of(probe));
 	if (probe->error)
 		json_put_string(object, "error", g_strerror(probe->error));
 	json_put_string(object, "attach", NAME_IN(attachments, probe->attach));
@@ -123,17 +151,11 @@ static void add_row(struct table *table, const struct overview *overview,
 		g_string_append_printf(rest, " --filter '%s'", filter_of(probe));
 	table_row(table, "%s\t%s\t%s\t%s\t%s\t%llu\t%llu\t%llu\t%" PRIu64 "\t%s", probe->name,
 		  location,
-		  buffer_of(overview, probe), NAME_IN(states, probe->state),
+		  buffer_of(overview, probe), state_of(probe),
 		  NAME_IN(attachments, probe->attach), probe->counters.hits,
 		  probe->counters.recorded,
 		  probe->counters.filtered, probe_dropped(&probe->counters), g_strchug(rest->str));
 	g_string_free(rest, true);
-	if (probe->state == KTRACE_STATE_FAILED)
-		note("%s could not be placed when %s was loaded: %s", probe->name, probe->module,
-		     probe->error == ENOENT ? "there is no such symbol" :
-		     probe->error == EILSEQ ? "the offset is inside an instruction" :
-		     probe->error == EINVAL ? "the kernel allows no probe there" :
-		     g_strerror(probe->error));
 }
 
 static int run_list(int argc, char **argv)
@@ -142,6 +164,7 @@ static int run_list(int argc, char **argv)
 	const struct ktrace_probe_entry *probe;
 	struct overview overview;
 	struct table *table = NULL;
+	bool disarmed = false;
 
 	operands(argc, argv, 0, 0, NULL);
 	if (overview_get(&overview))
@@ -159,9 +182,13 @@ static int run_list(int argc, char **argv)
 		else
 			print_json(&overview, probe, location);
 		g_free(location);
+		warn_if_probe_failed(probe);
+		disarmed |= probe_is_disarmed(probe);
 	}
 	if (table)
 		table_print(table);
+	if (disarmed)
+		warn_of_disarmed_kprobes();
 	overview_free(&overview);
 	return EXIT_SUCCESS;
 }
