@@ -77,12 +77,15 @@ static int add_symbol(struct search *search, const struct kt_ksym *symbol, bool 
 	uint64_t size = kt_ksym_size(search->symtab, symbol);
 	struct kt_place *place;
 
+	if (kt_ksym_is_padding(symbol))
+		return kt_fail(EINVAL, "%s is the padding before a function, not code that runs",
+			       symbol->name);
 	if (size && search->offset >= size)
 		return kt_fail(ERANGE, "offset 0x%" PRIx64 " is past the end of %s, which has 0x%"
 			       PRIx64 " bytes", search->offset, symbol->name, size);
 	place = new_place(search);
 	kt_place_init(place, search->symtab, symbol, search->offset);
-	place->optional = optional;
+	place->optional = optional || search->spec->options & KT_SPEC_OPTIONAL;
 	return 0;
 }
 

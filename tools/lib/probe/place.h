@@ -9,6 +9,7 @@
 /* Options of a spec that are the library's own. */
 #define KT_SPEC_LISTING	(1U << 31)	/* nothing will be probed: keep aliases, and be quiet */
 #define KT_SPEC_ONE	(1U << 30)	/* leave clones out */
+#define KT_SPEC_OPTIONAL (1U << 29)	/* skip what is refused, as among a glob's matches */
 
 /* One place for one probe. */
 struct kt_place {

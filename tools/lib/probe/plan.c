@@ -231,13 +231,13 @@ static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const u
 		reason = reason ?: items[i]->planned.skipped;
 		skipped++;
 	}
-	if (skipped == wish->count)
+	if (skipped == wish->count && !(wish->options & KT_SPEC_OPTIONAL))
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
 	if (g_hash_table_size(plan->names) + wish->count - skipped > KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
 			       g_hash_table_size(plan->names) + wish->count - skipped,
 			       KTRACE_MAX_PROBES);
-	if (skipped)
+	if (skipped && !(wish->options & KT_SPEC_OPTIONAL))
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
 			wish->origin ?: "", wish->origin ? ": " : "", skipped, wish->count, reason);
 
