@@ -2,6 +2,7 @@
 #ifndef KTRACE_H
 #define KTRACE_H
 
+#include <linux/delay.h>
 #include <linux/mutex.h>
 #include <linux/netlink.h>
 
@@ -13,6 +14,15 @@ extern struct mutex ktrace_lock;
 
 /* Yields @error, having said why. */
 #define refuse(extack, error, why) ({ NL_SET_ERR_MSG(extack, why); (error); })
+
+/* For a step that has no way to fail, though the kernel allocates a little for it. */
+#define insist(call) ({					\
+	int __err;					\
+							\
+	while ((__err = (call)) == -ENOMEM)		\
+		msleep(20);				\
+	__err;						\
+})
 
 int ktrace_netlink_init(void);
 void ktrace_netlink_exit(void);
