@@ -14,6 +14,8 @@
 
 LIST_HEAD(ktrace_buffers);
 
+/* Destroyed, but still attached to files. */
+static LIST_HEAD(lingering);
 static unsigned int nr_buffers;
 static enum cpuhp_state hotplug_state;
 
@@ -144,7 +146,10 @@ static void buffer_free(struct buffer *buffer)
 
 static void buffer_release(struct kref *ref)
 {
-	buffer_free(container_of(ref, struct buffer, ref));
+	struct buffer *buffer = container_of(ref, struct buffer, ref);
+
+	list_del(&buffer->list);
+	buffer_free(buffer);
 }
 
 void buffer_put(struct buffer *buffer)
@@ -164,14 +169,25 @@ struct buffer *buffer_by_name(const char *name)
 	return NULL;
 }
 
-struct buffer *buffer_by_id(u32 id)
+static struct buffer *buffer_find(struct list_head *list, u32 id)
 {
 	struct buffer *buffer;
 
-	list_for_each_entry(buffer, &ktrace_buffers, list)
+	list_for_each_entry(buffer, list, list)
 		if (buffer->entry->entry.id == id)
 			return buffer;
 	return NULL;
+}
+
+struct buffer *buffer_by_id(u32 id)
+{
+	return buffer_find(&ktrace_buffers, id);
+}
+
+/* Also finds one that was destroyed, while a reader can still drain it. */
+struct buffer *buffer_readable_by_id(u32 id)
+{
+	return buffer_by_id(id) ?: buffer_find(&lingering, id);
 }
 
 static bool buffer_name_valid(const char *name)
@@ -203,7 +219,7 @@ static int buffer_check(const char *name, u64 size, u32 subbuf_size,
 		return refuse(extack, -E2BIG, "too large: the size can be at most 2G for each CPU");
 	if (!image_affordable((size + subbuf_size) * num_online_cpus()))
 		return refuse(extack, -ENOMEM,
-			      "too large: the rings would take over half of the available memory");
+			      "too large: the rings would take over half of the available memory, or the last of it");
 	return 0;
 }
 
@@ -290,6 +306,7 @@ void buffer_destroy(struct buffer *buffer)
 
 	/* The panic hook walks the list. */
 	synchronize_rcu();
+	list_add(&buffer->list, &lingering);
 	kref_put(&buffer->ref, buffer_release);
 }
 

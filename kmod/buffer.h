@@ -62,6 +62,7 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 void buffer_destroy(struct buffer *buffer);
 struct buffer *buffer_by_name(const char *name);
 struct buffer *buffer_by_id(u32 id);
+struct buffer *buffer_readable_by_id(u32 id);
 void buffer_run(struct buffer *buffer, bool run);
 u64 buffer_oldest(struct buffer *buffer, unsigned int cpu);
 

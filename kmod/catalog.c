@@ -5,6 +5,7 @@
  */
 #include <linux/gfp.h>
 #include <linux/io.h>
+#include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/ktime.h>
@@ -53,6 +54,12 @@ static size_t entry_bytes(const struct ktrace_entry *entry)
 	size_t row = probe ? sizeof(struct ktrace_counters) : sizeof(u64);
 
 	return ALIGN(entry->size, KTRACE_ROW_ALIGN) + entry->nr_rows * row;
+}
+
+/* The memory that @entry takes. */
+size_t catalog_footprint(const struct ktrace_entry *entry)
+{
+	return PAGE_ALIGN(entry_bytes(entry));
 }
 
 /*

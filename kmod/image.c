@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/io.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -9,10 +10,16 @@
 /* Fail rather than wake the OOM killer. */
 #define IMAGE_GFP	(GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-/* One request may take half of what the machine can spare. */
+/*
+ * One request may take half of what the machine can spare. Many in a row would
+ * take it all, and leave the OOM killer to the next who asks, so some is kept back.
+ */
 bool image_affordable(u64 bytes)
 {
-	return bytes >> PAGE_SHIFT <= si_mem_available() / 2;
+	u64 reserve = min_t(u64, totalram_pages() / 16, SZ_64M >> PAGE_SHIFT);
+	u64 pages = DIV_ROUND_UP_ULL(bytes, PAGE_SIZE);
+
+	return pages + max(pages, reserve) <= si_mem_available();
 }
 
 int image_alloc(struct image *image, size_t size, int node)
@@ -66,7 +73,9 @@ void image_free(struct image *image)
 		image_disown(image);
 		vunmap(image->base);
 	}
-	while (image->nr_pages)
+	while (image->nr_pages) {
 		__free_page(image->pages[--image->nr_pages]);
+		cond_resched();
+	}
 	kvfree(image->pages);
 }

@@ -15,12 +15,20 @@
 
 /* Time for a reader that is running to note a deleted probe's last counts. */
 #define RETIRED_GRACE_NS	(5 * NSEC_PER_SEC)
+/*
+ * Events cannot be decoded without their probe, so none is forgotten to make room.
+ * Instead no probe is added while the deleted ones take this share of the machine's
+ * memory, or so many of the catalog's slots that buffers and modules could run out.
+ */
+#define RETIRED_MEMORY_SHARE	16
+#define RETIRED_MAX		(KTRACE_CATALOG_SLOTS - KTRACE_MAX_PROBES - 8192)
 
 static LIST_HEAD(probes);
 static LIST_HEAD(retired);
 static DEFINE_XARRAY(probes_by_id);
 static DEFINE_HASHTABLE(probes_by_name, 12);
-static unsigned int nr_probes;
+static unsigned int nr_probes, nr_retired;
+static size_t retired_bytes;
 
 static unsigned int name_hash(const char *name)
 {
@@ -120,6 +128,53 @@ static void probe_free(struct probe *probe)
 	kfree(probe);
 }
 
+static size_t probe_footprint(const struct probe *probe)
+{
+	return kmalloc_size_roundup(sizeof(*probe)) + catalog_footprint(&probe->entry->entry);
+}
+
+/* No hit can reach @probe any more. Keep what is needed to decode its events. */
+static void probe_retire(struct probe *probe)
+{
+	kfree(probe->plain_stores);
+	kfree(probe->plain_tests);
+	probe->plain_stores = NULL;
+	probe->plain_tests = NULL;
+	probe->entry->state = KTRACE_STATE_DELETED;
+	probe->entry->attach = KTRACE_ATTACH_NONE;
+	probe->retired = ktime_get_ns();
+	probe->buffer = NULL;
+	list_add_tail(&probe->list, &retired);
+	retired_bytes += probe_footprint(probe);
+	nr_retired++;
+}
+
+static void probe_forget(struct probe *probe)
+{
+	list_del(&probe->list);
+	retired_bytes -= probe_footprint(probe);
+	nr_retired--;
+	probe_free(probe);
+}
+
+static bool too_many_retired(void)
+{
+	return nr_retired >= RETIRED_MAX ||
+	       retired_bytes >> PAGE_SHIFT >= totalram_pages() / RETIRED_MEMORY_SHARE;
+}
+
+static int probe_check_room(struct netlink_ext_ack *extack)
+{
+	if (too_many_retired())
+		probes_collect();
+	if (too_many_retired())
+		return refuse(extack, -ENOSPC,
+			      "too many deleted probes still have events: read or destroy their buffers");
+	if (!image_affordable(KTRACE_MAX_ENTRY))
+		return refuse(extack, -ENOMEM, "too little memory for another probe");
+	return 0;
+}
+
 static int probe_check(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
 	if (!*config->name || *config->name == '-' || !name_valid(config->name))
@@ -176,12 +231,8 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 {
 	struct ktrace_entry *entry = &probe->entry->entry;
 
-	if (catalog_publish(entry)) {
-		probes_collect();
-		if (catalog_publish(entry))
-			return refuse(extack, -ENOSPC,
-				      "the catalog is full of deleted probes that still have events: read or destroy their buffers");
-	}
+	if (catalog_publish(entry))
+		return refuse(extack, -ENOSPC, "the catalog is full");
 	probe->record_id = entry->id << 1;
 	probe->bare = probe->plain && !probe->entry->nr_tests &&
 		      (!probe->nr_recorded || probe->entry->flags & KTRACE_PROBE_RETURN);
@@ -195,7 +246,7 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 	struct probe *probe;
 	int err;
 
-	err = probe_check(config, extack);
+	err = probe_check(config, extack) ?: probe_check_room(extack);
 	if (err)
 		return err;
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
@@ -290,22 +341,17 @@ void probes_delete(struct list_head *batch)
 		probe_count_missed(probe);
 		total = probe->entry->counters;
 		add_rows(probe->entry, &total);
-		if (!total.hits) {
+		if (total.hits)
+			probe_retire(probe);
+		else
 			probe_free(probe);
-			continue;
-		}
-		probe->entry->state = KTRACE_STATE_DELETED;
-		probe->entry->attach = KTRACE_ATTACH_NONE;
-		probe->retired = ktime_get_ns();
-		probe->buffer = NULL;
-		list_add_tail(&probe->list, &retired);
 	}
 	catalog_changed();
 }
 
 static bool probe_has_events(const struct probe *probe)
 {
-	struct buffer *buffer = buffer_by_id(probe->entry->buffer);
+	struct buffer *buffer = buffer_readable_by_id(probe->entry->buffer);
 	unsigned int cpu;
 	u64 oldest;
 
@@ -327,12 +373,10 @@ void probes_collect(void)
 	struct probe *probe, *next;
 
 	list_for_each_entry_safe(probe, next, &retired, list) {
-		if (now - probe->retired < RETIRED_GRACE_NS)
+		if (now - probe->retired < RETIRED_GRACE_NS && !too_many_retired())
 			break;
-		if (!probe_has_events(probe)) {
-			list_del(&probe->list);
-			probe_free(probe);
-		}
+		if (!probe_has_events(probe))
+			probe_forget(probe);
 		cond_resched();
 	}
 }
@@ -382,6 +426,6 @@ void probes_exit(void)
 		list_add_tail(&probe->batch, &batch);
 	probes_delete(&batch);
 	list_for_each_entry_safe(probe, next, &retired, list)
-		probe_free(probe);
+		probe_forget(probe);
 	mutex_unlock(&ktrace_lock);
 }
