@@ -2,6 +2,7 @@
 /* A recording that is killed, or runs out of room, leaves a folder that every reader takes. */
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <kselftest_harness.h>
 
@@ -176,16 +177,17 @@ TEST_F_TIMEOUT(killed, by_a_real_signal, 120)
 	unsigned int counts[9] = { [0 ... 7] = 12000 };
 
 	for (int round = 0; round < 10; round++) {
+		off_t size = g_rand_int_range(random, 1, 1500000);
+		struct stat file;
 		pid_t child;
 
 		start_over();
 		child = fork();
 		if (!child)
 			_exit(!!record(counts, 1 << 18));
-		/* It is writing as soon as the file has grown. */
-		while (access("t/buffer1_cpu0", F_OK))
-			ASSERT_EQ(0, waitpid(child, NULL, WNOHANG));
-		g_usleep(g_rand_int_range(random, 0, 500));
+		/* A file that grows is being written. */
+		while (stat("t/buffer1_cpu0", &file) || file.st_size < size)
+			continue;
 		kill(child, SIGKILL);
 		waitpid(child, NULL, 0);
 		judge(_metadata);
