@@ -267,11 +267,13 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 	if (err)
 		goto free;
 	/* A pending probe waits for a module that is absent, or whose init text is. */
-	err = attach_place(probe, config->address, pending && !config->address ? NULL : extack);
+	err = attach_place(probe, config->address, extack);
 	if (err && !(pending && !config->address && err == -ENOENT)) {
 		xa_erase(&probes_by_id, probe->entry->entry.id);
 		goto free;
 	}
+	/* Why it must wait is no warning. */
+	extack->_msg = NULL;
 
 	probe_update_state(probe);
 	hash_add(probes_by_name, &probe->by_name, name_hash(config->name));
