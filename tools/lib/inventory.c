@@ -150,8 +150,9 @@ static const char *check_probe(void *entry)
 	if (probe->state > KTRACE_STATE_DELETED || probe->attach > KTRACE_ATTACH_TRACEPOINT ||
 	    probe->flags & ~KTRACE_PROBE_FLAGS)
 		return "its state or flags are unknown";
+	/* The module adds two NULs to the text that it is given. */
 	if (probe->nr_fetches > KTRACE_MAX_FETCHES || probe->nr_tests > KTRACE_MAX_TESTS ||
-	    probe->text_size > KTRACE_MAX_TEXT)
+	    probe->text_size > KTRACE_MAX_TEXT + 2)
 		return "it exceeds the limits";
 	if (sizeof(*probe) + probe->nr_fetches * sizeof(struct ktrace_fetch) +
 	    probe->nr_tests * sizeof(struct ktrace_test) + probe->text_size > probe->entry.size)
