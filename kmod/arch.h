@@ -45,6 +45,12 @@ static inline bool arch_ftrace_saves(unsigned long offset)
 	}
 }
 
+/* Trampolines store a selector's 16 bits, and leave old stack in the rest of its word. */
+static inline bool arch_is_selector(unsigned long offset)
+{
+	return offset == ARCH_REG(cs) || offset == ARCH_REG(ss);
+}
+
 /* The optimiser turns a kprobe into a jump later, and tells nobody. */
 static inline enum ktrace_attach arch_kprobe_kind(const void *address)
 {

@@ -33,6 +33,14 @@ static size_t buffer_image_size(const struct buffer *buffer)
 	return ring_image_size(entry->subbuf_size, entry->size / entry->subbuf_size);
 }
 
+/* The rings hold whatever kernel memory the probes fetched. */
+static int check_permission(void)
+{
+	if (!capable(CAP_SYS_ADMIN) || !capable(CAP_SYSLOG))
+		return -EPERM;
+	return security_locked_down(LOCKDOWN_KPROBES);
+}
+
 static int reader_attach(struct reader *reader, struct ktrace_attach_request *request)
 {
 	struct buffer *buffer = buffer_by_id(request->buffer);
@@ -56,11 +64,14 @@ static int reader_attach(struct reader *reader, struct ktrace_attach_request *re
 	return 0;
 }
 
+/* Whoever is handed an open file gets the buffer that it is attached to, and no choice. */
 static long ioctl_attach(struct file *file, void __user *arg)
 {
 	struct ktrace_attach_request request;
-	int err;
+	int err = check_permission();
 
+	if (err)
+		return err;
 	if (copy_from_user(&request, arg, sizeof(request)))
 		return -EFAULT;
 	mutex_lock(&ktrace_lock);
@@ -199,12 +210,8 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	int err;
+	int err = check_permission();
 
-	/* The rings hold whatever kernel memory the probes fetched. */
-	if (!capable(CAP_SYS_ADMIN) || !capable(CAP_SYSLOG))
-		return -EPERM;
-	err = security_locked_down(LOCKDOWN_KPROBES);
 	if (err)
 		return err;
 	file->private_data = kzalloc(sizeof(struct reader), GFP_KERNEL);

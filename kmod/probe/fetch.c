@@ -33,7 +33,7 @@ static int source_word(const struct probe *probe, const struct ktrace_fetch *fet
 
 	switch (fetch->source) {
 	case KTRACE_SRC_REGISTER:
-		return on_return ? -1 : fetch->operand;
+		return on_return || arch_is_selector(fetch->operand) ? -1 : fetch->operand;
 	case KTRACE_SRC_ARGUMENT:
 		if (on_return)
 			return sizeof(struct return_words) + fetch->operand * sizeof(u64);
@@ -64,7 +64,8 @@ static u64 source_value(const struct probe *probe, const struct ktrace_fetch *fe
 		return *(const u64 *)(hit->words + word);
 	switch (fetch->source) {
 	case KTRACE_SRC_REGISTER:
-		return regs_get_register(hit->regs, fetch->operand);
+		return regs_get_register(hit->regs, fetch->operand) &
+		       (arch_is_selector(fetch->operand) ? U16_MAX : U64_MAX);
 	case KTRACE_SRC_ARGUMENT:
 		return regs_get_kernel_argument(hit->regs, fetch->operand);
 	case KTRACE_SRC_COMM:
@@ -255,12 +256,13 @@ static bool source_valid(const struct ktrace_fetch *fetch, u32 flags)
 static bool type_valid(const struct ktrace_fetch *fetch)
 {
 	if (fetch->nr_derefs > KTRACE_MAX_DEREFS || fetch->count > KTRACE_MAX_ARRAY ||
-	    fetch->type > KTRACE_TYPE_STRING || fetch->hidden > 1 || fetch->reserved)
+	    fetch->max_length > KTRACE_MAX_STRING || fetch->type > KTRACE_TYPE_STRING ||
+	    fetch->hidden > 1 || fetch->reserved)
 		return false;
 	if ((fetch->count || is_string(fetch)) && (!fetch->nr_derefs || fetch->bit_width))
 		return false;
 	if (is_string(fetch))
-		return !fetch->size && !fetch->bit_offset && fetch->max_length <= KTRACE_MAX_STRING;
+		return !fetch->size && !fetch->bit_offset;
 	if (fetch->type == KTRACE_TYPE_SYMBOL && fetch->size != sizeof(u64))
 		return false;
 	return is_power_of_2(fetch->size) && fetch->size <= sizeof(u64) &&

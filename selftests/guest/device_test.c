@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /dev/ktrace: mapping, taking packets, polling and who may open it. */
-#include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 #include <kselftest_harness.h>
+#include <libktrace/trace.h>
 #include "request.h"
 
 /* No record is smaller than 12 bytes. */
@@ -99,6 +101,122 @@ TEST_F(device, mapping_is_read_only_and_bounded)
 				   (off_t)self->size << 20));
 }
 
+/* Returns the name of a way to write to @at that was not refused, or NULL. */
+static const char *way_to_write(void *at, size_t size)
+{
+	struct iovec from = { "12345678", 8 }, to = { at, 8 };
+	int status, fd;
+	pid_t child;
+	bool done;
+
+	if (!mprotect(at, size, PROT_READ | PROT_WRITE))
+		return "mprotect";
+	if (mremap(at, size, 2 * size, MREMAP_MAYMOVE) != MAP_FAILED)
+		return "mremap";
+	if (!madvise(at, size, MADV_POPULATE_WRITE) || !madvise(at, size, MADV_REMOVE) ||
+	    !madvise(at, size, MADV_FREE) || !madvise(at, size, MADV_WIPEONFORK))
+		return "madvise";
+	if (process_vm_writev(getpid(), &from, 1, &to, 1, 0) >= 0)
+		return "process_vm_writev";
+
+	fd = open("/dev/zero", O_RDONLY);
+	done = read(fd, at, 8) >= 0 || errno != EFAULT;
+	close(fd);
+	if (done)
+		return "read";
+
+	fd = open("/proc/self/mem", O_RDWR);
+	done = pwrite(fd, from.iov_base, 8, (off_t)at) >= 0 || errno != EIO;
+	close(fd);
+	if (done)
+		return "/proc/self/mem";
+
+	child = fork();
+	if (!child) {
+		signal(SIGSEGV, SIG_DFL);
+		if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			*(volatile char *)at = 0;
+		_exit(0);
+	}
+	waitpid(child, &status, 0);
+	if (!WIFSTOPPED(status) || WSTOPSIG(status) != SIGSEGV)
+		return "a store";
+	done = !ptrace(PTRACE_POKEDATA, child, at, NULL) || errno != EIO;
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return done ? "ptrace" : NULL;
+}
+
+TEST_F(device, nothing_writes_through_a_mapping)
+{
+	static const int kinds[] = { MAP_SHARED, MAP_PRIVATE };
+	void *before = malloc(self->size), *at;
+	const char *way;
+
+	hit(CALLS_PER_LAP / 2);
+	ASSERT_EQ(0, submit(buffer_request(KTRACE_CMD_STOP)));
+	memcpy(before, self->ring, self->size);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		EXPECT_EQ(MAP_FAILED, mmap(NULL, self->size, PROT_WRITE, kinds[i], self->fd, 0));
+		at = mmap(NULL, self->size, PROT_READ, kinds[i], self->fd, 0);
+		ASSERT_NE(MAP_FAILED, at);
+		way = way_to_write(at, self->size);
+		EXPECT_EQ(NULL, way) TH_LOG("%s", way);
+		EXPECT_EQ(0, memcmp(before, at, self->size));
+		/* This may take the pages from the mapping, but not from the ring. */
+		madvise(at, self->size, MADV_DONTNEED);
+		munmap(at, self->size);
+	}
+	EXPECT_EQ(-1, write(self->fd, before, 8));
+	EXPECT_EQ(0, memcmp(before, self->ring, self->size));
+	free(before);
+}
+
+/* Hit the probe of @msg once with @pointer. Returns its events, and the last one's first value. */
+static int try_probe(struct nl_msg *msg, const void *pointer, __u64 *value)
+{
+	struct ktrace_trace *trace;
+	struct ktrace_item item;
+	int events = 0;
+	__u32 id;
+
+	if (submit(msg))
+		errx(1, "%s", answer.message);
+	id = answer.probe;
+	command_probe(KTRACE_CMD_PROBE_ENABLE, id);
+	lseek_to(pointer);
+	trace = ktrace_trace_open_snapshot(OUR_NAME);
+	while (trace && ktrace_trace_next(trace, &item) > 0) {
+		if (item.type != KTRACE_ITEM_EVENT || item.event.probe->entry.id != id)
+			continue;
+		*value = item.event.values->number;
+		events++;
+	}
+	ktrace_trace_close(trace);
+	return command_probe(KTRACE_CMD_PROBE_DEL, id) || !trace ? -1 : events;
+}
+
+TEST_F(device, selector_brings_no_old_stack)
+{
+	/* The first words of the two structures are the same. */
+	const struct ktrace_fetch cs = { "cs", offsetof(struct user_regs_struct, cs), .size = 8 };
+	__u64 value = 0;
+
+	EXPECT_LT(0, try_probe(lseek_request(OUR_NAME, "selftest_cs", KTRACE_PROBE_RETURN, &cs, 1),
+			       NULL, &value));
+	EXPECT_EQ(0x10, value);
+}
+
+TEST_F(device, glob_ends_with_its_string)
+{
+	const struct ktrace_fetch string = { "s", LSEEK_STRING };
+	struct nl_msg *msg = lseek_request(OUR_NAME, "selftest_glob", 0, &string, 1);
+	char text[] = "ab\0stale";
+	__u64 value;
+
+	EXPECT_EQ(0, try_probe(with_glob(msg, "ab[!x]stale", 1), text, &value));
+}
+
 TEST_F(device, second_consumer_is_busy)
 {
 	int fd = open(KTRACE_DEVICE, O_RDONLY);
@@ -170,6 +288,40 @@ TEST_F(device, bad_requests_are_refused)
 	close(fd);
 }
 
+struct handed {
+	int attached, unattached;
+	__u32 buffer;
+};
+
+static bool gets_only_what_was_attached(void *context)
+{
+	const struct handed *handed = context;
+	struct ktrace_ring_request args = {};
+
+	/* The answer is the same for a buffer that does not exist. */
+	return attach(handed->unattached, handed->buffer, 0, NULL) == EPERM &&
+	       attach(handed->unattached, -1, 0, NULL) == EPERM &&
+	       mmap(NULL, 1, PROT_READ, MAP_SHARED, handed->unattached, 0) == MAP_FAILED &&
+	       on_ring(handed->unattached, KTRACE_IOC_FLUSH, &args) == EBADFD &&
+	       attach(handed->attached, handed->buffer, 0, NULL) == EPERM &&
+	       mmap(NULL, 1, PROT_READ, MAP_SHARED, handed->attached, 0) != MAP_FAILED &&
+	       !on_ring(handed->attached, KTRACE_IOC_FLUSH, &args);
+}
+
+TEST_F(device, file_from_root_gives_only_its_own_buffer)
+{
+	struct handed handed = { self->fd, open(KTRACE_DEVICE, O_RDONLY), self->buffer };
+
+	for (enum stranger who = 0; who < NR_STRANGERS; who++)
+		EXPECT_TRUE(holds_for(who, gets_only_what_was_attached, &handed));
+	close(handed.unattached);
+}
+
+static bool cannot_open(void *unused)
+{
+	return open(KTRACE_DEVICE, O_RDONLY) < 0 && (errno == EPERM || errno == EACCES);
+}
+
 TEST(open_needs_both_capabilities)
 {
 	static const int needed[] = { CAP_SYS_ADMIN, CAP_SYSLOG };
@@ -182,8 +334,8 @@ TEST(open_needs_both_capabilities)
 		EXPECT_EQ(EPERM, errno);
 		set_capability(needed[i], true);
 	}
-	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
-	EXPECT_EQ(-1, open(KTRACE_DEVICE, O_RDONLY));
+	for (enum stranger who = 0; who < NR_STRANGERS; who++)
+		EXPECT_TRUE(holds_for(who, cannot_open, NULL));
 }
 
 TEST_HARNESS_MAIN

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The netlink family: its policies, its messages and who may use it. */
-#include <sched.h>
 #include <kselftest_harness.h>
+#include <libktrace/control.h>
 #include "request.h"
 
 #define EXPECT_EXPLAINED(msg) do {			\
@@ -102,7 +102,7 @@ static struct nl_msg *fetch_request(const struct ktrace_fetch *fetch, size_t siz
 TEST_F(netlink, fetches_are_checked)
 {
 	const struct ktrace_fetch good = { .name = "n", .source = KTRACE_SRC_ARGUMENT, .size = 8 };
-	struct ktrace_fetch bad[] = { good, good, good, good, good, good, good };
+	struct ktrace_fetch bad[] = { good, good, good, good, good, good, good, good };
 
 	bad[0].size = 3;
 	bad[1].operand = KTRACE_MAX_ARGS;
@@ -112,11 +112,47 @@ TEST_F(netlink, fetches_are_checked)
 	bad[5].reserved = 1;
 	bad[6].source = KTRACE_SRC_REGISTER;
 	bad[6].operand = 4096;
+	bad[7].max_length = KTRACE_MAX_STRING + 1;
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		EXPECT_EXPLAINED(fetch_request(&bad[i], sizeof(good)));
 	EXPECT_EXPLAINED(fetch_request(&good, sizeof(good) - 4));
 
 	ASSERT_EQ(0, submit(fetch_request(&good, sizeof(good)))) TH_LOG("%s", answer.message);
+	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
+}
+
+TEST_F(netlink, library_reads_the_longest_text)
+{
+	static const char text[KTRACE_MAX_TEXT];
+	struct ktrace_control *control = ktrace_control_open();
+	struct nl_msg *msg = probe_request("mem_lseek");
+	struct ktrace_inventory *inventory;
+
+	ASSERT_NE(NULL, control);
+	nla_put(msg, KTRACE_A_TEXT, sizeof(text), text);
+	ASSERT_EQ(0, submit(msg)) TH_LOG("%s", answer.message);
+	inventory = ktrace_control_inventory(control);
+	EXPECT_TRUE(inventory && ktrace_inventory_find(inventory, KTRACE_ENTRY_PROBE, answer.probe));
+	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
+	ktrace_inventory_free(inventory);
+	ktrace_control_close(control);
+}
+
+static struct nl_msg *glob_request(char filler, size_t length, unsigned int times)
+{
+	const struct ktrace_fetch string = { "s", LSEEK_STRING };
+	char pattern[KTRACE_MAX_PATTERN + 1] = "*";
+
+	memset(pattern + 1, filler, length);
+	return with_glob(lseek_request(OUR_NAME, OUR_NAME, 0, &string, 1), pattern, times);
+}
+
+TEST_F(netlink, globs_that_would_stall_a_cpu_are_refused)
+{
+	EXPECT_EXPLAINED(glob_request('a', 17, KTRACE_MAX_TESTS));
+	EXPECT_EQ(E2BIG, answer.error);
+	EXPECT_EQ(E2BIG, submit(glob_request('[', KTRACE_MAX_PATTERN - 1, 1)));
+	ASSERT_EQ(0, submit(glob_request('a', 16, KTRACE_MAX_TESTS))) TH_LOG("%s", answer.message);
 	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
 }
 
@@ -135,14 +171,94 @@ TEST_F(netlink, needs_both_capabilities)
 	}
 }
 
-TEST(user_namespace_is_not_enough)
+/* Well formed, and about the buffer @name and the entry @id. */
+static struct nl_msg *request_about(enum ktrace_command command, const char *name, __u32 id)
 {
-	if (!have_module())
-		SKIP(return, NEEDS_MODULE);
-	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
+	struct nl_msg *msg = request(command);
+
+	if (command == KTRACE_CMD_ENTRIES)
+		nla_put_u32(msg, KTRACE_A_ID, id);
+	if (command >= KTRACE_CMD_BUFFER_CREATE && command <= KTRACE_CMD_PROBE_ADD)
+		nla_put_string(msg, KTRACE_A_BUFFER, name);
+	if (command >= KTRACE_CMD_PROBE_DEL && command <= KTRACE_CMD_PROBE_DISABLE)
+		nla_put_u32(msg, KTRACE_A_IDS, id);
+	if (command >= KTRACE_CMD_CHECK)
+		nla_put_u64(msg, KTRACE_A_ADDRESSES, id);
+	return msg;
+}
+
+/* Netlink applies the policy first, so a malformed request is refused for that. */
+static struct answer answer_about(int command, const char *name, __u32 id, bool malformed)
+{
+	struct nl_msg *msg = request_about(command, name, id);
+
+	if (malformed)
+		nla_put_u8(msg, KTRACE_A_FLAGS, 0);
+	submit(msg);
+	return answer;
+}
+
+/* Each command is refused, and in the same words whether or not what it names exists. */
+static bool socket_tells_nothing(void *probe)
+{
+	for (int command = KTRACE_CMD_STATUS; command <= KTRACE_CMD_SET_ORC; command++) {
+		for (int bad = 0; bad < 2; bad++) {
+			struct answer real = answer_about(command, OUR_NAME, *(__u32 *)probe, bad);
+			struct answer absent = answer_about(command, "selftest_none", -1, bad);
+
+			if (!real.error || (!bad && real.error != EPERM) ||
+			    real.error != absent.error || real.replies || absent.replies ||
+			    strcmp(real.message, absent.message)) {
+				warnx("command %d: %d '%s', or else %d '%s'", command, real.error,
+				      real.message, absent.error, absent.message);
+				return false;
+			}
+		}
+	}
+	return true;
+}
+
+static bool new_socket_tells_nothing(void *probe)
+{
 	connect_module();
-	EXPECT_EQ(EPERM, submit(request(KTRACE_CMD_STATUS)));
-	EXPECT_EQ(EPERM, submit(request(KTRACE_CMD_ENTRIES)));
+	return socket_tells_nothing(probe);
+}
+
+TEST_F(netlink, strangers_can_do_and_learn_nothing)
+{
+	__u32 probe;
+
+	ASSERT_EQ(0, submit(probe_request("mem_lseek"))) TH_LOG("%s", answer.message);
+	probe = answer.probe;
+	for (enum stranger who = 0; who < NR_STRANGERS; who++) {
+		EXPECT_TRUE(holds_for(who, new_socket_tells_nothing, &probe));
+		/* Nor on a socket that root opened. */
+		EXPECT_TRUE(holds_for(who, socket_tells_nothing, &probe));
+	}
+	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, probe));
+}
+
+/* As when a set-uid program is tricked into printing a request to its standard output. */
+TEST_F(netlink, root_cannot_be_made_to_write_to_a_strangers_socket)
+{
+	struct nl_msg *msg = request(KTRACE_CMD_STATUS);
+	struct nlmsghdr *header = nlmsg_hdr(msg);
+	struct {
+		struct nlmsghdr header;
+		struct nlmsgerr error;
+	} reply;
+	int fd;
+
+	set_capability(CAP_SYS_ADMIN, false);
+	fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+	set_capability(CAP_SYS_ADMIN, true);
+	header->nlmsg_flags |= NLM_F_REQUEST;
+	ASSERT_EQ(header->nlmsg_len, write(fd, header, header->nlmsg_len));
+	ASSERT_EQ(sizeof(reply), read(fd, &reply, sizeof(reply)));
+	EXPECT_EQ(NLMSG_ERROR, reply.header.nlmsg_type);
+	EXPECT_EQ(-EPERM, reply.error.error);
+	nlmsg_free(msg);
+	close(fd);
 }
 
 TEST_HARNESS_MAIN

@@ -5,11 +5,15 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <linux/capability.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
@@ -18,21 +22,39 @@
 #include <ktrace/netlink.h>
 
 #define NEEDS_MODULE	"needs root, and ktrace.ko loaded"
+#define NEEDS_GUEST	"could harm this machine; 'make test-abuse' runs it in a guest"
 #define OUR_NAME	"selftest_c"
 
-/* What came back for the last request. */
-static struct answer {
+/* What came back for this thread's last request. */
+static __thread struct answer {
 	bool done;
 	int error;
 	char message[256];
 	__u32 probe;	/* the id in a reply */
 	__u32 buffer;	/* the id of the buffer OUR_NAME, in a dump */
 	__u32 version;
+	unsigned int replies;
 	unsigned int bad_entries;
 } answer;
 
-static struct nl_sock *sock;
-static int family;
+static __thread struct nl_sock *sock;
+static __thread int family;
+
+/* If set, it sees each reply whole. */
+static void (*watch_reply)(const void *reply, size_t size);
+
+static inline bool in_guest(void)
+{
+	FILE *file = fopen("/proc/cmdline", "r");
+	bool found = false;
+	char word[256];
+
+	while (file && fscanf(file, "%255s", word) == 1)
+		found |= !strcmp(word, "ktrace_selftest_guest");
+	if (file)
+		fclose(file);
+	return found;
+}
 
 static inline bool have_module(void)
 {
@@ -65,6 +87,9 @@ static inline int on_reply(struct nl_msg *msg, void *unused)
 	struct nlattr *attr;
 	int left;
 
+	if (watch_reply)
+		watch_reply(nlmsg_hdr(msg), nlmsg_hdr(msg)->nlmsg_len);
+	answer.replies++;
 	answer.version = header->version;
 	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left) {
 		if (nla_type(attr) == KTRACE_A_ID)
@@ -104,7 +129,7 @@ static inline void connect_module(void)
 static inline struct nl_msg *request(enum ktrace_command command)
 {
 	bool dump = command == KTRACE_CMD_ENTRIES || command == KTRACE_CMD_RINGS;
-	struct nl_msg *msg = nlmsg_alloc();
+	struct nl_msg *msg = nlmsg_alloc_size(2 * KTRACE_MAX_BATCH * sizeof(__u64));
 
 	genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, dump ? NLM_F_DUMP : 0, command,
 		    KTRACE_GENL_VERSION);
@@ -149,6 +174,49 @@ static inline int command_probe(enum ktrace_command command, __u32 id)
 	return submit(msg);
 }
 
+/* A probe on mem_lseek(), whose second argument is the offset that lseek() was given. */
+static inline struct nl_msg *lseek_request(const char *buffer, const char *name, __u32 flags,
+					   const struct ktrace_fetch *fetches, size_t count)
+{
+	struct nl_msg *msg = request(KTRACE_CMD_PROBE_ADD);
+
+	nla_put_string(msg, KTRACE_A_BUFFER, buffer);
+	nla_put_string(msg, KTRACE_A_NAME, name);
+	nla_put_string(msg, KTRACE_A_SYMBOL, "mem_lseek");
+	nla_put_u32(msg, KTRACE_A_FLAGS, flags);
+	nla_put(msg, KTRACE_A_FETCHES, (int)(count * sizeof(*fetches)), fetches);
+	return msg;
+}
+
+#define LSEEK_OFFSET	.source = KTRACE_SRC_ARGUMENT, .operand = 1
+#define LSEEK_STRING	LSEEK_OFFSET, .type = KTRACE_TYPE_STRING, .nr_derefs = 1
+
+static inline void lseek_to(const void *pointer)
+{
+	int fd = open("/proc/self/mem", O_RDONLY);
+
+	if (fd < 0)
+		err(1, "/proc/self/mem");
+	lseek(fd, (off_t)pointer, SEEK_SET);
+	close(fd);
+}
+
+/* Have the first fetch of a probe match @pattern, @times over. */
+static inline struct nl_msg *with_glob(struct nl_msg *msg, const char *pattern, unsigned int times)
+{
+	struct ktrace_test tests[KTRACE_MAX_TESTS];
+
+	for (unsigned int i = 0; i < times; i++)
+		tests[i] = (struct ktrace_test) {
+			.on_match = i + 1 < times ? i + 1 : KTRACE_FILTER_ACCEPT,
+			.on_mismatch = KTRACE_FILTER_REJECT,
+			.on_fault = KTRACE_FILTER_REJECT,
+		};
+	nla_put(msg, KTRACE_A_TESTS, (int)(times * sizeof(*tests)), tests);
+	nla_put_string(msg, KTRACE_A_TEXT, pattern);
+	return msg;
+}
+
 #define OUR_SUBBUF_SIZE	4096
 #define OUR_SIZE	16384
 
@@ -176,6 +244,36 @@ static inline void set_capability(int capability, bool on)
 		data[CAP_TO_INDEX(capability)].effective |= CAP_TO_MASK(capability);
 	if (syscall(SYS_capset, &header, data))
 		err(1, "capset");
+}
+
+enum stranger { PLAIN_USER, NAMESPACE_ROOT, NET_ADMIN, NR_STRANGERS };
+
+#define NOBODY	65534
+
+/* The last two keep uid 0, so that no file's mode does the module's work for it. */
+static inline void become(enum stranger who)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = {
+		{ .effective = CAP_TO_MASK(CAP_NET_ADMIN), .permitted = CAP_TO_MASK(CAP_NET_ADMIN) },
+	};
+
+	if (who == PLAIN_USER ? setgid(NOBODY) || setuid(NOBODY) :
+	    who == NAMESPACE_ROOT ? unshare(CLONE_NEWUSER) : syscall(SYS_capset, &header, data))
+		err(1, "cannot become stranger %d", who);
+}
+
+/* Returns whether @check held in a child that became @who. */
+static inline bool holds_for(enum stranger who, bool (*check)(void *context), void *context)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		become(who);
+		_exit(!check(context));
+	}
+	return waitpid(child, &status, 0) == child && !status;
 }
 
 #endif
