@@ -164,8 +164,9 @@ static int occurrences(const char *text, const char *part)
 }
 
 #define EXPECT_LINES(lines, text) do {			\
-	EXPECT_EQ(lines, harmless_lines(text))		\
-		TH_LOG("%s", text);			\
+	int found = harmless_lines(text);		\
+							\
+	EXPECT_EQ(lines, found) TH_LOG("%s", text);	\
 } while (0)
 
 /* Save this round's trace in the folder t. */

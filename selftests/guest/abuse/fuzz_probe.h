@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Random probes for fuzz_test.c: sound as they are built, and then sometimes spoilt. */
+#ifndef SELFTESTS_FUZZ_PROBE_H
+#define SELFTESTS_FUZZ_PROBE_H
+
+#include <glib.h>
+#include <sys/user.h>
+
+#include "../request.h"
+
+#define PAGE		4096
+/* What probed calls point at: pages of pointers and of text, and then one that faults. */
+#define POINTER_PAGES	1
+#define ARENA_PAGES	4
+#define NR_REGISTERS	(offsetof(struct user_regs_struct, ss) / sizeof(__u64) + 1)
+
+static char *arena;
+static unsigned int middle;	/* where ktrace_test_number() has an instruction */
+static __thread GRand *dice;
+
+#define ONE_OF(...) ({							\
+	const __u64 choices_[] = { __VA_ARGS__ };			\
+									\
+	choices_[below(G_N_ELEMENTS(choices_))];			\
+})
+
+static unsigned int below(unsigned int limit)
+{
+	return g_rand_int_range(dice, 0, (int)limit);
+}
+
+static bool one_in(unsigned int n)
+{
+	return !below(n);
+}
+
+/* Near a power of two or its negative, where checks go wrong; or any word at all. */
+static __u64 extreme(void)
+{
+	__u64 edge = (1ULL << below(64)) + below(3) - 1;
+
+	return ONE_OF(0, -1, edge, edge, -edge, below(300),
+		      (__u64)g_rand_int(dice) << 32 | g_rand_int(dice));
+}
+
+static __u64 pointer(void)
+{
+	__u64 start = (uintptr_t)arena;
+
+	return ONE_OF(start + 8 * below(PAGE / 8), start + 8 * below(64), start + PAGE,
+		      start + below(ARENA_PAGES * PAGE), start + ARENA_PAGES * PAGE - below(16),
+		      start + 2 * PAGE + below(PAGE));
+}
+
+/* Addresses that no fetch may trip over: guard pages, holes, vsyscall, the very end. */
+static __u64 bad_pointer(void)
+{
+	return ONE_OF(0, 1ULL << 47, 1ULL << 56, 1ULL << 63, 0xffff800000000000,
+		      0xffffffffff600000, -PAGE) + ONE_OF(0, -1, -8, PAGE - 1);
+}
+
+static void fill_arena(void)
+{
+	for (size_t i = 0; i < PAGE / sizeof(__u64); i++)
+		((__u64 *)arena)[i] = one_in(8) ? bad_pointer() : pointer();
+	/* Short strings, and then one that is too long and runs into the hole. */
+	for (size_t i = POINTER_PAGES * PAGE; i < ARENA_PAGES * PAGE; i++)
+		arena[i] = (char)(i < 2 * PAGE && one_in(12) ? 0 : ONE_OF('a', 'b', 1 + below(255)));
+}
+
+/* Overwrite a few bytes of @data. */
+static void spoil(void *data, size_t size)
+{
+	size_t width = 1 << below(4), at;
+	__u64 value = extreme();
+
+	if (size < width)
+		return;
+	at = below(size / width) * width;
+	memcpy(data + at, &value, width);
+}
+
+enum kind { ENTRY, KPROBE, RETURN, OFFSET, TRACEPOINT, NR_KINDS };
+
+static const struct place {
+	enum kind kind;
+	const char *module, *symbol;
+	unsigned int argument;	/* the one that the workload chooses */
+	bool busy;		/* the kernel hits it too, so a slow probe would stall the guest */
+} places[] = {
+	{ ENTRY, "", "mem_lseek", 1 },
+	{ ENTRY, "ktrace_test", "ktrace_test_number", 0 },
+	{ ENTRY, "ktrace_test", "ktrace_test_args", 7 },
+	{ ENTRY, "", "hrtimer_interrupt", 0, true },
+	{ KPROBE, "", "mem_lseek", 1 },
+	{ RETURN, "", "mem_lseek", 1 },
+	{ RETURN, "ktrace_test", "ktrace_test_args", 7 },
+	{ OFFSET, "ktrace_test", "ktrace_test_number", 0 },
+	{ OFFSET, "", "mem_lseek", 1 },
+	{ TRACEPOINT, "", "task_rename", 1 },
+	{ TRACEPOINT, "", "task_rename", 0 },
+	{ TRACEPOINT, "", "local_timer_entry", 0, true },
+};
+
+struct program {
+	const struct place *place;
+	unsigned int nr_fetches, nr_tests, text_size;
+	/* One more than is allowed. */
+	struct ktrace_fetch fetches[KTRACE_MAX_FETCHES + 1];
+	struct ktrace_test tests[KTRACE_MAX_TESTS + 1];
+	char text[KTRACE_MAX_TEXT + 1];
+};
+
+static void pick_source(struct ktrace_fetch *fetch, const struct place *place)
+{
+	do
+		fetch->source = one_in(3) ? KTRACE_SRC_ARGUMENT : below(KTRACE_SRC_CPU + 1);
+	while (fetch->source == KTRACE_SRC_REGISTER ? place->kind == TRACEPOINT :
+	       place->kind != RETURN &&
+	       (fetch->source == KTRACE_SRC_RETVAL || fetch->source == KTRACE_SRC_DURATION));
+
+	if (fetch->source == KTRACE_SRC_REGISTER)
+		fetch->operand = below(NR_REGISTERS) * sizeof(__u64);
+	else if (fetch->source == KTRACE_SRC_ARGUMENT)
+		fetch->operand = one_in(3) ? below(KTRACE_MAX_ARGS) : place->argument;
+	else
+		fetch->operand = ONE_OF(pointer(), pointer(), bad_pointer(), extreme());
+}
+
+static void make_fetch(struct ktrace_fetch *fetch, const struct place *place, bool plain)
+{
+	pick_source(fetch, place);
+	fetch->type = below(KTRACE_TYPE_STRING);
+	if (!plain && !one_in(3)) {
+		fetch->nr_derefs = ONE_OF(1, 1, 1, 2, 1 + below(KTRACE_MAX_DEREFS));
+		for (unsigned int i = 0; i < fetch->nr_derefs; i++)
+			fetch->offsets[i] = (__s32)ONE_OF(0, 0, 0, 8 * below(16), -8, extreme());
+		fetch->user = one_in(4) ? extreme() : 0;
+		if (one_in(3) && !place->busy)
+			fetch->count = ONE_OF(1, 2, 1 + below(8), KTRACE_MAX_ARRAY);
+		if (one_in(2)) {
+			fetch->type = KTRACE_TYPE_STRING;
+			fetch->max_length = ONE_OF(0, 0, 1, 127, 128, below(300), KTRACE_MAX_STRING);
+			return;
+		}
+	}
+	fetch->size = fetch->type == KTRACE_TYPE_SYMBOL ? 8 : 1 << below(4);
+	if (!plain && !fetch->count && one_in(3)) {
+		fetch->bit_width = ONE_OF(1, 8 * fetch->size, 1 + below(8 * fetch->size));
+		fetch->bit_offset = below(8 * fetch->size - fetch->bit_width + 1);
+	}
+}
+
+static unsigned int add_pattern(struct program *program)
+{
+	static const char letters[] = "****???[]!-\\ab\xff";
+	size_t length = one_in(20) ? KTRACE_MAX_PATTERN : below(6), start = program->text_size;
+
+	if (start + length + 1 > KTRACE_MAX_TEXT)
+		return start - 1;
+	for (size_t i = 0; i < length; i++)
+		program->text[start + i] = letters[below(sizeof(letters) - 1)];
+	program->text_size += length + 1;
+	return start;
+}
+
+static __u8 make_jump(unsigned int from, unsigned int count)
+{
+	if (from + 1 < count && !one_in(4))
+		return ONE_OF(from + 1, from + 1 + below(count - from - 1));
+	return one_in(4) ? KTRACE_FILTER_REJECT : KTRACE_FILTER_ACCEPT;
+}
+
+static void make_filter(struct program *program, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct ktrace_test *test = &program->tests[i];
+		struct ktrace_fetch *fetch;
+
+		test->fetch = below(program->nr_fetches);
+		fetch = &program->fetches[test->fetch];
+		fetch->count = 0;
+		test->base = extreme();
+		test->span = extreme();
+		if (fetch->size)
+			test->mask = extreme() & ~0ULL >> (64 - 8 * fetch->size);
+		else
+			test->pattern = add_pattern(program);
+		test->on_match = make_jump(i, count);
+		test->on_mismatch = make_jump(i, count);
+		test->on_fault = make_jump(i, count);
+	}
+	program->nr_tests = count;
+}
+
+static void make_program(struct program *program, const struct place *place)
+{
+	unsigned int most = place->busy ? 2 : KTRACE_MAX_FETCHES, shown;
+	bool plain = one_in(4);
+
+	*program = (struct program) { .place = place, .text_size = 2 };
+	program->nr_fetches = one_in(12) ? most : below(MIN(most, 6) + 1);
+	shown = one_in(4) ? below(program->nr_fetches + 1) : program->nr_fetches;
+	for (unsigned int i = 0; i < program->nr_fetches; i++) {
+		make_fetch(&program->fetches[i], place, plain);
+		sprintf(program->fetches[i].name, "f%u", i);
+		program->fetches[i].hidden = i >= shown;
+	}
+	/* The short cut for returns wants this first. */
+	if (place->kind == RETURN && shown && one_in(2))
+		*program->fetches = (struct ktrace_fetch) {
+			"duration", .source = KTRACE_SRC_DURATION, .size = 8,
+		};
+	if (program->nr_fetches && one_in(2))
+		make_filter(program, !place->busy && one_in(10) ? KTRACE_MAX_TESTS : 1 + below(4));
+	if (one_in(20))
+		program->text_size = KTRACE_MAX_TEXT;
+}
+
+static void spoil_program(struct program *program)
+{
+	struct ktrace_fetch *fetch = &program->fetches[below(program->nr_fetches ?: 1)];
+	const size_t types = offsetof(struct ktrace_fetch, user);
+
+	switch (below(8)) {
+	case 0:
+		spoil(fetch, sizeof(*fetch));
+		break;
+	case 1:
+	case 2:
+		spoil(program->tests, program->nr_tests * sizeof(*program->tests));
+		break;
+	case 3:
+		spoil(program->text, program->text_size);
+		break;
+	case 4:
+		program->nr_fetches = ONE_OF(program->nr_fetches, 0, KTRACE_MAX_FETCHES + 1);
+		program->nr_tests = ONE_OF(program->nr_tests, 1, KTRACE_MAX_TESTS + 1);
+		program->text_size = ONE_OF(program->text_size, 0, KTRACE_MAX_TEXT + 1);
+		break;
+	default:
+		((__u8 *)fetch)[types + below(sizeof(*fetch) - types)] = ONE_OF(below(10), extreme());
+	}
+}
+
+static __u32 make_flags(const struct place *place)
+{
+	static const __u32 of_kind[NR_KINDS] = {
+		[KPROBE] = KTRACE_PROBE_KPROBE,
+		[RETURN] = KTRACE_PROBE_RETURN,
+		[TRACEPOINT] = KTRACE_PROBE_TRACEPOINT,
+	};
+
+	return of_kind[place->kind] | (one_in(3) ? KTRACE_PROBE_STACK : 0) |
+	       (!place->busy && one_in(100) ? KTRACE_PROBE_FREEZE : 0) |
+	       (*place->module && one_in(8) ? KTRACE_PROBE_PENDING : 0);
+}
+
+static struct nl_msg *random_probe(const char *buffer, const char *name)
+{
+	const struct place *place = &places[below(G_N_ELEMENTS(places))];
+	struct nl_msg *msg = request(KTRACE_CMD_PROBE_ADD);
+	struct program program;
+
+	make_program(&program, place);
+	if (one_in(4))
+		spoil_program(&program);
+	nla_put_string(msg, KTRACE_A_BUFFER, buffer);
+	nla_put_string(msg, KTRACE_A_NAME, name);
+	nla_put_string(msg, KTRACE_A_MODULE, one_in(50) ? "absent" : place->module);
+	nla_put_string(msg, KTRACE_A_SYMBOL, one_in(50) ? "ktrace_test_forbidden" : place->symbol);
+	nla_put_u32(msg, KTRACE_A_FLAGS, make_flags(place) ^ (one_in(30) ? 1 << below(7) : 0));
+	if (place->kind == OFFSET)
+		nla_put_u32(msg, KTRACE_A_OFFSET,
+			    *place->module ? middle + ONE_OF(0, 0, 5, 1) : 5 + below(12));
+	else if (one_in(40))
+		nla_put_u32(msg, KTRACE_A_OFFSET, extreme() | 1U << 31);
+	if (one_in(40))
+		nla_put_u64(msg, KTRACE_A_ADDRESS, ONE_OF(bad_pointer(), pointer()));
+	if (!one_in(8))
+		nla_put_u32(msg, KTRACE_A_MAX_ACTIVE, one_in(20) ? extreme() : 1 + below(8));
+	nla_put(msg, KTRACE_A_FETCHES, (int)(program.nr_fetches * sizeof(*program.fetches)),
+		program.fetches);
+	nla_put(msg, KTRACE_A_TESTS, (int)(program.nr_tests * sizeof(*program.tests)),
+		program.tests);
+	nla_put(msg, KTRACE_A_TEXT, (int)program.text_size, program.text);
+	return msg;
+}
+
+#endif
