@@ -1,0 +1,95 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Put a probe with a stack and strings on every text symbol, a batch at a time and
+# under load. Each is armed, or refused with a reason; nothing hangs.
+#
+#   [PARTS="idle 3"] [RETURNS=all] [BATCHES=16] [LIMIT=SECONDS] run.sh KERNEL...
+#
+# A part is a group of the file "named", the number of a batch, or "suspend".
+# The kernel walks all of ftrace's sites to arm each return probe, and again to
+# disarm it. So only functions that the load calls get one, unless RETURNS is all.
+set -euo pipefail
+
+here=$(realpath "$(dirname "$0")")
+build=$(realpath "$here/../..")/.build
+batches=${BATCHES:-16} returns=${RETURNS:-hit}
+every=$(awk '/^[a-z]/ && !seen[$1]++ { print $1 }' "$here/named"; seq "$batches"; echo suspend)
+read -r -d '' -a parts <<< "${PARTS:-$every}" || :
+
+usage() {
+	echo "$0: $1" >&2
+	exit 2
+}
+
+[ $# != 0 ] || usage "name a kernel"
+case $returns in
+hit) limit=1800 ;;
+all) limit=20000 ;;
+*)   usage "RETURNS is hit or all, not '$returns'" ;;
+esac
+batched=()
+for part in "${parts[@]}"; do
+	[ "$part" = suspend ] || batched+=("$part")
+	grep -qxF -- "$part" <<< "$every" || usage "'$part' is none of: ${every//$'\n'/ }"
+done
+
+# Every event has its strings, and a stack with no trampoline for a caller.
+judge_trace() {
+	"$build/tools/ktracectl" show "$1" --format json 2> "$1.notes" | awk -v name="${1##*.}" '
+		!/"probe":/ { next }
+		{ events++; doubtful += /"stack_doubtful"/ }
+		!/"text":.*"comm":".*"stack":\["/ || /"arch_rethook_trampoline\+0x0[\/"]/ {
+			if (!bad++)
+				print "# wrong: " $0
+		}
+		END {
+			printf "# %s: %d events, %d with a doubtful stack\n", name, events, doubtful
+			exit bad || !events
+		}'
+}
+
+# run_batches KERNEL OUT
+run_batches() {
+	local trace status=0
+
+	[ ${#batched[@]} != 0 ] || return 0
+	"$here/../vm/run.sh" -k "$1" -t "${LIMIT:-$limit}" -m 1024 -o "$2" \
+		"$here/inside.sh" "$batches" "$returns" "${batched[@]}" || return
+	for trace in "$2"/trace.*/; do
+		[ ! -d "$trace" ] || judge_trace "${trace%/}" || status=1
+	done
+	awk -v whole=$((${#PARTS} == 0)) -f "$here/judge.awk" "$here/named" \
+		"$2"/{kallsyms,blacklist,available} "$2"/result.* && return $status
+}
+
+# run_suspend KERNEL OUT. That guest cannot hand over a status, so its console decides.
+run_suspend() {
+	[[ " ${parts[*]} " == *" suspend "* ]] || return 0
+	if ! grep -q '^CONFIG_SUSPEND=y' "$build/kernels/$1/headers/.config"; then
+		echo "# SKIP suspend: this kernel cannot"
+		return
+	fi
+	mkdir -p "$2"
+	"$here/../vm/run.sh" -k "$1" -t 90 -o "$2" "$here/suspend.sh" 2> "$2/log" || :
+	if ! awk -f "$here/../vm/complaints.awk" "$2/console.log" ||
+	   ! grep -q 'awake: 1 of the outer calls returned, and 1 of the inner were missed' \
+		"$2/console.log"; then
+		cat "$2/log"
+		return 1
+	fi
+	echo "# suspend: woke up with return probes on the way"
+}
+
+PARTS=${PARTS-}
+number=0 failed=0
+echo "1..$#"
+for kernel; do
+	SECONDS=0 verdict=ok
+	out=$build/results/probe-all/$kernel
+	rm -rf "$out"
+	run_batches "$kernel" "$out" || verdict='not ok' failed=1
+	run_suspend "$kernel" "$out/suspend" || verdict='not ok' failed=1
+	echo "$verdict $((++number)) - probe-all $kernel # $SECONDS s"
+done
+exit $failed
