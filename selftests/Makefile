@@ -131,7 +131,7 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 
 # Guests
 
-programs: tools $(GUEST_PROGRAMS)
+programs: tools $(GUEST_PROGRAMS) $(BPF_OBJECTS)
 
 $(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
 	$(say) CC $<
