@@ -17,7 +17,22 @@ static void compose(GRand *dice, char *to, const char *const *parts, int nr_part
 		to = stpcpy(to, parts[g_rand_int_range(dice, 0, nr_parts)]);
 }
 
-TEST(globs_match_as_fnmatch_does)
+FIXTURE(glob) {
+};
+
+FIXTURE_SETUP(glob)
+{
+	if (!in_guest())
+		SKIP(return, NEEDS_GUEST);
+}
+
+/* The runner unloads the module, and all goes with it. */
+FIXTURE_TEARDOWN(glob)
+{
+}
+
+/* The harness's own 30 seconds are too few under KASAN. */
+TEST_F_TIMEOUT(glob, globs_match_as_fnmatch_does, 300)
 {
 	static const char *const items[] = {
 		"*", "*", "*", "?", "a", "b", "]", "-", "\\*", "\\[", "\\\\", "[ab]", "[!a]", "[a-c]",
@@ -32,8 +47,6 @@ TEST(globs_match_as_fnmatch_does)
 	__u32 ids[NR_PATTERNS];
 	struct nl_msg *msg;
 
-	if (!in_guest())
-		SKIP(return, NEEDS_GUEST);
 	connect_module();
 	for (int i = 0; i < NR_PATTERNS; i++) {
 		compose(dice, patterns[i], items, ARRAY_SIZE(items), 4);

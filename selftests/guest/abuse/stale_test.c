@@ -174,7 +174,22 @@ static __u64 search_images(__u32 buffer, bool *marked)
 	return events;
 }
 
-TEST(no_old_byte_reaches_a_ring_or_a_reply)
+FIXTURE(stale) {
+};
+
+FIXTURE_SETUP(stale)
+{
+	if (!in_guest())
+		SKIP(return, NEEDS_GUEST);
+}
+
+/* The runner unloads the module, and all goes with it. */
+FIXTURE_TEARDOWN(stale)
+{
+}
+
+/* The harness's own 30 seconds are too few under KASAN. */
+TEST_F_TIMEOUT(stale, no_old_byte_reaches_a_ring_or_a_reply, 300)
 {
 	const unsigned int calls = 100;
 	char brief[256] = "ab";
@@ -183,8 +198,6 @@ TEST(no_old_byte_reaches_a_ring_or_a_reply)
 	cpu_set_t cpus;
 	bool marked;
 
-	if (!in_guest())
-		SKIP(return, NEEDS_GUEST);
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
