@@ -74,10 +74,10 @@ static int hold_place(int fd, uint64_t start, const struct ktrace_packet *real, 
 
 int kt_append_whole(int fd, uint64_t *size, const struct kt_packet *packet)
 {
+	g_autofree uint8_t *bytes = NULL;
 	const struct ktrace_packet spacer = spacer_after(&packet->header);
 	const size_t used = HEADER + kt_packet_size(packet);
 	const uint64_t start = *size;
-	g_autofree uint8_t *bytes = NULL;
 	size_t total = used, first;
 
 	while (near_page_edge(start + total))
