@@ -6,8 +6,8 @@
  * That fires from its interrupt, sets a soft timer, and sends the next CPU an
  * NMI. So the thread sets the pace, and a slow machine is not drowned.
  */
-#include <linux/delay.h>
 #include <linux/hrtimer.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/prandom.h>
 #include <linux/smpboot.h>
@@ -22,7 +22,7 @@
 #define LONG_ONE_IN	128
 #define CALLS_PER_TIMER	16
 #define TIMER_MAX_NS	(200 * NSEC_PER_USEC)
-#define REST_US		4000
+#define REST_NS		(4 * NSEC_PER_MSEC)
 
 struct source {
 	struct hrtimer hard, soft;
@@ -130,6 +130,20 @@ static enum hrtimer_restart from_irq(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/*
+ * Not usleep_range(), which sleeps on when woken. On PREEMPT_RT, hotplug parks the
+ * thread that would run its timer first, and would then wait for this one for ever.
+ */
+static void rest(void)
+{
+	ktime_t time = REST_NS;
+
+	set_current_state(TASK_INTERRUPTIBLE);
+	if (!kthread_should_park())
+		schedule_hrtimeout_range(&time, REST_NS, HRTIMER_MODE_REL);
+	__set_current_state(TASK_RUNNING);
+}
+
 static void from_task(unsigned int cpu)
 {
 	struct source *source = per_cpu_ptr(&sources, cpu);
@@ -145,7 +159,7 @@ static void from_task(unsigned int cpu)
 		fire(IN_TASK);
 		cond_resched();
 	}
-	usleep_range(REST_US, 2 * REST_US);
+	rest();
 }
 
 static int always(unsigned int cpu)
