@@ -34,9 +34,9 @@ function judge_named(name, address,    group, class) {
 		return
 	}
 	expect(group, "entry", address, name, "hit")
-	expect(group, "return", address, name,
-	       class == "hit" ? "hit" : class == "entry" ? "refused" : "armed")
-	hit_names[group] = hit_names[group] " " name
+	expect(group, "return", address, name, class == "hit" ? "hit" : "armed")
+	if (outcome[group, "entry", address] == "hit")
+		hit_names[group] = hit_names[group] " " name
 }
 
 # Of the functions of one name, as many as ftrace lists are armed or blacklisted.
@@ -114,8 +114,7 @@ $3 == "armed" {
 	if (match(text, "the padding|assembly or notrace|kprobe blacklist|ran at boot|" \
 			"part of ktrace|last function|padding or a trap|is data|not in the code"))
 		refusals[substr(text, RSTART, RLENGTH)]++
-	else if ($1 == "return" && (names[address] ~ /\.cold/ && text ~ /needs a function's entry/ ||
-				    names[address] == " __switch_to" && text ~ /allows no such/))
+	else if ($1 == "return" && names[address] ~ /\.cold/ && text ~ /needs a function's entry/)
 		refusals["no return probe"]++
 	else
 		wrong("the " $1 " probe on" names[address] " was refused with: " text)
