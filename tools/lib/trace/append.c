@@ -74,27 +74,29 @@ static int hold_place(int fd, uint64_t start, const struct ktrace_packet *real, 
 
 int kt_append_whole(int fd, uint64_t *size, const struct kt_packet *packet)
 {
-	g_autofree uint8_t *bytes = NULL;
 	const struct ktrace_packet spacer = spacer_after(&packet->header);
 	const size_t used = HEADER + kt_packet_size(packet);
 	const uint64_t start = *size;
 	size_t total = used, first;
+	uint8_t *bytes;
+	int ret = 0;
 
 	while (near_page_edge(start + total))
 		total += HEADER;
 	bytes = g_malloc0(total);
 	/* How much the write that makes it visible can carry. */
 	first = start % PAGE + total <= PAGE ? total : HEADER;
-	if (first < total && hold_place(fd, start, &packet->header, bytes, total))
-		return -1;
+	if (first < total)
+		ret = hold_place(fd, start, &packet->header, bytes, total);
 
 	memcpy(bytes, &packet->header, HEADER);
 	memcpy(bytes + HEADER, packet->records, used - HEADER);
 	for (size_t at = used; at < total; at += HEADER)
 		memcpy(bytes + at, &spacer, HEADER);
-	if (kt_write_at(fd, bytes + first, total - first, start + first) ||
-	    kt_write_at(fd, bytes, first, start))
-		return -1;
-	*size += total;
-	return 0;
+	ret = ret ?: kt_write_at(fd, bytes + first, total - first, start + first) ?:
+	      kt_write_at(fd, bytes, first, start);
+	g_free(bytes);
+	if (!ret)
+		*size += total;
+	return ret;
 }
