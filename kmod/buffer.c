@@ -48,12 +48,20 @@ void buffer_run(struct buffer *buffer, bool run)
 	buffer_clear_state(buffer, KTRACE_BUFFER_STOPPED);
 }
 
-/* The writer may hold any lock, the scheduler's too, so an interrupt does it. */
+/*
+ * The writer may hold any lock, the scheduler's too, so an interrupt does it.
+ * Once for each poll, or probes on the way of a wake-up could cause the next.
+ */
 void buffer_wake(struct buffer_cpu *local)
 {
-	/* A CPU on its way down or up would lose the interrupt, and keep the work for ever. */
-	if (READ_ONCE(local->buffer->entry->state) & KTRACE_BUFFER_READER &&
-	    cpu_online(raw_smp_processor_id()))
+	struct buffer *buffer = local->buffer;
+
+	/*
+	 * A CPU on its way down or up would keep the work until it is back. On RT that
+	 * starts while it is still online. The exchange pairs with device_poll().
+	 */
+	if (READ_ONCE(buffer->entry->state) & KTRACE_BUFFER_READER &&
+	    cpu_active(raw_smp_processor_id()) && xchg(&buffer->polled, 0))
 		irq_work_queue(&local->wakeup);
 }
 

@@ -42,6 +42,7 @@ struct buffer {
 	bool destroyed;
 	struct mutex read_lock;			/* makes the consumer one thread */
 	wait_queue_head_t readers;
+	unsigned int polled;			/* since the last wake-up */
 };
 
 struct buffer_config {

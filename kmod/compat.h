@@ -6,6 +6,7 @@
 #include <linux/ftrace.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/rcupdate.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
@@ -22,6 +23,17 @@
 static __always_inline struct pt_regs *compat_ftrace_regs(struct ftrace_regs *fregs)
 {
 	return (struct pt_regs *)fregs;
+}
+
+/*
+ * Older kernels have traceable code in the idle loop, where RCU does not look. This
+ * needs a turn on every CPU, which a real-time task can deny, so newer ones skip it.
+ */
+static inline void compat_synchronize_idle(void)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+	synchronize_rcu_tasks_rude();
+#endif
 }
 
 static inline void compat_forbid_writing(struct vm_area_struct *vma)

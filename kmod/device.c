@@ -198,6 +198,8 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	if (!buffer)
 		return EPOLLERR;
 	poll_wait(file, &buffer->readers, table);
+	/* Either we see a packet, or its writer sees this in buffer_wake(). */
+	smp_store_mb(buffer->polled, 1);
 	events = READ_ONCE(buffer->destroyed) ? EPOLLHUP : 0;
 	for_each_possible_cpu(cpu) {
 		struct buffer_cpu *local = buffer_cpu(buffer, cpu);

@@ -32,6 +32,7 @@ static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
 static void upkeep(struct work_struct *work)
 {
 	mutex_lock(&ktrace_lock);
+	judge_ftrace_alive();
 	clock_check();
 	catalog_update_clock();
 	probes_count_missed();
@@ -122,9 +123,17 @@ module_init(ktrace_init);
 
 static void __exit ktrace_exit(void)
 {
+	bool alive;
+
 	cancel_delayed_work_sync(&upkeep_work);
 	ktrace_device_exit();
 	ktrace_netlink_exit();
+	mutex_lock(&ktrace_lock);
+	alive = judge_ftrace_alive();
+	mutex_unlock(&ktrace_lock);
+	/* If it died since the last upkeep, it is too late to refuse, and fatal to return. */
+	while (!alive)
+		schedule_timeout_idle(MAX_SCHEDULE_TIMEOUT);
 	tear_down(ARRAY_SIZE(parts));
 }
 module_exit(ktrace_exit);

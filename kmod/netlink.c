@@ -292,6 +292,11 @@ static int (* const handlers[])(struct genl_info *info) = {
 	[KTRACE_CMD_SET_ORC] = do_set_orc,
 };
 
+/* Commands that patch the kernel, or ask where it could be. */
+#define NEEDS_FTRACE	(BIT(KTRACE_CMD_PROBE_ADD) | BIT(KTRACE_CMD_PROBE_DEL) | \
+			 BIT(KTRACE_CMD_PROBE_ENABLE) | BIT(KTRACE_CMD_PROBE_DISABLE) | \
+			 BIT(KTRACE_CMD_CHECK))
+
 static int do_request(struct sk_buff *skb, struct genl_info *info)
 {
 	int err = check_permission(skb, info->extack);
@@ -300,7 +305,11 @@ static int do_request(struct sk_buff *skb, struct genl_info *info)
 		return err;
 	if (mutex_lock_killable(&ktrace_lock))
 		return -EINTR;
-	err = handlers[info->genlhdr->cmd](info);
+	if (BIT(info->genlhdr->cmd) & NEEDS_FTRACE && !judge_ftrace_alive())
+		err = refuse(info->extack, -ENODEV,
+			     "ftrace has shut down after an error: no probe can change until a reboot");
+	else
+		err = handlers[info->genlhdr->cmd](info);
 	mutex_unlock(&ktrace_lock);
 	return err;
 }

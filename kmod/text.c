@@ -62,16 +62,19 @@ static unsigned long symbols_find(const struct ktrace_symbols_entry *entry, cons
 	return 0;
 }
 
-/* The address of a function in @mod's text or init text, or 0. */
+/* The address of a function in the text or init text of @mod, or with NULL any; or 0. */
 unsigned long text_find_symbol(const struct module *mod, const char *name)
 {
 	unsigned long address = 0;
 	struct text *text;
 	unsigned int i;
 
-	list_for_each_entry(text, &texts, list)
-		for (i = 0; text->module == mod && i < text->nr_symbols_entries && !address; i++)
+	list_for_each_entry(text, &texts, list) {
+		if (mod && text->module != mod)
+			continue;
+		for (i = 0; i < text->nr_symbols_entries && !address; i++)
 			address = symbols_find(text->symbols[i], name);
+	}
 	return address;
 }
 

@@ -35,8 +35,8 @@ run_tests: all
 	@./run.sh local $(T)
 
 test:       FOLDERS := host guest guest/outside
-test-abuse: FOLDERS := guest/abuse
-test-debug: FOLDERS := guest guest/abuse guest/outside
+test-abuse: FOLDERS := guest/abuse guest/abuse/outside
+test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
 test: host fuzzer
 test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash

@@ -89,13 +89,17 @@ run_guest() {
 }
 
 run_kernel() {
+	local folder
+
 	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1 KTRACE_VM_OPTIONS=''
 	mkdir -p "$KTRACE_OUT"
 	[ "$1" != 6.1 ] || KTRACE_VM_OPTIONS=--4level
 	run_guest guest "$KTRACE_OUT"
 	run_guest guest/abuse "$KTRACE_OUT/abuse"
-	! wanted guest/outside ||
-		PATH=$top/.build/tools-san:$PATH run_folder guest/outside "outside $1"
+	for folder in guest/outside guest/abuse/outside; do
+		! wanted $folder ||
+			PATH=$top/.build/tools-san:$PATH run_folder $folder "${folder#guest/} $1"
+	done
 }
 
 run_all() {
@@ -117,7 +121,11 @@ run_local() {
 
 case $mode in
 inside)
-	run_folder "$FOLDERS" "$FOLDERS $KTRACE_KERNEL" with_module ;;
+	run_folder "$FOLDERS" "$FOLDERS $KTRACE_KERNEL" with_module
+	# The other folder has a test for this, as its last one locks debugfs.
+	if [ "$FOLDERS" = guest ] && [ -d /sys/module/kmemleak ]; then
+		"$sources/guest/kmemleak.sh" || echo "not ok - kmemleak"
+	fi ;;
 all | local)
 	# Results of other kernels and earlier runs must not be taken for this run's.
 	for kernel in ${KERNELS-}; do

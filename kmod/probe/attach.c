@@ -33,6 +33,9 @@ static int place_tracepoint(struct probe *probe, struct netlink_ext_ack *extack)
 	const struct module *mod = probe->text ? probe->text->module : NULL;
 	unsigned int i;
 
+	/* One handler serves every prototype. */
+	if (IS_ENABLED(CONFIG_CFI_CLANG))
+		return refuse(extack, -EOPNOTSUPP, "this kernel's CFI forbids probes on tracepoints");
 	if (!mod)
 		for_each_kernel_tracepoint(match_tracepoint, probe);
 	for (i = 0; mod && i < mod->num_tracepoints; i++)
@@ -110,6 +113,11 @@ static int claim_kprobe(struct probe *probe, unsigned long address, struct netli
 
 	if (verdict != KTRACE_PLACE_OK)
 		return refuse_place(verdict, extack);
+	/* kprobes would find the module's function, which has not been judged. */
+	if (!address && text_find_symbol(NULL, probe->entry->symbol))
+		return refuse(extack, -ENOTUNIQ, "a module has that symbol: name it, or give an address");
+	if (is_return(probe) && judge_return_recurses(address, probe->entry->symbol))
+		return refuse(extack, -EDEADLK, "this kernel's return probes call that function");
 	if (address) {
 		kp->addr = (void *)address;
 	} else {

@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 #include <linux/ktime.h>
 #include <linux/suspend.h>
+#include <linux/uaccess.h>
 
 #include "compat.h"
 #include "panic.h"
@@ -84,7 +85,7 @@ static noinline bool state_admits(const struct probe *probe, struct ktrace_count
 		return false;
 	}
 	if (current->tgid == READ_ONCE(probe->buffer->hidden_tgid) &&
-	    !guard_origin(__this_cpu_read(guard))) {
+	    !guard_origin(__this_cpu_read(guard)) && !in_serving_softirq()) {
 		count(row, filtered);
 		return false;
 	}
@@ -362,6 +363,15 @@ int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	return 0;
 }
 
+/* Calls nothing, since the guard is not taken yet. */
+static __always_inline void peek_word(u64 *to, const u64 *from)
+{
+	pagefault_disable();
+	__get_kernel_nofault(to, from, u64, out);
+out:
+	pagefault_enable();
+}
+
 /*
  * One handler for every prototype. Arguments that the tracepoint does not pass
  * are stale registers, or else lie past the caller's frame, where the stack may end.
@@ -375,17 +385,17 @@ void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 
 	arch_set_caller_frame(&regs);
 	for (i = ARCH_REGISTER_ARGS - 1; i < probe->nr_args; i++)
-		copy_from_kernel_nofault(&args[i], (u64 *)regs.sp + i + 1 - ARCH_REGISTER_ARGS,
-					 sizeof(*args));
+		peek_word(&args[i], (u64 *)regs.sp + i + 1 - ARCH_REGISTER_ARGS);
 	preempt_disable_notrace();
 	hit(probe, args, &regs, 0);
 	preempt_enable_notrace();
 }
 
-/* Wait for the handlers under way, even in the idle loop, where RCU does not look. */
+/* Wait for the handlers under way. */
 void hits_synchronize(void)
 {
-	synchronize_rcu_tasks_rude();
+	synchronize_rcu_expedited();
+	compat_synchronize_idle();
 }
 
 static int hits_prepare_cpu(unsigned int cpu)

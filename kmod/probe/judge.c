@@ -114,6 +114,45 @@ enum ktrace_verdict judge_registered(struct kprobe *kp)
 	return KTRACE_PLACE_UNTRACEABLE;
 }
 
+/*
+ * With PROVE_RCU, the return trampoline calls these before kprobes guards against
+ * recursion. A return probe on one would overflow the stack.
+ */
+bool judge_return_recurses(unsigned long address, const char *name)
+{
+	static const char * const checks[] = {
+		"rcu_read_lock_any_held", "rcu_read_lock_held_common",
+		"rcu_lockdep_current_cpu_online", "rcu_rdp_cpu_online",
+	};
+	unsigned long start, size;
+	unsigned int i;
+
+	if (!IS_ENABLED(CONFIG_PROVE_RCU))
+		return false;
+	if (address && find_symbol(address, &start, &size))
+		name = symbol;
+	for (i = 0; i < ARRAY_SIZE(checks); i++)
+		if (str_has_prefix(name, checks[i]))
+			return true;
+	return false;
+}
+
+/*
+ * After an internal error ftrace patches nothing any more, so what calls us now
+ * does so for good. Neither a probe nor the module can then be freed.
+ */
+bool judge_ftrace_alive(void)
+{
+	static bool dead;
+
+	if (!dead && !leads_to_site(ktrace_quiet_site)) {
+		pr_err("ktrace: ftrace has shut down; probes and module stay until a reboot\n");
+		__module_get(THIS_MODULE);
+		dead = true;
+	}
+	return !dead;
+}
+
 /* Never called. */
 static noinline void canary_perch(void)
 {

@@ -137,6 +137,8 @@ enum ktrace_verdict judge_registered(struct kprobe *kp);
 int judge_addresses(const void *addresses, u8 *verdicts, unsigned int count);
 unsigned long judge_approved_site(unsigned long address);
 void judge_forget(void);
+bool judge_return_recurses(unsigned long address, const char *name);
+bool judge_ftrace_alive(void);
 
 /* entry.c: one ftrace_ops for all function entries. */
 #define ENTRY_HASH_BITS	15

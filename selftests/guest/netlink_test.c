@@ -79,6 +79,9 @@ TEST_F(netlink, refusals_are_explained)
 	EXPECT_EXPLAINED(buffer_request(KTRACE_CMD_BUFFER_CREATE));
 	EXPECT_EQ(EEXIST, answer.error);
 	EXPECT_EXPLAINED(probe_request("no_such_function"));
+	/* A module's function, with no word of the module. */
+	EXPECT_EXPLAINED(probe_request("ktrace_netlink_exit"));
+	EXPECT_EQ(ENOTUNIQ, answer.error);
 
 	msg = request(KTRACE_CMD_BUFFER_CREATE);
 	nla_put_string(msg, KTRACE_A_BUFFER, "selftest_odd");

@@ -159,5 +159,17 @@ static int set_crash(const char *text, const struct kernel_param *param)
 module_param_call(crash, set_crash, NULL, NULL, 0200);
 MODULE_PARM_DESC(crash, "null, irq or nmi; with the last two, CPU 0 spins with interrupts off");
 
+static int set_call(const char *text, const struct kernel_param *param)
+{
+	unsigned long address;
+	int err = in_guest ? kstrtoul(text, 16, &address) : -EPERM;
+
+	if (!err)
+		((void (*)(void))address)();
+	return err;
+}
+module_param_call(call, set_call, NULL, NULL, 0200);
+MODULE_PARM_DESC(call, "The address of a function to call, which need not be exported");
+
 MODULE_DESCRIPTION("Crashes for ktrace's tests");
 MODULE_LICENSE("GPL");

@@ -1,0 +1,58 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Probes on what ktrace itself uses, and a CPU that it cannot have.
+# shellcheck disable=SC2154
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+need_target
+
+# Each event fills a packet, and each full packet wakes the reader.
+test_a_wake_up_does_not_cause_the_next() {
+	new_buffer --size 16K --subbuf-size 4K
+	start_reader read --follow --buffer "$name" > /dev/null
+	kill -STOP "$reader"
+	new_probe __wake_up {a,b,c,d}'=+0(%sp):x64[64]'
+	numbered 1 10
+	ktracectl probe disable "$name"
+	holds "$(field recorded "$(listed probe)") > 2"
+	ktracectl probe clear
+}
+
+test_return_probes_do_not_take_what_they_call() {
+	grep -qw rcu_read_lock_any_held /proc/kallsyms || skip_case "needs CONFIG_PROVE_RCU"
+	refused 1 'return probes call that' ktracectl probe add rcu_read_lock_any_held --return
+}
+
+test_reading_a_tracepoints_arguments_makes_no_event() {
+	printf '%s\n' 'tracepoint:local_timer_exit $arg12 --name timer' \
+		"copy_from_kernel_nofault --name $name" | ktracectl probe load - 2> /dev/null
+	ktracectl read > /dev/null
+	sleep 1
+	ktracectl probe disable '*'
+	ktracectl read --format json > got
+	ktracectl probe clear
+	holds "$(grep -c '"probe":"timer"' got) > 10"
+	same "$(grep -c "swapper.*\"probe\":\"$name\"" got)" 0
+}
+
+test_stopping_needs_no_turn_on_a_busy_cpu() {
+	local limit=/proc/sys/kernel/sched_rt_runtime_us before status=0
+
+	[ "$KTRACE_KERNEL" != 6.1 ] || skip_case "6.1 has traceable code where RCU does not look"
+	before=$(< $limit)
+	taskset -pc 0 $BASHPID
+	echo -1 > $limit
+	taskset -c 1 chrt -f 1 bash -c ': > spinning; while [ -e spinning ]; do :; done' &
+	eventually test -e spinning
+	{ ktracectl stop && rm spinning; } &
+	eventually test ! -e spinning || status=1
+	rm -f spinning
+	wait
+	echo "$before" > $limit
+	ktracectl start
+	same $status 0
+}
+
+run_tests
