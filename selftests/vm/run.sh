@@ -79,7 +79,8 @@ if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened|trace),)+$ ]]; then
 fi
 
 case $kernel in
-*-debug)   memory=$((memory * 3)) limit=$((limit * 5)) append=${append/=192M/=512M} ;;
+# Routing PCI interrupts through ACPI would take it minutes.
+*-debug)   memory=$((memory * 3)) limit=$((limit * 5)) append="${append/=192M/=512M} acpi=noirq" ;;
 *-preempt) append+=' preempt=full' ;;
 esac
 
