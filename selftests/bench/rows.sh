@@ -53,6 +53,7 @@ totals() {
 	rmmod ktrace
 	insmod "$KTRACE_KO"
 	quiet_functions 500 > "$scratch/functions"
+	copy_programs ktracectl sed grep
 	total 'ktrace, add and remove 500 (ms)'		milliseconds ktrace_add_and_remove
 	total 'tracefs, add and remove 500 (ms)'	milliseconds tracefs_add_and_remove
 	total 'ktracectl record, reader for one event'	reader_cost ktrace_record
@@ -115,10 +116,20 @@ load() {
 	ktracectl probe load "$1" 2> "$scratch/notes" || fail "$(grep -v warning "$scratch/notes")"
 }
 
+# A guest's clock leaps ahead whenever it waits for a file of the host's.
+copy_programs() {
+	local programs
+
+	mapfile -t programs < <(which "$@")
+	mkdir "$scratch/bin"
+	{ printf '%s\n' "${programs[@]}"; ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }'; } |
+		sort -u | xargs cp -t "$scratch/bin"
+}
+
 milliseconds() {
 	local start=${EPOCHREALTIME/./}
 
-	"$@"
+	LD_LIBRARY_PATH=$scratch/bin PATH=$scratch/bin:$PATH "$@"
 	echo $(((${EPOCHREALTIME/./} - start) / 1000))
 }
 
@@ -200,7 +211,7 @@ row() {
 	echo "$1|$((time - bare))"
 }
 
-scratch=$(mktemp -d)
+scratch=$(mktemp -d -p /run)
 trap 'rm -r "$scratch"; rmmod ktrace' EXIT
 mountpoint -q $TRACEFS || mount -t tracefs tracefs $TRACEFS
 mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
