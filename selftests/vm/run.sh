@@ -34,7 +34,8 @@ build=$top/.build
 kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
 out='' kdump='' expect='' verbose='' make=yes
 append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
-append+=' tsc=reliable ktrace_selftest_guest'
+# QEMU translates a program anew for each address that it runs at. KASLR stays on.
+append+=' norandmaps tsc=reliable ktrace_selftest_guest'
 qemu_options=()
 
 usage() {
