@@ -131,7 +131,7 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 
 # Guests
 
-programs: tools $(GUEST_PROGRAMS) $(BPF_OBJECTS)
+programs: tools $(GUEST_PROGRAMS)
 
 $(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
 	$(say) CC $<
@@ -166,8 +166,11 @@ machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
 boot-%: machine-% module-% tools
 	@:
 
-guest-%: boot-% test-modules-% programs $(HARNESS)
+guest-%: boot-% test-modules-% programs $(BPF_OBJECTS) $(HARNESS)
 	@:
+
+# Its crash kernel.
+guest-6.12-debug: machine-6.12
 
 -include lint.mk
 -include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/guest/abuse/*.d $(OUT)/bench/*.d)

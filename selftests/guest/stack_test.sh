@@ -64,9 +64,10 @@ test_no_difference_from_the_kernels_unwinder() {
 			'seq_*' 'pipe_*' 'd_*' 'schedule*' 'hrtimer_start*' irq_enter_rcu handle_softirqs \
 			'kernfs_*' 'security_[bfimt]*' 'anon_vma*' '*_inode' 'path_*' 'copy_*' 'exit_*' \
 			'9p:*' '9pnet:p9_*' 'virtqueue_*' 'vma_*' '*_vma' 'folio_add*' 'filemap_*' \
-			'overlay:ovl_[a-p]*' 'unmap_*' 'inode_*' 'lookup_*' 'tlb_*' 'apparmor_*' \
+			'overlay:ovl_[a-p]*' 'unmap_*' 'inode_*' 'lookup_*' 'tlb_*' \
 			'flush_*' 'mm_*' 'generic_*' 'fs_*' 'mnt*' 'dup_*' 'simple_*' ktrace_test_number |
 			sed 's/$/ --all/'
+		[ ! -d /sys/module/apparmor ] || echo 'apparmor_* --all'
 		ktracectl offsets vfs_statx | awk '$3 == "yes" && NR > 3 && NR < 60 { print "vfs_statx" $1 }'
 		echo "ktrace_test_number+$(< "$TARGET/middle")"
 		printf '%s --return\n' vfs_read ksys_write do_filp_open do_sys_openat2 schedule \

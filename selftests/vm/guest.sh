@@ -8,8 +8,9 @@ control=/run/control
 # shellcheck source=/dev/null
 . $control/environment
 
+# The debug kernel would not fit.
 load_crash_kernel() {
-	local kernel=$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL line
+	local kernel=$KTRACE_TOP/.build/kernels/${KTRACE_KERNEL%-debug} line
 
 	read -r line < /proc/cmdline
 	"$KTRACE_TOP/.build/packages/kexec/sbin/kexec" -s -p "$kernel/vmlinuz" \

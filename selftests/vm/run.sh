@@ -8,7 +8,7 @@
 #: its PATH, and $KTRACE_KO is the module, which is not yet loaded.
 #:
 #:   -k, --kernel NAME     6.1, 6.12 (the default), 6.12-rt, 6.12-preempt, or
-#:                         6.12-debug, which gets 3 times the memory and 5 the time
+#:                         6.12-debug, which gets twice the memory and 5 times as long
 #:   -c, --cpus N          2
 #:   -m, --memory MIB      768
 #:   -t, --timeout SECONDS 180
@@ -81,7 +81,7 @@ fi
 
 case $kernel in
 # Routing PCI interrupts through ACPI would take it minutes.
-*-debug)   memory=$((memory * 3)) limit=$((limit * 5)) append="${append/=192M/=512M} acpi=noirq" ;;
+*-debug)   memory=$((memory * 2)) limit=$((limit * 5)) append+=' acpi=noirq' ;;
 *-preempt) append+=' preempt=full' ;;
 esac
 

@@ -8,7 +8,6 @@
 . "$KTRACE_TOP/selftests/guest/outside/monitor.sh"
 
 dumps=$KTRACE_OUT/hypervisor
-MIB=256
 LIVE="0:2001-5000 1:2001-5000"
 
 litter() {
@@ -40,7 +39,8 @@ dump_all() {
 	qmp stop
 	dump_guest "$dumps/elf"
 	dump_guest "$dumps/zlib" kdump-zlib
-	qmp pmemsave "\"val\": 0, \"size\": $((MIB << 20)), \"filename\": \"$dumps/ram\""
+	qmp query-memory-size-summary
+	qmp pmemsave "\"val\": 0, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/ram\""
 	qmp cont
 }
 
@@ -56,7 +56,7 @@ pages_with() {
 }
 
 test_qemu_dumps_the_guest() {
-	boot_monitored litter "$dumps" -m $MIB
+	boot_monitored litter "$dumps" -m 256
 	events_of "$dumps/elf" > "$dumps/wanted"
 }
 

@@ -106,10 +106,11 @@ test_the_log_ends_as_the_console_does() {
 }
 
 # Where a return probe is, the console shows its trampoline and the witness the real caller.
+# That takes slab pages, some of which Debian's makedumpfile filters out of 6.12's dumps.
 test_null_dereference_in_a_module_under_return_probes() {
 	local ours theirs i hooked=0
 
-	crashed crash-null crash_null compressed -c 3
+	crashed crash-null crash_null elf -c 3
 	logged '^BUG: kernel NULL pointer dereference'
 	same "$(jq -sc 'map(select(.type == "backtrace").cpu)' out)" "[0,2]"
 	same "$(backtrace 2 | sed 1d)" "$(witnessed 2)"
@@ -124,7 +125,7 @@ test_null_dereference_in_a_module_under_return_probes() {
 }
 
 test_events_in_a_dump_name_the_module_of_their_time() {
-	crashed crash-null crash_null compressed -c 3
+	crashed crash-null crash_null elf -c 3
 	same "$(sort -u "${dump%/*}/addresses" | wc -l)" 1
 	same "$(jq -r 'select(.probe).stack[0:2] // empty | join(" ")' out | sed 's/+0x[0-9a-f]*//g')" \
 		"$(printf 'twin_%s_leaf [ktrace_twin_%s] twin_%s_deep [ktrace_twin_%s]\n' a a a a b b b b)"
