@@ -41,8 +41,10 @@ struct kt_reference_search {
 };
 
 void kt_arch_look_for(struct kt_reference_search *search, uint64_t address);
-/* Search @bytes, which lie at @address. Most of what is found is chance. */
-void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
-			     size_t size, uint64_t address);
+
+/* Search @bytes, which lie at @address; data is aligned. Most of what is found is chance. */
+typedef void kt_reference_scan(const struct kt_reference_search *search, const uint8_t *bytes,
+			       size_t size, uint64_t address);
+kt_reference_scan kt_arch_search_code, kt_arch_search_data;
 
 #endif

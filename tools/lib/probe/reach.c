@@ -38,7 +38,7 @@ static void on_reference(void *context, uint64_t from, uint64_t to)
 		g_hash_table_remove(search->unreached, &to);
 }
 
-static int scan_range(struct search *search, uint64_t start, uint64_t end)
+static int scan_range(struct search *search, kt_reference_scan *scan, uint64_t start, uint64_t end)
 {
 	uint64_t at;
 	size_t size;
@@ -49,7 +49,7 @@ static int scan_range(struct search *search, uint64_t start, uint64_t end)
 		size = MIN(end - at, CHUNK + sizeof(uint32_t) - 1);
 		if (kt_kernel_read(search->kernel, at, search->bytes, size))
 			return kt_errno();
-		kt_arch_find_references(&search->references, search->bytes, size, at);
+		scan(&search->references, search->bytes, size, at);
 	}
 	return 0;
 }
@@ -72,10 +72,12 @@ static int scan_kernel(struct search *search)
 	int err;
 
 	/* Most functions have a caller in their own file, which ends the search early. */
-	err = scan_range(search, MAX(near - CHUNK / 2, address_of(search, "_stext")),
+	err = scan_range(search, kt_arch_search_code,
+			 MAX(near - CHUNK / 2, address_of(search, "_stext")),
 			 MIN(near + CHUNK / 2, address_of(search, "_etext")));
 	for (i = 0; i < G_N_ELEMENTS(sections) && !err; i++)
-		err = scan_range(search, address_of(search, sections[i][0]),
+		err = scan_range(search, i ? kt_arch_search_data : kt_arch_search_code,
+				 address_of(search, sections[i][0]),
 				 address_of(search, sections[i][1]));
 	return err;
 }

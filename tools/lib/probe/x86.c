@@ -117,24 +117,27 @@ bool kt_arch_is_filler(uint8_t byte)
 
 /*
  * Kernel text is in the top 2 GiB, so every reference to it is 32 bits: relative
- * to its own end (calls, jumps, lea) or start (tables), or the low half of the
+ * to @base, which is its end in code and its start in a table, or the low half of the
  * address. Only a short jump is not, and that stays near its function.
  */
 static inline void try_reference(const struct kt_reference_search *search, const uint8_t *bytes,
-				 uint64_t from)
+				 uint64_t from, uint64_t base)
 {
 	uint64_t span = search->high - search->low, to;
 	int32_t value;
 
 	memcpy(&value, bytes, sizeof(value));
-	to = from + value;
-	if (to + sizeof(value) - search->low < span + sizeof(value)) {
-		search->found(search->context, from, to + sizeof(value));
-		if (from % sizeof(value) == 0)
-			search->found(search->context, from, to);
-	}
+	to = base + value;
+	if (to - search->low < span)
+		search->found(search->context, from, to);
 	if ((uint64_t)(int64_t)value - search->low < span)
 		search->found(search->context, from, (int64_t)value);
+}
+
+static inline void try_operand(const struct kt_reference_search *search, const uint8_t *bytes,
+			       uint64_t from)
+{
+	try_reference(search, bytes, from, from + sizeof(int32_t));
 }
 
 /* Try those of @count places whose third byte fits a value from @least to @most. */
@@ -146,7 +149,7 @@ static void try_likely(const struct kt_reference_search *search, const uint8_t *
 
 	for (third = least >> 16; third <= most >> 16; third++)
 		for (at = bytes + 2; (at = memchr(at, (uint8_t)third, end - at)); at++)
-			try_reference(search, at - 2, address + (at - 2 - bytes));
+			try_operand(search, at - 2, address + (at - 2 - bytes));
 }
 
 void kt_arch_look_for(struct kt_reference_search *search, uint64_t address)
@@ -157,8 +160,22 @@ void kt_arch_look_for(struct kt_reference_search *search, uint64_t address)
 	search->endings[(uint16_t)(address - sizeof(int32_t))] = true;
 }
 
-void kt_arch_find_references(const struct kt_reference_search *search, const uint8_t *bytes,
-			     size_t size, uint64_t address)
+/* Read from its second byte, any pointer into the kernel would pass for an offset. */
+void kt_arch_search_data(const struct kt_reference_search *search, const uint8_t *bytes,
+			 size_t size, uint64_t address)
+{
+	const uint32_t *words = (const void *)bytes;
+
+	for (size_t i = 0; i < size / sizeof(*words); i++) {
+		uint64_t from = address + i * sizeof(*words);
+
+		if (words[i])
+			try_reference(search, (const void *)&words[i], from, from);
+	}
+}
+
+void kt_arch_search_code(const struct kt_reference_search *search, const uint8_t *bytes,
+			 size_t size, uint64_t address)
 {
 	size_t at, count, places = size - MIN(size, sizeof(int32_t) - 1);
 
@@ -169,7 +186,7 @@ void kt_arch_find_references(const struct kt_reference_search *search, const uin
 		for (at = 0; at < places; at++) {
 			memcpy(&value, bytes + at, sizeof(value));
 			if (endings[value] | endings[(uint16_t)(address + at + value)])
-				try_reference(search, bytes + at, address + at);
+				try_operand(search, bytes + at, address + at);
 		}
 		return;
 	}
