@@ -18,6 +18,8 @@ names=("${@:2}")
 BASE_DIR=$top/.build/linux/tools/testing/selftests
 # shellcheck source=/dev/null
 . "$BASE_DIR/kselftest/runner.sh"
+# Guests have shorter limits of their own. This includes waiting for a turn.
+export kselftest_override_timeout=1500
 export KTRACE_TOP=$top
 # The runner preloads stdbuf's library.
 export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
@@ -44,7 +46,6 @@ find_tests() {
 # run_folder FOLDER LABEL [WRAPPER]
 run_folder() {
 	local test number=0
-	local -x kselftest_override_timeout
 
 	find_tests "$1"
 	[ ${#tests[@]} != 0 ] || return 0
@@ -52,7 +53,6 @@ run_folder() {
 	echo "1..${#tests[@]}"
 	for test in "${tests[@]}"; do
 		SECONDS=0
-		[[ $2 == *-debug ]] && kselftest_override_timeout=2000 || kselftest_override_timeout=400
 		${3-} run_one "$2" "$test" $((++number))
 		echo "# $SECONDS s"
 	done
@@ -88,17 +88,18 @@ run_guest() {
 		echo "not ok - $1 $KTRACE_KERNEL # exit=$?"
 }
 
-run_kernel() {
-	local folder
-
+use_kernel() {
 	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1 KTRACE_VM_OPTIONS=''
 	mkdir -p "$KTRACE_OUT"
 	[ "$1" != 6.1 ] || KTRACE_VM_OPTIONS=--4level
-	run_guest guest "$KTRACE_OUT"
-	run_guest guest/abuse "$KTRACE_OUT/abuse"
+}
+
+run_outside() {
+	local folder
+
 	for folder in guest/outside guest/abuse/outside; do
-		! wanted $folder ||
-			PATH=$top/.build/tools-san:$PATH run_folder $folder "${folder#guest/} $1"
+		! wanted $folder || PATH=$top/.build/tools-san:$PATH \
+			run_folder $folder "${folder#guest/} $KTRACE_KERNEL"
 	done
 }
 
@@ -108,10 +109,22 @@ run_all() {
 	# A guest seldom keeps both processors busy, so these take what is left.
 	(renice 19 $BASHPID > /dev/null; ! wanted host || run_host) > "$results/host" 2>&1 &
 	for kernel in $KERNELS; do
-		run_kernel "$kernel"
+		use_kernel "$kernel"
+		run_guest guest "$KTRACE_OUT"
+		run_guest guest/abuse "$KTRACE_OUT/abuse"
 	done
 	wait
 	cat "$results/host"
+
+	# Their guests take turns, so one's dumps are judged while another's are made.
+	for kernel in $KERNELS; do
+		use_kernel "$kernel"
+		run_outside > "$KTRACE_OUT/outside" 2>&1 &
+	done
+	wait
+	for kernel in $KERNELS; do
+		cat "$results/$kernel/outside"
+	done
 }
 
 run_local() {

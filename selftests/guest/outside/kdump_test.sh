@@ -10,6 +10,10 @@ dumps=$KTRACE_OUT/kdump
 
 crash() {
 	need_guest
+	ktracectl buffer create clock
+	ktracectl probe add __x64_sys_getpgid 'mono=+112($arg1):u64' 'wall=+104($arg1):u64' \
+		--buffer clock --filter 'comm == clocked'
+	clocked &
 	ktracectl buffer create wrapped --size 16K --subbuf-size 4K
 	ktracectl buffer create full --size 16K --subbuf-size 4K --mode discard
 	ktracectl buffer create half_read
@@ -17,14 +21,11 @@ crash() {
 	for buffer in default wrapped full half_read; do
 		ktracectl probe add "${NUMBERED[@]}" --name "in_$buffer" --buffer $buffer
 	done
-	ktracectl buffer create clock
-	ktracectl probe add __x64_sys_getpgid 'mono=+112($arg1):u64' 'wall=+104($arg1):u64' \
-		--buffer clock --filter 'comm == clocked'
-	clocked
 	numbered 1 100
 	ktracectl read --buffer half_read > /dev/null
 	numbered 101 10000
 	ktracectl probe del in_half_read
+	wait $!
 	ktracectl probe add _printk --buffer console
 	taskset -c 1 sh -c 'echo $$ > "$KTRACE_OUT/culprit"; echo c > /proc/sysrq-trigger'
 }

@@ -23,7 +23,7 @@ boot_function() {
 babeltrace_agrees() {
 	ktracectl show "$1" --format json > ours
 	babeltrace2 --clock-cycles "$1" > theirs 2> warnings
-	same "$(sed -n 's/^\[0*\([0-9]*\)\].*/\1/p' theirs | sort -n | cksum)" \
+	same "$(LC_ALL=C sed -n 's/^\[0*\([0-9]*\)\].*/\1/p' theirs | sort -n | cksum)" \
 		"$(jq 'select(.probe).ts' ours | sort -n | cksum)"
 	if grep -q '"type": *"gap"' ours; then
 		same "$(grep -v 'Tracer \(may have \)\?discarded' warnings)" ""
