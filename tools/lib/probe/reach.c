@@ -61,11 +61,13 @@ static int scan_range(struct search *search, kt_reference_scan *scan, uint64_t s
  */
 static int scan_kernel(struct search *search)
 {
-	static const char *const sections[][2] = {
+	/* The end of .bss may have been freed, and then holds anything, even our own memory. */
+	static const char freed[] = "__start_bss_decrypted_unused";
+	const char *const sections[][2] = {
 		{ "_stext", "_etext" },
 		{ "__start_rodata", "__start___ksymtab" },
 		{ "_sdata", "_edata" },
-		{ "__bss_start", "__bss_stop" },
+		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop" },
 	};
 	uint64_t near = search->references.low;
 	size_t i;
