@@ -21,17 +21,20 @@ tracefs_accepts() {
 }
 
 test_offset_inside_an_instruction_moves_to_its_start() {
-	local before=16 after=16 place
+	local inside=0x10 before after place
 
 	mount -t tracefs tracefs $TRACEFS
+	# With KASAN, an instruction starts at the usual offset.
+	[[ $KTRACE_KERNEL != *-debug ]] || inside=0x11
+	before=$((inside)) after=$((inside))
 	until tracefs_accepts do_sys_open+$before; do holds "$((--before)) >= 0"; done
 	until tracefs_accepts do_sys_open+$after; do holds "$((++after)) < 32"; done
-	holds "$before < 16"
+	holds "$before < $inside"
 	printf -v before '0x%x' $before
 	printf -v after '0x%x' $after
 
-	refused 1 "\\+$before.*\\+$after" ktracectl probe add do_sys_open+0x10 --exact
-	ktracectl probe add do_sys_open+0x10 > out 2> err
+	refused 1 "\\+$before.*\\+$after" ktracectl probe add do_sys_open+$inside --exact
+	ktracectl probe add do_sys_open+$inside > out 2> err
 	matches "$(< err)" "do_sys_open\\+$before"
 	place=$(ktracectl probe list --format json)
 	same "$(field location "$place") $(field state "$place")" "do_sys_open+$before armed"

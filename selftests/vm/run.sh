@@ -80,8 +80,8 @@ if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened|trace),)+$ ]]; then
 fi
 
 case $kernel in
-# Routing PCI interrupts through ACPI would take it minutes.
-*-debug)   memory=$((memory * 2)) limit=$((limit * 5)) append+=' acpi=noirq' ;;
+# The default machine routes PCI interrupts with ACPI code that takes KASAN minutes.
+*-debug)   memory=$((memory * 2)) limit=$((limit * 5)) qemu_options+=(-machine q35) ;;
 *-preempt) append+=' preempt=full' ;;
 esac
 
