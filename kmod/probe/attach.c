@@ -188,6 +188,19 @@ int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_
 	return err;
 }
 
+/* Has kprobes yet to take out the jump of @kp? That shows in the kprobe that it listed @kp in. */
+static bool jump_lingers(struct kprobe *kp)
+{
+	struct kprobe *other;
+	bool lingers = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(other, &kp->list, list)
+		lingers |= kprobe_optimized(other) && kprobe_disabled(other);
+	rcu_read_unlock();
+	return lingers;
+}
+
 /* On return, no handler runs for these probes. */
 void attach_unplace(struct list_head *batch)
 {
@@ -197,6 +210,12 @@ void attach_unplace(struct list_head *batch)
 
 	attach_disarm(batch);
 	list_for_each_entry(probe, batch, batch) {
+		/*
+		 * If its module went before that is done, kprobes would keep a remnant
+		 * for good, and warn of and refuse any later probe at that address.
+		 */
+		while (probe->text && probe->rp.kp.addr && jump_lingers(&probe->rp.kp))
+			msleep(20);
 		if (probe->placed && is_return(probe))
 			kretprobe_batch[nr_kretprobes++] = &probe->rp;
 		else if (probe->rp.kp.addr)

@@ -37,6 +37,21 @@ test_reading_a_tracepoints_arguments_makes_no_event() {
 	same "$(grep -c "swapper.*\"probe\":\"$name\"" got)" 0
 }
 
+test_a_jump_probe_leaves_nothing_behind_when_its_module_goes() {
+	local n
+
+	new_buffer
+	new_probe "ktrace_test:ktrace_test_number+$(< "$TARGET/middle")" 'n=%di:u64' --pending
+	for n in 1 2 3 4 5; do
+		eventually eval 'ktracectl probe list | grep -qw jump'
+		echo $n > "$TARGET/call"
+		rmmod ktrace_test
+		insmod "$KTRACE_TEST_MODULES/ktrace_test.ko"
+	done
+	same "$(events | grep -c '"n":')" 5
+	ktracectl probe clear
+}
+
 test_stopping_needs_no_turn_on_a_busy_cpu() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us before status=0
 
