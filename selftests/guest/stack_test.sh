@@ -49,7 +49,7 @@ mixed_load() {
 		mkdir "d$n"
 		head -c 300000 /dev/urandom | cat > "d$n/file"
 		cp -r "d$n" "e$n"
-		cat /proc/self/{maps,status,mountinfo} /sys/kernel/mm/*/enabled > /dev/null
+		cat /proc/self/{maps,status,mountinfo} /sys/kernel/kexec_crash_* > /dev/null
 		sleep 0.05
 		rm -r "d$n" "e$n"
 	done
