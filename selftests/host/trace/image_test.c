@@ -213,6 +213,9 @@ TEST(a_snapshot_of_a_busy_ring_is_whole)
 		struct ktrace_trace *trace = new_trace();
 		uint64_t skipped = 0, jumps = 0;
 
+		/* As when its buffer is destroyed. */
+		if (overwritten == 150)
+			memset(rig.image, 0, KTRACE_MAGIC_LEN);
 		ASSERT_NE(NULL, copy);
 		ASSERT_EQ(0, add_image(trace, 0, copy, rig.size));
 		read_numbers(trace, &got);

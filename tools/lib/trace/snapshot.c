@@ -88,33 +88,51 @@ static bool try_copy(const struct kt_image *live, struct kt_image *copy)
 	return true;
 }
 
-void *kt_snapshot_ring(const void *ring, uint64_t size)
+/*
+ * Start @copy with the header of @ring. If the buffer is destroyed meanwhile, that
+ * loses its magic and nothing else, so the copy's is written afresh.
+ */
+static int start_copy(struct kt_image *live, struct kt_image *copy, const void *ring, uint8_t *data,
+		      uint64_t size)
 {
-	struct kt_image live, copy;
+	const size_t header = MIN(size, sizeof(struct ktrace_ring));
 	const uint8_t *first;
 
-	if (kt_image_open(&live, (void *)ring, size))
-		return NULL;
-	first = kt_image_subbuf(&live, 0);
-	copy = live;
-	copy.data = first ? g_try_malloc(size) : NULL;
-	if (!copy.data) {
+	/* Take the page faults now, and not in the race. */
+	memset(data, 0, size);
+	memcpy(data, ring, header);
+	ktrace_write_magic(data, KTRACE_CRASH_MAGIC_INVERTED);
+	if (kt_image_open(copy, data, size))
+		return kt_errno();
+	*live = *copy;
+	live->data = (void *)ring;
+	first = kt_image_subbuf(live, 0);
+	if (!first || first < live->data + header)
+		return kt_fail(EBADMSG, "its sizes do not add up");
+	memcpy(data + header, live->data + header, first - live->data - header);
+	return 0;
+}
+
+void *kt_snapshot_ring(const void *ring, uint64_t size)
+{
+	g_autofree uint8_t *data = g_try_malloc(size);
+	struct kt_image live, copy;
+
+	if (!data) {
 		kt_set_error(ENOMEM, "there is no memory for a copy of it");
 		return NULL;
 	}
-	/* Take the page faults now, and not in the race. */
-	memset(copy.data, 0, size);
-	memcpy(copy.data, ring, first - live.data);
+	if (start_copy(&live, &copy, ring, data, size))
+		return NULL;
 	for (uint64_t slot = 0; slot < live.ring.abi.num_subbuf; slot++)
 		kt_image_write(&copy, kt_image_index(&copy, slot * live.ring.abi.subbuf_size),
 			       slot);
 
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		if (try_copy(&live, &copy))
-			return copy.data;
+			return g_steal_pointer(&data);
 		g_thread_yield();
 	}
-	g_free(copy.data);
 	kt_set_error(EAGAIN, "it changes faster than it can be copied; stop the buffer first");
 	return NULL;
 }
