@@ -78,7 +78,8 @@ static void start_spinner(void)
 		cpu_relax();
 }
 
-static __target int ktrace_crash_inner(void)
+/* KASAN would turn the page fault into another kind. */
+static __target __no_sanitize_address int ktrace_crash_inner(void)
 {
 	witness();
 	return *READ_ONCE(nowhere);

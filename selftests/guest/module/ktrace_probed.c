@@ -218,7 +218,8 @@ static int call_warn(unsigned int n)
 	return 0;
 }
 
-static int write_to(void *address)
+/* KASAN would turn the page fault into another kind. */
+static __no_sanitize_address int write_to(void *address)
 {
 	WRITE_ONCE(*(int *)address, 0);
 	return 0;
