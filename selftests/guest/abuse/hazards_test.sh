@@ -48,7 +48,8 @@ test_a_jump_probe_leaves_nothing_behind_when_its_module_goes() {
 		rmmod ktrace_test
 		insmod "$KTRACE_TEST_MODULES/ktrace_test.ko"
 	done
-	same "$(events | grep -c '"n":')" 5
+	# The module's init function passes 0.
+	same "$(events | grep -o '"n":[0-9]*' | tr -dc 0-9)" 1020304050
 	ktracectl probe clear
 }
 

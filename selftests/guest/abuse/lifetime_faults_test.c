@@ -208,7 +208,8 @@ static const char *set_up(void)
 	hurry_rcu(true);
 	start_afresh();
 	must(load("ktrace_fail", "") || load("ktrace_test", ""));
-	must(create_sized(OUR_NAME, 1 << 18));
+	/* Each flush uses up a sub-buffer. */
+	must(create_sized(OUR_NAME, 1 << 22));
 	add_and_enable(numbered_probe("earlier", 0));
 	/* With another kprobe armed, ftrace must allocate to take one out. */
 	msg = request(KTRACE_CMD_PROBE_ADD);
