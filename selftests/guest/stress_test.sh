@@ -19,11 +19,9 @@ tidy_up() {
 	done
 	[ ! -e /sys/module/ktrace_visitor ] || eventually rmmod ktrace_visitor
 	eventually rmmod ktrace_stress
-	rmmod ktrace_stale
 }
 
 trap tidy_up EXIT
-insmod "$KTRACE_TEST_MODULES/ktrace_stale.ko" || exit
 insmod "$KTRACE_TEST_MODULES/ktrace_stress.ko" || exit
 # run_tests shows what a test prints only if it fails.
 exec 5>&1
