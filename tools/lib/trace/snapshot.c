@@ -116,7 +116,7 @@ static int start_copy(struct kt_image *live, struct kt_image *copy, const void *
 void *kt_snapshot_ring(const void *ring, uint64_t size)
 {
 	g_autofree uint8_t *data = g_try_malloc(size);
-	struct kt_image live, copy;
+	struct kt_image live = {}, copy = {};
 
 	if (!data) {
 		kt_set_error(ENOMEM, "there is no memory for a copy of it");
