@@ -54,7 +54,7 @@ static struct ftrace_ops ops = {
 
 static int __init ktrace_stale_init(void)
 {
-	static char symbol[] = "kprobe_int3_handler";
+	char symbol[] = "kprobe_int3_handler";
 	int err;
 
 	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
