@@ -103,11 +103,16 @@ run_outside() {
 	done
 }
 
+# kselftest's runner opens its output again by name, and would write over a file's text.
+save() {
+	cat > "$1"
+}
+
 run_all() {
 	local kernel
 
 	# A guest seldom keeps both processors busy, so these take what is left.
-	(renice 19 $BASHPID > /dev/null; ! wanted host || run_host) > "$results/host" 2>&1 &
+	(renice 19 $BASHPID > /dev/null; ! wanted host || run_host) |& save "$results/host" &
 	for kernel in $KERNELS; do
 		use_kernel "$kernel"
 		run_guest guest "$KTRACE_OUT"
@@ -119,7 +124,7 @@ run_all() {
 	# Their guests take turns, so one's dumps are judged while another's are made.
 	for kernel in $KERNELS; do
 		use_kernel "$kernel"
-		run_outside > "$KTRACE_OUT/outside" 2>&1 &
+		run_outside |& save "$KTRACE_OUT/outside" &
 	done
 	wait
 	for kernel in $KERNELS; do
