@@ -57,6 +57,7 @@ test_stopping_needs_no_turn_on_a_busy_cpu() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us before status=0
 
 	[ "$KTRACE_KERNEL" != 6.1 ] || skip_case "6.1 has traceable code where RCU does not look"
+	[[ $KTRACE_KERNEL != *-rt ]] || skip_case "on PREEMPT_RT, RCU itself needs that turn"
 	before=$(< $limit)
 	taskset -pc 0 $BASHPID
 	echo -1 > $limit
