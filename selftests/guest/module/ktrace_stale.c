@@ -41,7 +41,7 @@ static notrace void on_int3(unsigned long ip, unsigned long parent, struct ftrac
 			    struct ftrace_regs *fregs)
 {
 	struct pt_regs *regs = ftrace_get_regs(fregs);
-	const struct pt_regs *trap = (void *)regs->di;
+	struct pt_regs *trap = (void *)regs->di;
 
 	if (!user_mode(trap) && READ_ONCE(*(u8 *)(trap->ip - INT3_INSN_SIZE)) != INT3_INSN_OPCODE)
 		regs->ip = (unsigned long)retry;
