@@ -2,9 +2,14 @@
 #
 #   make [KDIR=headers]   ktrace.ko and ktracectl
 #   make module | tools   one of them
+#   make install          both, and the services; takes PREFIX=/usr/local, DESTDIR and KDIR
+#   make install-tools    only what reads dumps and traces, and the library
+#   make uninstall        all of it, but for /etc/ktrace's files
+#   make deb              ktrace-dkms and ktrace-tools, in .build/deb
 #   make deps             install the Debian packages that the build needs
 #   make demo             probe, panic and recover in a guest
 #   make test             all tests; or some, with T="NAME..." KERNELS=6.1
+#   make test-install     install the packages in a Debian guest, crash it, and find the trace
 #   make test-abuse       the slow tests of lifetimes, failures and hostile requests
 #   make test-debug       both, on a KASAN kernel, on PREEMPT_RT and with preempt=full
 #   make stress           do everything at once on 4 CPUs, for STRESS_SECONDS=1200 from SEED=1
@@ -37,6 +42,15 @@ tools:
 	@$(MAKE) $(JOBS) -C tools O=$(abspath $(O))
 	@cp -f $(O)/ktracectl .
 
+install: module
+install install-tools uninstall:
+	@$(MAKE) $(JOBS) -C tools O=$(abspath $(O)) KDIR=$(abspath $(KDIR)) \
+		$(if $(DESTDIR),DESTDIR=$(abspath $(DESTDIR))) $@
+
+deb:
+	@selftests/vm/install.sh build deb
+	@tools/packaging/deb.sh .build/deb
+
 deps:
 	@selftests/vm/install.sh build
 
@@ -46,6 +60,10 @@ demo test fuzz lint bench:
 
 test-abuse stress probe-all crashpoints:
 	@selftests/vm/install.sh build test
+	@$(MAKE) $(JOBS) -C selftests $@
+
+test-install: deb
+	@selftests/vm/install.sh build test root
 	@$(MAKE) $(JOBS) -C selftests $@
 
 test-debug:
@@ -67,4 +85,5 @@ help:
 	@sed -n 's/^#   //p' Makefile
 
 .PHONY: all module tools deps demo test fuzz lint bench bench-here clean distclean help
-.PHONY: test-abuse test-debug stress probe-all crashpoints
+.PHONY: install install-tools uninstall deb
+.PHONY: test-install test-abuse test-debug stress probe-all crashpoints

@@ -2,6 +2,7 @@
 /* ktrace: a flight recorder whose rings can be read live and from a crash dump. */
 #include <linux/module.h>
 #include <linux/workqueue.h>
+#include <ktrace/version.h>
 
 #include "buffer.h"
 #include "panic.h"
@@ -139,4 +140,5 @@ static void __exit ktrace_exit(void)
 module_exit(ktrace_exit);
 
 MODULE_DESCRIPTION("Flight recorder: kprobes into per-CPU rings that survive in a crash dump");
+MODULE_VERSION(KTRACE_VERSION);
 MODULE_LICENSE("GPL");

@@ -38,13 +38,16 @@ test:       FOLDERS := host guest guest/outside
 test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
-test: host fuzzer
+test: host tools fuzzer
 test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash
 test test-abuse test-debug: $(KERNELS:%=guest-%)
 	@KERNELS="$(KERNELS)" FOLDERS="$(FOLDERS)" ./run.sh all $(T)
 
 stress probe-all: $(KERNELS:%=guest-%)
 	@$@/run.sh $(KERNELS)
+
+test-install: $(KERNELS:%=test-modules-%) $(HARNESS)
+	@install/run.sh $(KERNELS)
 
 fuzz: fuzzer
 	@fuzz/run.sh $(T)
@@ -159,6 +162,7 @@ $(BUILD)/kernels/%/initramfs: $(BUILD)/kernels/%/release vm/initramfs.sh vm/init
 test-modules-%: $(BUILD)/kernels/%/release
 	+@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
 	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_probed.ko
+	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_sessions.ko
 
 machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
 	@:
@@ -175,7 +179,7 @@ guest-6.12-debug: machine-6.12
 -include lint.mk
 -include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/guest/abuse/*.d $(OUT)/bench/*.d)
 
-.PHONY: test-abuse test-debug stress probe-all crashpoints
+.PHONY: test-install test-abuse test-debug stress probe-all crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: fuzz fuzzer

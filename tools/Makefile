@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Builds libktrace.a and ktracectl in the folder O. See flags.mk for variants.
+# Builds libktrace and ktracectl in the folder O. See flags.mk for variants.
+# ktracectl has the library linked in, and so runs where it was built.
 
 TOP := $(abspath ..)
 O ?= $(TOP)/.build/tools$(if $(SANITIZE),-san)
@@ -10,13 +11,22 @@ include flags.mk
 LIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(shell find lib -name '*.c')))
 CTL_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard ktracectl/*.c)))
 
-all: $(O)/ktracectl
+SONAME := libktrace.so.1
+
+all: $(O)/ktracectl $(O)/$(SONAME)
 
 lib: $(O)/libktrace.a
 
 $(O)/ktracectl: $(CTL_OBJS) $(O)/libktrace.a
 	$(say) LD $(@F)
 	$(Q)$(CC) $(KT_CFLAGS) -o $@ $^ $(KT_LDLIBS)
+
+$(LIB_OBJS): KT_CFLAGS += -fPIC -fno-semantic-interposition
+
+$(O)/$(SONAME): $(LIB_OBJS) $(O)/objects lib/libktrace.map
+	$(say) LD $(@F)
+	$(Q)$(CC) $(KT_CFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=lib/libktrace.map \
+		-o $@ $(LIB_OBJS) $(KT_LDLIBS)
 
 $(O)/libktrace.a: $(LIB_OBJS) $(O)/objects
 	$(say) AR $(@F)
@@ -37,6 +47,7 @@ libraries:
 		echo "A library is missing. On Debian 12, 'make deps' installs them all." >&2; \
 		exit 1; }
 
+include packaging/install.mk
 -include $(LIB_OBJS:.o=.d) $(CTL_OBJS:.o=.d)
 
 .PHONY: all lib libraries FORCE

@@ -5,12 +5,14 @@
 
 PKG_CONFIG ?= pkg-config
 PACKAGES := libnl-genl-3.0 glib-2.0 json-c libkdumpfile libaddrxlat capstone libbpf libelf \
-	libdw libarchive
+	libdw libarchive zlib
 
 # As system headers, so that their warnings are not ours.
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors \
 	--cflags $(PACKAGES)))
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES))
+
+VERSION := $(shell sed -n 's/.*KTRACE_VERSION "\(.*\)"/\1/p' $(TOP)/uapi/ktrace/version.h)
 
 CFLAGS ?= -O2 -g
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -3,14 +3,14 @@
 #
 # Install the Debian packages that some jobs need and this machine lacks.
 #
-#   install.sh build|demo|test|kernel|fuzz|lint|bench...
+#   install.sh build|deb|demo|test|root|kernel|fuzz|lint|bench...
 set -euo pipefail
 
 build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev
 	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
-	libsnappy-dev libzstd-dev pahole)
+	libsnappy-dev libzstd-dev pahole python3-docutils kmod)
 # The kernels are built by gcc-12, and the unpacked kexec links to libxenmisc.
-guest=(gcc-12 qemu-system-x86 busybox-static cpio kmod xz-utils makedumpfile libxenmisc4.17 jq)
+guest=(gcc-12 qemu-system-x86 busybox-static cpio xz-utils makedumpfile libxenmisc4.17 jq)
 # What the unpacked lttng-tools links to, and the tracer of the program that it records.
 lttng=(liblttng-ctl0 liblttng-ust-ctl5 libpopt0 libxml2 libkmod2 liblttng-ust-dev)
 fuzz=(clang libclang-rt-dev)
@@ -19,12 +19,15 @@ wanted=()
 for job; do
 	case $job in
 	build) wanted+=("${build[@]}") ;;
+	deb)   wanted+=(build-essential debhelper dh-dkms) ;;
+	root)  wanted+=(debootstrap e2fsprogs) ;;
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
-	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin zstd) ;;
+	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin zstd
+		bash-completion bsdutils) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
-	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy python3-docutils) ;;
+	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
 	esac
 done
@@ -48,7 +51,7 @@ apt_get() {
 }
 
 # Kernels are downloaded next, and old lists name versions that the archive has dropped.
-if [ ${#missing[@]} != 0 ] || { [ "$*" != build ] &&
+if [ ${#missing[@]} != 0 ] || { [[ $* != build?( deb) ]] &&
 	! compgen -G "$(dirname "$0")/../../.build/kernels/*/release" > /dev/null; }; then
 	echo "Updating apt's package lists" >&2
 	apt_get update

@@ -21,6 +21,8 @@
 #:       --kdump FORMATS   the command must crash the guest. kdump then writes
 #:                         DIR/vmcore.FORMAT for each of elf,compressed,flattened
 #:                         and trace, which is recovered from /proc/vmcore
+#:       --disk DIR        boot DIR/disk, with DIR's vmlinuz and initramfs. COMMAND runs
+#:                         at each boot, until it returns
 #:       --qemu WORD       one more argument for QEMU
 #:       --expect REGEX    a complaint of the kernel's that is no failure
 #:
@@ -32,7 +34,7 @@ arguments=("$@")
 top=$(realpath "$(dirname "$0")/../..")
 build=$top/.build
 kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
-out='' kdump='' expect='' verbose='' make=yes
+out='' disk='' kdump='' expect='' verbose='' make=yes
 append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
 # QEMU translates a program anew for each address that it runs at. KASLR stays on.
 append+=' norandmaps tsc=reliable ktrace_selftest_guest'
@@ -44,7 +46,7 @@ usage() {
 }
 
 options=$(getopt -n run.sh -o +k:c:m:t:o:a:nvh -l kernel:,cpus:,memory:,timeout:,out:,append: \
-	-l no-build,verbose,4level,icount,kdump:,qemu:,expect:,help -- "$@") || exit 2
+	-l no-build,verbose,4level,icount,kdump:,disk:,qemu:,expect:,help -- "$@") || exit 2
 eval set -- "$options"
 while :; do
 	case $1 in
@@ -58,6 +60,7 @@ while :; do
 	-v | --verbose)  verbose=yes ;;
 	-h | --help)     usage 0 ;;
 	--4level)        cpu=max,la57=off ;;
+	--disk)          disk=$2; shift ;;
 	--qemu)          qemu_options+=("$2"); shift ;;
 	--expect)        expect+=${expect:+|}$2; shift ;;
 	--icount)
@@ -84,6 +87,14 @@ case $kernel in
 *-debug)   memory=$((memory * 2)) limit=$((limit * 5)) qemu_options+=(-machine q35) ;;
 *-preempt) append+=' preempt=full' ;;
 esac
+
+boot=${disk:-$build/kernels/$kernel}
+if [ -n "$disk" ]; then
+	qemu_options+=(-drive "file=${disk//,/,,}/disk,format=raw,if=virtio,cache=unsafe")
+	append+=' root=/dev/vda rw'
+else
+	qemu_options+=(-no-reboot)
+fi
 
 # Guests that share the processors would upset each other's timing.
 mkdir -p "$build"
@@ -132,9 +143,9 @@ cat < "$control/stdout" 7>&- 8>&- 9>&- &
 cat < "$control/stderr" >&2 7>&- 8>&- 9>&- &
 
 ended=0
-timeout --foreground -k 5 "$limit" qemu-system-x86_64 -nodefaults -display none -no-reboot \
+timeout --foreground -k 5 "$limit" qemu-system-x86_64 -nodefaults -display none \
 	-nic none -accel "$accel" -cpu "$cpu" -smp "$cpus" -m "$memory" \
-	-kernel "$build/kernels/$kernel/vmlinuz" -initrd "$build/kernels/$kernel/initramfs" \
+	-kernel "$boot/vmlinuz" -initrd "$boot/initramfs" \
 	-append "$append" -serial "file:$console" -device virtio-serial-pci,max_ports=3 \
 	-chardev "file,id=stdout,path=$control/stdout" -device virtconsole,chardev=stdout \
 	-chardev "file,id=stderr,path=$control/stderr" -device virtconsole,chardev=stderr \
@@ -154,7 +165,7 @@ give_up() {
 
 # QEMU before 8.1 can go on running a breakpoint that another CPU has patched
 # away. The oops then shows that the byte before the trap is no int3.
-if [ -z "${KTRACE_VM_AGAIN-}" ] &&
+if [ -z "${KTRACE_VM_AGAIN-}$disk" ] &&
    awk '/int3: 0000/ { trapped = 1 } trapped && / Code: / { stale = !/ cc </; exit }
 	END { exit !stale }' "$console"; then
 	echo "run.sh: QEMU ran code that was no longer there; starting the guest again" >&2

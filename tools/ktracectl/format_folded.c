@@ -3,11 +3,13 @@
  * Stacks for flame graph tools: "comm;outermost;...;innermost COUNT". Each event
  * is printed as a line without a count, and the lines are then tallied.
  */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "format.h"
 #include "ktracectl.h"
+
+static GHashTable *counts;	/* by line */
+static struct ktrace_gap lost;
 
 /* A semicolon would start another frame. */
 static void put_part(struct output *out, const char *text, size_t length)
@@ -58,22 +60,12 @@ static void folded_event(struct output *out, struct ktrace_trace *trace,
 	put_char(out, '\n');
 }
 
-const struct format format_folded = { .label = folded_label, .event = folded_event };
-
-struct tally {
-	GHashTable *counts;	/* by line */
-	struct ktrace_gap lost;
-};
-
-struct tally *tally_new(void)
+static void folded_start(struct output *out, struct ktrace_trace *trace, const struct style *style)
 {
-	struct tally *tally = g_new0(struct tally, 1);
-
-	tally->counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	return tally;
+	counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-void tally_lines(struct tally *tally, struct output *out)
+static void folded_digest(struct output *out)
 {
 	for (size_t at = 0; at < out->length;) {
 		char *line = out->data + at, *end = rawmemchr(line, '\n');
@@ -81,21 +73,18 @@ void tally_lines(struct tally *tally, struct output *out)
 
 		*end = '\0';
 		at += end + 1 - line;
-		count = g_hash_table_lookup(tally->counts, line);
+		count = g_hash_table_lookup(counts, line);
 		if (!count) {
 			count = g_new0(uint64_t, 1);
-			g_hash_table_insert(tally->counts, g_strdup(line), count);
+			g_hash_table_insert(counts, g_strdup(line), count);
 		}
 		++*count;
 	}
-	out->length = 0;
 }
 
-void tally_gap(struct tally *tally, const struct ktrace_gap *gap)
+static void folded_gap(struct output *out, const struct ktrace_item *item)
 {
-	tally->lost.overwritten += gap->overwritten;
-	tally->lost.discarded += gap->discarded;
-	tally->lost.damaged += gap->damaged;
+	add_gap(&lost, &item->gap);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -103,26 +92,30 @@ static int compare_lines(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void tally_finish(struct tally *tally, struct output *out)
+static void folded_finish(struct output *out)
 {
-	const struct ktrace_gap *lost = &tally->lost;
+	g_autofree char *losses = gap_text(&lost);
 	unsigned int count;
-	void **lines;
+	void **lines = g_hash_table_get_keys_as_array(counts, &count);
 
-	tally_lines(tally, out);
-	lines = g_hash_table_get_keys_as_array(tally->counts, &count);
 	qsort(lines, count, sizeof(*lines), compare_lines);
 	for (unsigned int i = 0; i < count; i++) {
 		put(out, lines[i]);
 		put_char(out, ' ');
-		put_unsigned(out, *(uint64_t *)g_hash_table_lookup(tally->counts, lines[i]));
+		put_unsigned(out, *(uint64_t *)g_hash_table_lookup(counts, lines[i]));
 		put_char(out, '\n');
 	}
-	if (lost->overwritten || lost->discarded || lost->damaged)
-		note("the counts lack what was lost: %" PRIu64 " overwritten, %" PRIu64
-		     " discarded, %" PRIu64 " damaged", lost->overwritten, lost->discarded,
-		     lost->damaged);
+	if (losses)
+		note("the counts lack what was lost: %s", losses);
 	g_free(lines);
-	g_hash_table_destroy(tally->counts);
-	g_free(tally);
+	g_hash_table_destroy(counts);
 }
+
+const struct format format_folded = {
+	.start = folded_start,
+	.label = folded_label,
+	.event = folded_event,
+	.gap = folded_gap,
+	.digest = folded_digest,
+	.finish = folded_finish,
+};

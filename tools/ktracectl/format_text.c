@@ -1,23 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Items as lines for people: seconds, CPU, comm, tid, and what happened. */
 #include "format.h"
+#include "terminal.h"
 
-#define NSEC_PER_SEC	1000000000
 #define COMM_WIDTH	15
+
+static const struct ktrace_inventory *inventory;
+static struct style style;
+static uint64_t last_time;
+
+static inline void paint(struct output *out, const char *colour)
+{
+	if (G_UNLIKELY(style.colour))
+		put(out, colour);
+}
 
 static void put_name(struct output *out, const char *name)
 {
 	put_escaped(out, name, strlen(name));
 }
 
+/* A marker can be a little older than another CPU's last event. */
+static void put_delta(struct output *out, uint64_t time)
+{
+	uint64_t before = last_time ?: time;
+	size_t start = out->length;
+
+	last_time = time;
+	put_char(out, ' ');
+	put_seconds(out, MAX(time, before) - MIN(time, before), 5);
+	out->data[start + strspn(out->data + start, " ") - 1] = time < before ? '-' : '+';
+}
+
 static void put_place(struct output *out, const struct ktrace_item *item)
 {
-	put_padded(out, item->time / NSEC_PER_SEC, 6, ' ');
-	put_char(out, '.');
-	put_padded(out, item->time % NSEC_PER_SEC, 9, '0');
+	paint(out, DIM);
+	if (style.time == TIME_MONOTONIC)
+		put_seconds(out, item->time, 6);
+	else if (style.time == TIME_WALL)
+		put_date(out, item->time, ktrace_inventory_header(inventory));
+	else
+		put_delta(out, item->time);
 	put(out, " [");
 	put_padded(out, item->cpu, 3, '0');
 	put(out, "] ");
+	paint(out, PLAIN);
 }
 
 static void put_task(struct output *out, const struct ktrace_item *item)
@@ -25,7 +52,8 @@ static void put_task(struct output *out, const struct ktrace_item *item)
 	size_t start = out->length, used;
 
 	put_name(out, item->comm);
-	used = MIN(out->length - start, COMM_WIDTH);
+	used = text_width(out->data + start, out->length - start);
+	used = MIN(used, COMM_WIDTH);
 	/* One padding serves both columns; a tid has at most 7 digits. */
 	if (used == COMM_WIDTH)
 		put_char(out, ' ');
@@ -71,8 +99,10 @@ static void put_fetch(struct output *out, struct ktrace_trace *trace, uint64_t t
 		      const struct ktrace_fetch *fetch, const struct ktrace_value *values)
 {
 	put_char(out, ' ');
+	paint(out, CYAN);
 	put(out, fetch->source == KTRACE_SRC_DURATION ? "duration_ns" : fetch->name);
 	put_char(out, '=');
+	paint(out, PLAIN);
 	/* An array of integers is read in one piece, and faults as one. */
 	if (!fetch->count || (fetch->size && values->state == KTRACE_VALUE_FAULT)) {
 		put_value(out, trace, time, fetch->type, values);
@@ -105,10 +135,34 @@ static void put_stack(struct output *out, struct ktrace_trace *trace,
 		put(out, "\t(stack doubtful)\n");
 }
 
+static void text_start(struct output *out, struct ktrace_trace *trace, const struct style *chosen)
+{
+	inventory = ktrace_trace_inventory(trace);
+	style = *chosen;
+}
+
 static void text_label(struct output *out, const struct ktrace_probe_entry *probe)
 {
 	put_char(out, ' ');
+	paint(out, BOLD);
 	put_name(out, probe->name);
+	paint(out, PLAIN);
+	for (size_t i = strlen(probe->name); probe->nr_fetches && i < style.name_width; i++)
+		put_char(out, ' ');
+}
+
+static void open_banner(struct output *out, const char *colour, const char *text)
+{
+	paint(out, colour);
+	put(out, "--- ");
+	put(out, text);
+}
+
+static void close_banner(struct output *out)
+{
+	put(out, " ---");
+	paint(out, PLAIN);
+	put_char(out, '\n');
 }
 
 static void text_event(struct output *out, struct ktrace_trace *trace,
@@ -141,13 +195,13 @@ static void put_loss(struct output *out, uint64_t count, const char *kind)
 static void text_gap(struct output *out, const struct ktrace_item *item)
 {
 	put_place(out, item);
-	put(out, "--- gap in buffer ");
+	open_banner(out, YELLOW, "gap in buffer ");
 	put_name(out, item->buffer);
 	put_char(out, ':');
 	put_loss(out, item->gap.overwritten, " overwritten");
 	put_loss(out, item->gap.discarded, " discarded");
 	put_loss(out, item->gap.damaged, " damaged");
-	put(out, " ---\n");
+	close_banner(out);
 }
 
 static void text_marker(struct output *out, const struct ktrace_item *item, const char *cause,
@@ -155,24 +209,27 @@ static void text_marker(struct output *out, const struct ktrace_item *item, cons
 {
 	put_place(out, item);
 	put_task(out, item);
-	if (item->type == KTRACE_ITEM_PANIC) {
-		put(out, " --- panic ---\n");
-		return;
+	put_char(out, ' ');
+	open_banner(out, RED, item->type == KTRACE_ITEM_PANIC ? "panic" : "buffer ");
+	if (item->type == KTRACE_ITEM_FREEZE) {
+		put_name(out, item->buffer);
+		put(out, " frozen by ");
+		put(out, cause);
 	}
-	put(out, " --- buffer ");
-	put_name(out, item->buffer);
-	put(out, " frozen by ");
-	put(out, cause);
-	if (probe)
-		text_label(out, probe);
-	put(out, " ---\n");
+	if (probe) {
+		put_char(out, ' ');
+		put_name(out, probe->name);
+	}
+	close_banner(out);
 }
 
 /* As dmesg prints it. */
 static void text_log(struct output *out, const struct ktrace_log *log)
 {
-	if (!log->index)
-		put(out, "--- last lines of the kernel log ---\n");
+	if (!log->index) {
+		open_banner(out, BOLD, "last lines of the kernel log");
+		close_banner(out);
+	}
 	put_char(out, '[');
 	put_padded(out, log->time / NSEC_PER_SEC, 5, ' ');
 	put_char(out, '.');
@@ -186,9 +243,9 @@ static void text_backtrace(struct output *out, const struct ktrace_item *item)
 {
 	const struct ktrace_backtrace *backtrace = &item->backtrace;
 
-	put(out, "--- backtrace of CPU ");
+	open_banner(out, BOLD, "backtrace of CPU ");
 	put_unsigned(out, item->cpu);
-	put(out, " ---\n");
+	close_banner(out);
 	for (unsigned int i = 0; i < backtrace->nr_frames; i++)
 		put_frame(out, backtrace->frames[i]);
 	if (backtrace->note) {
@@ -199,5 +256,11 @@ static void text_backtrace(struct output *out, const struct ktrace_item *item)
 }
 
 const struct format format_text = {
-	text_label, text_event, text_gap, text_marker, text_log, text_backtrace,
+	.start = text_start,
+	.label = text_label,
+	.event = text_event,
+	.gap = text_gap,
+	.marker = text_marker,
+	.log = text_log,
+	.backtrace = text_backtrace,
 };

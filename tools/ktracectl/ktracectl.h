@@ -21,7 +21,7 @@ struct command {
 };
 
 extern const struct command cmd_probe, cmd_buffer, cmd_start, cmd_stop, cmd_status;
-extern const struct command cmd_symbols, cmd_offsets;
+extern const struct command cmd_setup, cmd_doctor, cmd_symbols, cmd_offsets;
 extern const struct command cmd_read, cmd_record, cmd_snapshot, cmd_show, cmd_recover;
 
 /* These print "ktracectl: ..." on stderr, with control characters escaped. */
@@ -29,6 +29,10 @@ void note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int fail(const char *format, ...) G_GNUC_PRINTF(1, 2);	/* returns EXIT_FAILURE */
 int fail_library(void);					/* the same with ktrace_error() */
 _Noreturn void usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* From now on, messages are about the line of a file that @origin names. */
+void speak_for(const char *origin);
+/* Those of the library. */
+void show_notes(bool on);
 
 /* getopt_long() that deals with --help and with bad options itself. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);

@@ -5,6 +5,7 @@
 
 #include "listing.h"
 #include "output.h"
+#include "terminal.h"
 
 #define MAX_COLUMNS	12
 
@@ -79,6 +80,7 @@ static void table_free(struct table *table)
 void table_print(struct table *table)
 {
 	GString *line = g_string_new(NULL);
+	bool bold = terminal_has_colour();
 	size_t row, i;
 
 	for (row = 0; row < table->rows->len; row++) {
@@ -88,7 +90,7 @@ void table_print(struct table *table)
 		for (i = 0; cells[i]; i++)
 			g_string_append_printf(line, table->right[i] ? "%*s  " : "%-*s  ",
 					       (int)table->widths[i], cells[i]);
-		puts(g_strchomp(line->str));
+		printf(bold && !row ? BOLD "%s" PLAIN "\n" : "%s\n", g_strchomp(line->str));
 	}
 	g_string_free(line, true);
 	table_free(table);
@@ -100,7 +102,7 @@ static void free_spelling(json_object *string, void *spelling)
 }
 
 /* Spelt as in events. json-c would let DEL, C1 controls and changes of direction through. */
-void json_put_string(json_object *object, const char *key, const char *value)
+json_object *json_string(const char *value)
 {
 	json_object *string = json_object_new_string(value);
 	struct output spelling = { 0 };
@@ -110,7 +112,12 @@ void json_put_string(json_object *object, const char *key, const char *value)
 	put_bytes(&spelling, "\"", 2);
 	json_object_set_serializer(string, json_object_userdata_to_json_string, spelling.data,
 				   free_spelling);
-	json_object_object_add(object, key, string);
+	return string;
+}
+
+void json_put_string(json_object *object, const char *key, const char *value)
+{
+	json_object_object_add(object, key, json_string(value));
 }
 
 void json_put_number(json_object *object, const char *key, uint64_t value)

@@ -20,6 +20,7 @@ void table_row(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* And frees it. */
 void table_print(struct table *table);
 
+json_object *json_string(const char *value);
 void json_put_string(json_object *object, const char *key, const char *value);
 void json_put_number(json_object *object, const char *key, uint64_t value);
 void json_put_address(json_object *object, const char *key, uint64_t address);
@@ -49,6 +50,8 @@ json_object *buffer_json(const struct overview *overview, const struct ktrace_bu
 void buffers_print(const struct overview *overview);
 
 /* probe_list.c */
+#define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
+
 bool probe_is_disarmed(const struct ktrace_probe_entry *probe);
 void warn_of_disarmed_kprobes(void);
 void warn_if_kprobes_disarmed(void);

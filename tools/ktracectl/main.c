@@ -3,20 +3,24 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <ktrace/version.h>
 
 #include "ktracectl.h"
 #include "output.h"
+#include "terminal.h"
 
 static int run_main(int argc, char **argv);
 
 static const struct command *const all_commands[] = {
-	&cmd_probe, &cmd_buffer, &cmd_start, &cmd_stop, &cmd_status, &cmd_symbols, &cmd_offsets,
-	&cmd_read, &cmd_record, &cmd_snapshot, &cmd_show, &cmd_recover, NULL,
+	&cmd_probe, &cmd_buffer, &cmd_setup, &cmd_start, &cmd_stop, &cmd_status, &cmd_doctor,
+	&cmd_symbols, &cmd_offsets, &cmd_read, &cmd_record, &cmd_snapshot, &cmd_show, &cmd_recover,
+	NULL,
 };
 
 static const struct command cmd_main = {
 	.name = "ktracectl",
 	.help = "Usage: ktracectl COMMAND [--help] ...\n"
+		"       ktracectl --version\n"
 		"\n"
 		"A flight recorder for the Linux kernel.\n"
 		"\n"
@@ -30,6 +34,12 @@ static const struct command cmd_main = {
 /* The innermost command, and the words that lead to it. */
 static const struct command *current = &cmd_main;
 static char current_path[64] = "ktracectl";
+static const char *current_origin;
+
+void speak_for(const char *origin)
+{
+	current_origin = origin;
+}
 
 /* Messages quote input and traced text, which must not steer the terminal. */
 static void G_GNUC_PRINTF(1, 0) say(const char *format, va_list args)
@@ -37,11 +47,16 @@ static void G_GNUC_PRINTF(1, 0) say(const char *format, va_list args)
 	char *text = g_strdup_vprintf(format, args), *rest = text;
 	struct output out = { 0 };
 
+	progress_end();
 	while (rest) {
 		const char *line = strsep(&rest, current->long_messages ? "\n" : "");
 
 		if (line == text || *line != ' ')
 			put(&out, "ktracectl: ");
+		if (current_origin) {
+			put_prose(&out, current_origin, strlen(current_origin));
+			put(&out, ": ");
+		}
 		put_prose(&out, line, strlen(line));
 		put_char(&out, '\n');
 	}
@@ -81,7 +96,8 @@ void usage_error(const char *format, ...)
 	va_start(args, format);
 	say(format, args);
 	va_end(args);
-	fprintf(stderr, "Try '%s --help'.\n", current_path);
+	if (!current_origin)
+		fprintf(stderr, "Try '%s --help'.\n", current_path);
 	exit(EXIT_USAGE);
 }
 
@@ -152,20 +168,28 @@ int run_subcommand(int argc, char **argv, const struct command *const *commands)
 
 static int run_main(int argc, char **argv)
 {
+	if (argc == 2 && !strcmp(argv[1], "--version")) {
+		puts("ktracectl " KTRACE_VERSION);
+		return EXIT_SUCCESS;
+	}
 	return run_subcommand(argc, argv, all_commands);
 }
 
 static void on_note(const char *text, void *context)
 {
-	(void)context;
 	note("%s", text);
+}
+
+void show_notes(bool on)
+{
+	ktrace_set_note_handler(on ? on_note : NULL, NULL);
 }
 
 int main(int argc, char **argv)
 {
 	int status;
 
-	ktrace_set_note_handler(on_note, NULL);
+	show_notes(true);
 	status = cmd_main.run(argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		return fail("cannot write the output: %s", g_strerror(errno));

@@ -64,6 +64,21 @@ void put_hex(struct output *out, uint64_t number)
 	put_nibbles(out, "0x", number, (67 - __builtin_clzll(number | 1)) / 4);
 }
 
+size_t text_width(const char *text, size_t length)
+{
+	const char *end = text + length;
+	size_t width = 0;
+
+	for (; text < end && !(*text & 0x80); text++)
+		width++;
+	for (; text < end; text = g_utf8_next_char(text)) {
+		gunichar c = g_utf8_get_char(text);
+
+		width += g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+	}
+	return width;
+}
+
 static size_t count_plain(const char *text, size_t length)
 {
 	size_t i = 0;

@@ -49,6 +49,9 @@ static inline void put_unsigned(struct output *out, uint64_t number)
 	put_padded(out, number, 0, 0);
 }
 
+/* The columns that escaped text takes in a terminal. */
+size_t text_width(const char *text, size_t length);
+
 /* Untrusted bytes, made harmless for a terminal or for the inside of a JSON string. */
 void put_escaped(struct output *out, const char *text, size_t length);
 void put_json_escaped(struct output *out, const char *text, size_t length);

@@ -15,6 +15,9 @@ extern const struct option probe_options[];
 /* Apply one of them, but for --dry-run. Returns NULL, or what is wrong for g_free(). */
 char *probe_option(struct ktrace_probe_spec *spec, int option, const char *value);
 
+/* A line_fn that adds a line of a probe file to @plan. */
+int probe_add_line(char *line, const char *origin, void *plan);
+
 /* Check @plan, then apply it or print it. Returns the exit status. */
 int probe_carry_out(struct ktrace_plan *plan, bool dry_run);
 

@@ -29,8 +29,6 @@ static const struct {
 	{ KTRACE_PROBE_KPROBE, "kprobe" },
 };
 
-#define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
-
 /* The module has armed it, but the switch in debugfs has taken its kprobe out of the code. */
 bool probe_is_disarmed(const struct ktrace_probe_entry *probe)
 {

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Probe files: a line is the arguments of 'probe add', or is in kprobe_events form. */
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "lines.h"
 #include "probe.h"
-
-#define MAX_LINE	65536
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 /* p, r or rMAXACTIVE, then an optional :[GROUP/]NAME, then a space. */
 static bool is_kprobe_event(const char *line)
@@ -78,18 +74,17 @@ static char *parse_words(char **argv, struct ktrace_probe_spec *spec,
 	return *location ? NULL : g_strdup(ktrace_error());
 }
 
-static int add_line(struct ktrace_plan *plan, char *line, const char *origin)
+int probe_add_line(char *line, const char *origin, void *plan)
 {
 	struct ktrace_probe_spec spec = { .origin = origin };
 	struct ktrace_location *location = NULL;
-	char **words = NULL, **argv, *mistake;
+	char **words, **argv, *mistake;
 	int status = EXIT_SUCCESS;
 	size_t count;
 
-	if (is_kprobe_event(line))
-		words = translate_kprobe_event(line);
-	else if (!g_shell_parse_argv(line, NULL, &words, NULL))
-		return fail("%s: a quote is not closed, or a backslash ends the line", origin);
+	words = is_kprobe_event(line) ? translate_kprobe_event(line) : split_line(line, origin);
+	if (!words)
+		return EXIT_FAILURE;
 
 	/* getopt skips the first word, and reorders the rest. */
 	count = g_strv_length(words);
@@ -108,66 +103,18 @@ static int add_line(struct ktrace_plan *plan, char *line, const char *origin)
 	return status;
 }
 
-/* A line ends with LF, CRLF or CR. Returns false at the end of the file. */
-static bool read_line(FILE *file, GString *line)
+static int load(struct ktrace_plan *plan, const char *path, bool dry_run)
 {
-	int c = 0;
+	int status = for_each_line(path, probe_add_line, plan);
 
-	g_string_truncate(line, 0);
-	while (line->len <= MAX_LINE && (c = getc(file)) != EOF && c != '\n' && c != '\r')
-		g_string_append_c(line, c);
-	if (c == '\r') {
-		c = getc(file);
-		if (c != '\n')
-			ungetc(c, file);
-		return true;
-	}
-	return c != EOF || line->len;
-}
-
-/* Reports every bad line. Returns how many there were. */
-static unsigned int add_file(struct ktrace_plan *plan, FILE *file, const char *path)
-{
-	GString *line = g_string_new(NULL);
-	unsigned int number = 0, bad = 0;
-	char *text, *origin;
-
-	while (read_line(file, line)) {
-		number++;
-		if (line->len > MAX_LINE || strlen(line->str) != line->len) {
-			bad += fail("%s:%u: this is not UTF-8 text in lines of up to %d bytes",
-				    path,
-				    number, MAX_LINE);
-			break;
-		}
-		text = line->str;
-		if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-			text += strlen(BYTE_ORDER_MARK);
-		g_strstrip(text);
-		if (!*text || *text == '#')
-			continue;
-		origin = g_strdup_printf("%s:%u", path, number);
-		bad += add_line(plan, text, origin);
-		g_free(origin);
-	}
-	if (ferror(file))
-		bad += fail("cannot read %s: %s", path, g_strerror(errno));
-	g_string_free(line, true);
-	return bad;
-}
-
-static int load(struct ktrace_plan *plan, FILE *file, const char *path, bool dry_run)
-{
-	int status = EXIT_FAILURE;
-
-	if (!add_file(plan, file, path))
+	if (!status)
 		status = probe_carry_out(plan, dry_run);
 	else if (ktrace_plan_check(plan))
 		fail_library();
 	if (status)
 		note("no probe was added");
 	else if (!ktrace_plan_get(plan, 0))
-		note("%s has no probes", path);
+		note("%s has no probes", strcmp(path, "-") ? path : "stdin");
 	return status;
 }
 
@@ -178,22 +125,16 @@ static int run_load(int argc, char **argv)
 	struct ktrace_plan *plan;
 	bool dry_run = false;
 	const char *path;
-	FILE *file;
 	int status;
 
 	while (next_option(argc, argv, "", options) != -1)
 		dry_run = true;
 	path = *operands(argc, argv, 1, 1, "the file");
-	file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	if (!file)
-		return fail("cannot open %s: %s", path, g_strerror(errno));
-
 	control = ktrace_control_open();
 	plan = control ? ktrace_plan_new(control) : NULL;
-	status = plan ? load(plan, file, file == stdin ? "stdin" : path, dry_run) : fail_library();
+	status = plan ? load(plan, path, dry_run) : fail_library();
 	ktrace_plan_free(plan);
 	ktrace_control_close(control);
-	fclose(file);
 	return status;
 }
 

@@ -14,7 +14,10 @@ static int run_read(int argc, char **argv)
 		usage_error("read takes no argument, but got '%s'", argv[optind]);
 	if (follow && view.last)
 		usage_error("--last needs an end, and --follow has none");
+	if (follow && view.until.kind)
+		usage_error("with --until, --follow would consume all later events unseen");
 
+	view.end = g_get_monotonic_time() * 1000;
 	trace = ktrace_trace_open_live(view.buffer, follow);
 	stop_on_signals(trace);
 	status = trace ? view_print(&view, trace) : fail_library();

@@ -1,36 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "terminal.h"
 #include "view.h"
 
-#define NSEC_PER_SEC	1000000000
-#define REDRAW_US	100000
-#define ERASE_LINE	"\r\033[K"
-
-/* The first call only starts the clock, so that a short pass shows nothing. */
 static void show_progress(const char *what, uint64_t done, uint64_t total, void *context)
 {
-	static int64_t next;
-	static bool shown;
-	int64_t now = g_get_monotonic_time();
-
-	if (!what) {
-		if (shown)
-			fputs(ERASE_LINE, stderr);
-		shown = false;
-		next = 0;
-	} else if (now >= next) {
-		shown = next;
-		next = now + REDRAW_US;
-		if (shown && total)
-			fprintf(stderr, ERASE_LINE "%s: %" PRIu64 " of %" PRIu64 " MiB", what,
-				MIN(done, total) >> 20, total >> 20);
-		else if (shown)
-			fprintf(stderr, ERASE_LINE "%s: %" PRIu64 " MiB", what, done >> 20);
-	}
+	if (!what)
+		progress_end();
+	else if (total)
+		progress("%s: %" PRIu64 " of %" PRIu64 " MiB", what, MIN(done, total) >> 20,
+			 total >> 20);
+	else
+		progress("%s: %" PRIu64 " MiB", what, done >> 20);
 }
 
 /* A busy CPU's ring reaches back less far, and before that the others tell half a story. */
@@ -70,13 +53,12 @@ static int run_recover(int argc, char **argv)
 	view_parse(&view, argc, argv, own, &output);
 	if (argc == optind)
 		usage_error("recover needs a dump");
-	if (output && (view.format || view.last || view.probes || view.cpus || view.tids))
+	if (output && view.for_printing)
 		usage_error("-o saves whole buffers; give the other options to 'show' afterwards");
 	if (view.form && !output)
 		usage_error("--raw and --lttng need -o DIR");
 
-	if (isatty(STDERR_FILENO))
-		ktrace_set_progress_handler(show_progress, NULL);
+	ktrace_set_progress_handler(show_progress, NULL);
 	kind = argc - optind == 1 ? ktrace_folder_kind(argv[optind]) : KTRACE_FOLDER_OTHER;
 	if (kind == KTRACE_FOLDER_RINGS)
 		return recover_rings(argv[optind], output, &view);

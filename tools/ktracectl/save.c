@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "terminal.h"
 #include "view.h"
 
 static struct ktrace_trace *stoppable;
@@ -55,20 +56,17 @@ void stop_on_child(void)
 int run_writer(struct ktrace_writer *writer, const char *path)
 {
 	struct ktrace_totals totals;
-	const struct ktrace_gap *lost = &totals.lost;
+	g_autofree char *losses = NULL;
 	int ret;
 
-	do
-		ret = ktrace_writer_step(writer, &totals);
-	while (ret > 0);
+	while ((ret = ktrace_writer_step(writer, &totals)) > 0)
+		progress("%" PRIu64 " events, %" PRIu64 " lost", totals.events,
+			 totals.lost.overwritten + totals.lost.discarded + totals.lost.damaged);
 	if (ret)
 		fail_library();
-	if (lost->overwritten || lost->discarded || lost->damaged)
-		note("saved %" PRIu64 " events in %s; lost: %" PRIu64 " overwritten, %" PRIu64
-		     " discarded, %" PRIu64 " damaged", totals.events, path, lost->overwritten,
-		     lost->discarded, lost->damaged);
-	else
-		note("saved %" PRIu64 " events in %s", totals.events, path);
+	losses = gap_text(&totals.lost);
+	note("saved %" PRIu64 " events in %s%s%s", totals.events, path, losses ? "; lost: " : "",
+	     losses ?: "");
 	return ret ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -1,6 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view.h"
 
+/* The time of its last event or marker. The notes are left for the second reading. */
+static uint64_t find_end(const char *path, const char *buffer)
+{
+	struct ktrace_trace *trace;
+	struct ktrace_item item;
+	uint64_t end = 1;
+
+	show_notes(false);
+	trace = ktrace_trace_open_folder(path, buffer);
+	while (trace && ktrace_trace_next(trace, &item) > 0)
+		if (item.type == KTRACE_ITEM_EVENT || item.type == KTRACE_ITEM_FREEZE)
+			end = MAX(end, item.time);
+	ktrace_trace_close(trace);
+	show_notes(true);
+	return end;
+}
+
 static int run_show(int argc, char **argv)
 {
 	struct ktrace_trace *trace;
@@ -12,6 +29,8 @@ static int run_show(int argc, char **argv)
 		usage_error("show needs one folder");
 
 	trace = ktrace_trace_open_folder(argv[optind], view.buffer);
+	if (trace && view_lacks_end(&view, trace))
+		view.end = find_end(argv[optind], view.buffer);
 	status = trace ? view_print(&view, trace) : fail_library();
 	ktrace_trace_close(trace);
 	view_clear(&view);
@@ -30,6 +49,8 @@ const struct command cmd_show = {
 		"\n"
 		"Examples:\n"
 		"  ktracectl show trace\n"
-		"  ktracectl show trace --probe 'vfs_*' --cpu 1 --format json\n",
+		"  ktracectl show trace --probe 'vfs_*' --cpu 1 --format json\n"
+		"  ktracectl show trace --since -2s --summary\n"
+		"  ktracectl show trace --format perfetto > trace.json\n",
 	.run = run_show,
 };

@@ -10,10 +10,14 @@
 struct view {
 	const char *buffer;
 	const struct format *format;
+	struct style style;
 	uint64_t last;
-	GPtrArray *probes;	/* these three are NULL for all */
-	GHashTable *cpus;
+	struct moment since, until;
+	uint64_t end;		/* to count back from, if there was no panic; or 0 */
+	GHashTable *cpus;	/* these two are NULL for all */
 	GHashTable *tids;
+	bool summary;
+	bool for_printing;	/* some option means nothing to a command that saves */
 	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
 	enum ktrace_form form;
 };
@@ -27,7 +31,13 @@ struct view {
 	"  --lttng             the same as layout type 0, for lttng-crash; implies --raw\n"
 #define VIEW_HELP \
 	BUFFER_HELP \
-	"  --format FORMAT     text; json, one object a line; or folded, for flame graphs\n" \
+	"  --format FORMAT     text; json, one object a line; perfetto, for ui.perfetto.dev;\n" \
+	"                      or folded, for flame graphs\n" \
+	"  --summary           counts, losses, top tasks and stacks, and latencies\n" \
+	"  --time STYLE        monotonic, wall, or delta from the line before\n" \
+	"  --since TIME        only from then on: seconds since boot, a date and time, or\n" \
+	"                      such as -2s or -500ms, back from the panic or the end\n" \
+	"  --until TIME        only up to then\n" \
 	"  --last N            only the last N events\n" \
 	"  --probe NAME        only this probe's events; may be a glob, or repeated\n" \
 	"  --cpu N             only this CPU's; may be repeated\n" \
@@ -40,6 +50,9 @@ struct view {
 bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		const char **argument);
 void view_clear(struct view *view);
+
+/* True if a time is counted back, and nothing says from when. */
+bool view_lacks_end(const struct view *view, const struct ktrace_trace *trace);
 
 /* These return an exit status. */
 int view_print(const struct view *view, struct ktrace_trace *trace);

@@ -27,6 +27,7 @@ struct ktrace_plan {
 	GPtrArray *checked;	/* the items of the wishes that passed; NULL before the check */
 	GStringChunk *strings;
 	GHashTable *names;	/* in use; the value is the last suffix tried */
+	bool orc_offered;
 };
 
 static void wish_free(void *data)
@@ -281,6 +282,11 @@ static void warn_unreached(struct ktrace_plan *plan)
 	g_ptr_array_free(places, true);
 }
 
+static void add_error_line(GString *errors)
+{
+	g_string_append_printf(errors, "%s%s", errors->len ? "\n" : "", ktrace_error());
+}
+
 int ktrace_plan_check(struct ktrace_plan *plan)
 {
 	uint8_t *verdicts;
@@ -302,12 +308,11 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 		if (!check_wish(plan, wish, verdicts))
 			continue;
 		err = fail_from(wish->origin);
-		g_string_append_printf(errors, "%s%s", errors->len ? "\n" : "", ktrace_error());
+		add_error_line(errors);
 	}
+	warn_unreached(plan);
 	if (err)
 		kt_set_error(-err, "%s", errors->str);
-	else
-		warn_unreached(plan);
 	g_string_free(errors, true);
 	g_free(verdicts);
 	return err;
@@ -385,20 +390,18 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 		kt_note("stacks will cost more than they need: %s", ktrace_error());
 }
 
-int ktrace_plan_apply(struct ktrace_plan *plan)
+/* All of @items, or none. */
+static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_items)
 {
 	struct ktrace_control *control = plan->kernel.control;
-	int err = ktrace_plan_check(plan);
+	uint32_t *ids = g_new(uint32_t, nr_items);
 	unsigned int i, count = 0;
 	bool stacks = false;
-	uint32_t *ids;
+	int err = 0;
 	char *why;
 
-	if (err)
-		return err;
-	ids = g_new(uint32_t, plan->checked->len);
-	for (i = 0; i < plan->checked->len && !err; i++) {
-		struct item *item = plan->checked->pdata[i];
+	for (i = 0; i < nr_items && !err; i++) {
+		struct item *item = items[i];
 
 		if (!item->planned.skipped)
 			err = add_item(plan, item);
@@ -406,11 +409,15 @@ int ktrace_plan_apply(struct ktrace_plan *plan)
 			ids[count++] = item->planned.id;
 		stacks |= item->wish->flags & KTRACE_PROBE_STACK;
 	}
-	if (!err && stacks)
+	if (!err && stacks && !plan->orc_offered) {
 		offer_orc_tables(&plan->kernel);
+		plan->orc_offered = true;
+	}
 	if (!err)
 		err = ktrace_probes_enable(control, ids, count);
 	if (err) {
+		for (i = 0; i < nr_items; i++)
+			((struct item *)items[i])->planned.id = 0;
 		why = g_strdup(ktrace_error());
 		ktrace_probes_delete(control, ids, count);
 		kt_set_error(-err, "%s", why);
@@ -418,4 +425,29 @@ int ktrace_plan_apply(struct ktrace_plan *plan)
 	}
 	g_free(ids);
 	return err;
+}
+
+int ktrace_plan_apply(struct ktrace_plan *plan)
+{
+	return ktrace_plan_check(plan) ?: apply_items(plan, plan->checked->pdata, plan->checked->len);
+}
+
+int ktrace_plan_apply_each(struct ktrace_plan *plan)
+{
+	int err = ktrace_plan_check(plan);
+	g_autoptr(GString) errors = g_string_new(err ? ktrace_error() : NULL);
+	const struct wish *wish;
+
+	if (!plan->checked)
+		return err;
+	for (unsigned int i = 0; i < plan->checked->len; i += wish->count) {
+		wish = ((struct item *)plan->checked->pdata[i])->wish;
+		if (!apply_items(plan, plan->checked->pdata + i, wish->count))
+			continue;
+		/* A refusal to arm does not say whose it is. */
+		err = wish->origin && g_str_has_prefix(ktrace_error(), wish->origin) ?
+		      kt_errno() : fail_from(wish->origin);
+		add_error_line(errors);
+	}
+	return err ? kt_fail(-err, "%s", errors->str) : 0;
 }

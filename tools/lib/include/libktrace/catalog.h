@@ -7,8 +7,6 @@
 #include <stdint.h>
 #include <ktrace/catalog.h>
 
-#pragma GCC visibility push(default)
-
 struct ktrace_inventory;
 
 /**
@@ -49,7 +47,5 @@ const void *ktrace_inventory_find(const struct ktrace_inventory *inventory,
 
 #define ktrace_for_each_entry(entry, inventory, type) \
 	for ((entry) = NULL; ((entry) = ktrace_inventory_next(inventory, type, entry));)
-
-#pragma GCC visibility pop
 
 #endif

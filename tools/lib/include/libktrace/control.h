@@ -7,8 +7,6 @@
 #include <ktrace/netlink.h>
 #include <libktrace/catalog.h>
 
-#pragma GCC visibility push(default)
-
 struct ktrace_control;
 
 /**
@@ -104,7 +102,5 @@ int ktrace_buffer_freeze_on(struct ktrace_control *control, const char *name, ui
  * Return: 0.
  */
 int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run);
-
-#pragma GCC visibility pop
 
 #endif

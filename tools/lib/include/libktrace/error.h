@@ -6,8 +6,6 @@
 #ifndef LIBKTRACE_ERROR_H
 #define LIBKTRACE_ERROR_H
 
-#pragma GCC visibility push(default)
-
 /**
  * ktrace_error() - say why this thread's last failed call failed
  *
@@ -22,7 +20,5 @@ const char *ktrace_error(void);
  * @context: passed to @handler
  */
 void ktrace_set_note_handler(void (*handler)(const char *note, void *context), void *context);
-
-#pragma GCC visibility pop
 
 #endif

@@ -5,8 +5,6 @@
 
 #include <libktrace/control.h>
 
-#pragma GCC visibility push(default)
-
 /**
  * struct ktrace_function - a function or tracepoint; may grow at its end
  * @location: its name, as a location
@@ -63,7 +61,5 @@ int ktrace_list_instructions(struct ktrace_control *control, const char *locatio
 			     void (*visit)(const struct ktrace_instruction *instruction,
 					   void *context),
 			     void *context);
-
-#pragma GCC visibility pop
 
 #endif

@@ -5,8 +5,6 @@
 
 #include <stdint.h>
 
-#pragma GCC visibility push(default)
-
 struct ktrace_location;
 
 enum ktrace_location_kind {
@@ -89,7 +87,5 @@ int ktrace_location_get_address(const struct ktrace_location *location, uint64_t
  * @location: or NULL
  */
 void ktrace_location_destroy(struct ktrace_location *location);
-
-#pragma GCC visibility pop
 
 #endif

@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Probes are added through a plan: describe them, have the plan checked against
- * the running kernel, and apply it. Only applying changes anything, and it adds
- * all of them or none.
+ * the running kernel, and apply it. Only applying changes anything.
  */
 #ifndef LIBKTRACE_PROBE_H
 #define LIBKTRACE_PROBE_H
 
 #include <libktrace/control.h>
 #include <libktrace/location.h>
-
-#pragma GCC visibility push(default)
 
 #define KTRACE_SPEC_EXACT	0x01	/* refuse an offset inside an instruction */
 #define KTRACE_SPEC_ALL		0x02	/* take every function of that name */
@@ -110,6 +107,14 @@ const struct ktrace_planned *ktrace_plan_get(const struct ktrace_plan *plan, siz
 int ktrace_plan_apply(struct ktrace_plan *plan);
 
 /**
+ * ktrace_plan_apply_each() - add and arm the probes of each spec that will do
+ * @plan: is checked first, if it has not been
+ *
+ * Return: 0 if all did. Otherwise the error has a line for each spec that failed.
+ */
+int ktrace_plan_apply_each(struct ktrace_plan *plan);
+
+/**
  * ktrace_probes_delete() - remove probes; their events stay readable
  * @control: the connection
  * @ids: of catalog entries
@@ -138,7 +143,5 @@ int ktrace_probes_enable(struct ktrace_control *control, const uint32_t *ids, si
  * Return: 0.
  */
 int ktrace_probes_disable(struct ktrace_control *control, const uint32_t *ids, size_t count);
-
-#pragma GCC visibility pop
 
 #endif

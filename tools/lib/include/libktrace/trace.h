@@ -11,8 +11,6 @@
 #include <stdbool.h>
 #include <libktrace/catalog.h>
 
-#pragma GCC visibility push(default)
-
 struct ktrace_trace;
 struct ktrace_writer;
 
@@ -345,7 +343,5 @@ struct ktrace_extracted {
  * Return: 0 if some ring could be read and all that was read is saved.
  */
 int ktrace_extract(const char *from, const char *to, struct ktrace_extracted *totals);
-
-#pragma GCC visibility pop
 
 #endif

@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# After a reboot: all is on, with no command given.
+
+# shellcheck source=selftests/guest/examples.sh
+. "$KTRACE_TOP/selftests/guest/examples.sh"
+need_guest
+
+test_missing_probe_is_reported_and_the_others_load() {
+	systemctl is-active ktrace
+	matches "$(journalctl -b -u ktrace -o cat)" 'local.conf:1: .*gone_in_this_kernel'
+	same "$(ktracectl probe list --format json | grep -c '"state":"armed"')" \
+		$(($(cat /etc/ktrace/*.conf | grep -c '^[^#].* --name ') - 1))
+}
+
+test_doctor_finds_nothing_to_mend() {
+	ktracectl doctor | tee "$KTRACE_OUT/doctor"
+	same "$(grep -v '^ok ' "$KTRACE_OUT/doctor")" ""
+}
+
+test_block_preset_sees_a_write() {
+	dd if=/dev/zero of=/var/tmp/file bs=12K count=1 oflag=direct
+	ktracectl snapshot --buffer block -o trace
+	matches "$(ktracectl show trace)" 'block_issue rq=[^ ]* disk="vda" op=1 sector=[0-9]+ bytes=12288'
+}
+
+test_readme_examples() {
+	run_examples README.md 'Look around'
+	ktracectl probe del do_sys_openat2 vfs_read__return
+}
+
+test_walk_through_sets_its_probes() {
+	cd "$KTRACE_TEST_MODULES"
+	run_examples Documentation/walkthrough.rst 'Set probes'
+}
+
+run_tests

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Make the files of a small Debian 12 server in a folder. Needs root.
+#
+#   root.sh RELEASE DIR
+#
+# kdump-tools is only downloaded, into DIR/debs. It loads a crash kernel, so none
+# but the guest may install it.
+set -euo pipefail
+
+release=$1 root=$2
+
+apt_get() {
+	DEBIAN_FRONTEND=noninteractive LC_ALL=C chroot "$root" \
+		apt-get -qq -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "$@"
+}
+
+# The archives of Debian that this machine uses, as lines of sources.list.
+sources=$(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
+	'Component: main' 'Identifier: Packages' | sort -u)
+
+rm -rf "$root"
+debootstrap --variant=minbase bookworm "$root" \
+	"$(awk '$3 ~ /^(bookworm|(old)*stable)$/ { print $2; exit }' <<< "$sources")"
+echo "$sources" > "$root/etc/apt/sources.list"
+printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+
+# A small initramfs, since the emulated guest has to make kdump's.
+mkdir -p "$root/etc/initramfs-tools/conf.d"
+printf '%s\n' MODULES=list BUSYBOX=n COMPRESS=zstd COMPRESSLEVEL=1 RESUME=none \
+	> "$root/etc/initramfs-tools/conf.d/small"
+printf '%s\n' virtio_pci virtio_blk ext4 crc32c_generic > "$root/etc/initramfs-tools/modules"
+echo '/dev/vda / ext4 defaults 0 0' > "$root/etc/fstab"
+echo server > "$root/etc/hostname"
+
+apt_get update
+apt_get install systemd-sysv udev initramfs-tools zstd procps sudo pkgconf libc6-dev file ucf \
+	makedumpfile libxenmisc4.17 "linux-image-$release" "linux-headers-$release"
+apt_get clean
+apt_get install --download-only kdump-tools
+mkdir "$root/debs"
+mv "$root"/var/cache/apt/archives/*.deb "$root/debs"
+touch "$root/made"

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <time.h>
+
+#include "ktracectl.h"
+#include "times.h"
+
+#define DIGITS		"0123456789"
+#define DATE_PATTERN \
+	"^(\\d{4}-\\d\\d-\\d\\d)(?:(?:\\s+|T)(\\d\\d:\\d\\d)(:\\d\\d)?(\\.\\d+)?)?\\s*(Z|[-+][\\d:]+)?$"
+
+static const struct unit {
+	const char *name;
+	int64_t size;
+} units[] = {
+	{ "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NSEC_PER_SEC },
+	{ "", NSEC_PER_SEC }, { "m", 60LL * NSEC_PER_SEC }, { "min", 60LL * NSEC_PER_SEC },
+	{ "h", 3600LL * NSEC_PER_SEC }, { "d", 86400LL * NSEC_PER_SEC },
+};
+
+/* Not through a double, which would round the times that we print. */
+static int64_t fraction_of(int64_t unit, const char *decimals)
+{
+	int64_t part = 0;
+
+	for (size_t i = strspn(decimals, DIGITS); i--;)
+		part = (part + (decimals[i] - '0') * unit) / 10;
+	return part;
+}
+
+static bool scan_span(const char *text, int64_t *time)
+{
+	const char *decimals = text + strspn(text, DIGITS), *name;
+	uint64_t whole = g_ascii_strtoull(text, NULL, 10);
+
+	decimals += *decimals == '.';
+	if (!g_ascii_isdigit(*text) && !g_ascii_isdigit(*decimals))
+		return false;
+	name = decimals + strspn(decimals, DIGITS);
+	name += strspn(name, " ");
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+		if (!g_ascii_strcasecmp(name, units[i].name))
+			return !__builtin_mul_overflow(whole, units[i].size, time) &&
+			       !__builtin_add_overflow(*time, fraction_of(units[i].size, decimals),
+						       time);
+	return false;
+}
+
+static bool scan_date(const char *text, int64_t *time)
+{
+	g_autofree char *upper = g_ascii_strup(text, -1), *iso = NULL;
+	g_autoptr(GTimeZone) local = g_time_zone_new_local();
+	g_autoptr(GDateTime) date = NULL;
+	g_auto(GStrv) found = NULL;
+	const char *parts[] = { "", "", "00:00", ":00", ".", "" };
+
+	if (!g_str_is_ascii(text))
+		return false;
+	found = g_regex_split_simple(DATE_PATTERN, upper, 0, 0);
+	if (!found[0] || !found[1])
+		return false;
+	for (size_t i = 1; i < G_N_ELEMENTS(parts) && found[i]; i++)
+		if (*found[i])
+			parts[i] = found[i];
+	iso = g_strconcat(parts[1], "T", parts[2], parts[3], parts[5], NULL);
+	date = g_date_time_new_from_iso8601(iso, local);
+	return date && !__builtin_mul_overflow(g_date_time_to_unix(date), NSEC_PER_SEC, time) &&
+	       !__builtin_add_overflow(*time, fraction_of(NSEC_PER_SEC, parts[4] + 1), time);
+}
+
+struct moment parse_moment(const char *option, const char *text)
+{
+	char *word = g_strstrip(g_strdup(text));
+	struct moment moment = { MOMENT_NONE, 0 };
+
+	if (scan_span(word + (*word == '-'), &moment.time))
+		moment.kind = *word == '-' ? MOMENT_BEFORE_END : MOMENT_MONOTONIC;
+	else if (scan_date(word, &moment.time))
+		moment.kind = MOMENT_WALL;
+	g_free(word);
+	if (moment.kind == MOMENT_NONE)
+		usage_error("%s takes a time such as 812.5, -200ms or '2026-01-02 03:04:05', not '%s'",
+			    option, text);
+	return moment;
+}
+
+uint64_t moment_in(struct moment moment, const struct ktrace_catalog *catalog, uint64_t end)
+{
+	uint64_t time = moment.time;
+
+	if (moment.kind == MOMENT_BEFORE_END)
+		return end - MIN(time, end);
+	if (moment.kind == MOMENT_WALL)
+		return moment.time > catalog->real_offset ? time - catalog->real_offset : 0;
+	return time;
+}
+
+void put_date(struct output *out, uint64_t time, const struct ktrace_catalog *catalog)
+{
+	static time_t shown = -1;
+	static char text[32];
+	uint64_t wall = time + catalog->real_offset;
+	time_t seconds = wall / NSEC_PER_SEC;
+	struct tm date;
+
+	if (seconds != shown)
+		strftime(text, sizeof(text), "%F %T.", localtime_r(&seconds, &date));
+	shown = seconds;
+	put(out, text);
+	put_padded(out, wall % NSEC_PER_SEC, 9, '0');
+}
+
+char *duration_text(uint64_t duration)
+{
+	const struct unit *unit = units;
+	double count = duration;
+
+	for (; count >= 999.5 && unit->size < NSEC_PER_SEC; unit++)
+		count /= 1000;
+	return g_strdup_printf("%.*f %s", unit == units ? 0 : (count < 99.95) + (count < 9.995),
+			       count, unit->name);
+}

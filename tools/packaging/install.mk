@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Where each file is installed. The top Makefile lists the targets.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+LIBEXECDIR ?= $(PREFIX)/libexec
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2> /dev/null || uname -r)
+MODULE = /lib/modules/$(RELEASE)/updates/ktrace.ko
+
+# Each word is SOURCE:DESTINATION.
+into = $(foreach file,$(2),$(file):$(1)/$(notdir $(file)))
+PROGRAMS := $(O)/ktracectl:$(BINDIR)/ktracectl
+DATA := $(O)/$(SONAME):$(LIBDIR)/libktrace.so.$(VERSION) \
+	$(O)/libktrace.pc:$(LIBDIR)/pkgconfig/libktrace.pc \
+	$(O)/ktracectl.8:$(DATADIR)/man/man8/ktracectl.8 \
+	packaging/completion.sh:$(DATADIR)/bash-completion/completions/ktracectl \
+	$(call into,$(INCLUDEDIR)/ktrace,$(wildcard $(TOP)/uapi/ktrace/*.h)) \
+	$(call into,$(INCLUDEDIR)/libktrace,$(wildcard lib/include/libktrace/*.h)) \
+	$(call into,$(DATADIR)/doc/ktrace,$(wildcard $(TOP)/Documentation/*.*)) \
+	$(call into,$(DATADIR)/ktrace/presets,$(wildcard packaging/presets/*.conf))
+LINKS := $(addprefix $(LIBDIR)/,$(SONAME) libktrace.so)
+HOOK := packaging/recover-crashes.sh:$(LIBEXECDIR)/ktrace/recover-crashes
+UNITS := $(call into,$(UNITDIR),$(O)/ktrace.service $(O)/ktrace-recover.service)
+
+sources = $(foreach pair,$(1),$(firstword $(subst :, ,$(pair))))
+destinations = $(foreach pair,$(1),$(lastword $(subst :, ,$(pair))))
+staged = $(foreach path,$(1),"$(DESTDIR)$(path)")
+
+# copy MODE PAIRS
+define copy
+	$(Q)for pair in $(2); do \
+		install -D -m $(1) "$${pair%%:*}" "$(DESTDIR)$${pair#*:}" || exit; \
+	done
+endef
+
+# The caches are this machine's, and root's to write.
+LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
+
+install: install-tools install-services
+	$(say) INSTALL $(DESTDIR)$(MODULE)
+	$(call copy,644,$(TOP)/ktrace.ko:$(MODULE))
+	$(if $(LIVE),$(Q)depmod $(RELEASE))
+	$(if $(LIVE),@echo "To record from now on and at each boot: systemctl enable --now ktrace")
+
+install-tools: $(call sources,$(PROGRAMS) $(DATA))
+	$(say) INSTALL $(DESTDIR)$(PREFIX)
+	$(call copy,755,$(PROGRAMS))
+	$(call copy,644,$(DATA))
+	$(Q)for link in $(call staged,$(LINKS)); do ln -sf libktrace.so.$(VERSION) "$$link"; done
+	$(if $(LIVE),$(Q)ldconfig)
+
+install-services: $(call sources,$(UNITS))
+	$(call copy,755,$(HOOK))
+	$(call copy,644,$(UNITS))
+	$(Q)install -d "$(DESTDIR)/etc/ktrace"
+
+OUR_FOLDERS := $(INCLUDEDIR)/ktrace $(INCLUDEDIR)/libktrace $(DATADIR)/doc/ktrace \
+	$(DATADIR)/ktrace/presets $(DATADIR)/ktrace $(LIBEXECDIR)/ktrace /etc/ktrace
+
+uninstall:
+	$(Q)rm -f $(call staged,$(call destinations,$(PROGRAMS) $(DATA) $(HOOK) $(UNITS)) \
+		$(LINKS) $(MODULE))
+	$(Q)for folder in $(call staged,$(OUR_FOLDERS)); do \
+		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \
+	done
+	$(if $(LIVE),$(Q)ldconfig)
+	$(if $(LIVE),$(Q)[ ! -d /lib/modules/$(RELEASE) ] || depmod $(RELEASE))
+
+$(O)/ktracectl.8: $(TOP)/Documentation/ktracectl.rst
+	$(say) MAN $(@F)
+	@mkdir -p $(@D)
+	$(Q)rst2man --strict $< $@
+
+# Each time, as PREFIX may differ.
+$(O)/%: packaging/%.in FORCE
+	@mkdir -p $(@D)
+	$(Q)sed $(foreach name,VERSION BINDIR LIBDIR INCLUDEDIR LIBEXECDIR, \
+		-e 's|@$(name)@|$($(name))|g') $< > $@
+
+.PHONY: install install-tools install-services uninstall
