@@ -8,6 +8,7 @@
 
 #include "format.h"
 #include "fuzz.h"
+#include "ktracectl.h"
 #include "trace/epilogue.h"
 #include "trace/extract.h"
 #include "trace/folder.h"
@@ -19,6 +20,23 @@
 #define STREAM		"buffer1_cpu0"
 /* Parts one file of a folder from the next. */
 #define SEPARATOR	"\n--next--\n"
+
+static const struct format *const formats[] = { &format_text, &format_json, &format_perfetto };
+
+/* For times.c, whose parser is not used here. */
+void usage_error(const char *format, ...)
+{
+	g_error("%s", format);
+}
+
+static void check_harmless(struct output *text)
+{
+	for (size_t i = 0; i < text->length; i++)
+		if (g_ascii_iscntrl(text->data[i]) && text->data[i] != '\n' && text->data[i] != '\t')
+			g_error("a control character reaches the output");
+	g_assert_true(!text->length || g_utf8_validate_len(text->data, text->length, NULL));
+	g_free(text->data);
+}
 
 static void print_item(const struct format *format, struct ktrace_trace *trace,
 		       const struct ktrace_item *item)
@@ -39,24 +57,28 @@ static void print_item(const struct format *format, struct ktrace_trace *trace,
 			       ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_PROBE,
 						     item->marker->probe));
 	}
-	for (size_t i = 0; i < text.length; i++)
-		if (g_ascii_iscntrl(text.data[i]) && text.data[i] != '\n' && text.data[i] != '\t')
-			g_error("a control character reaches the output");
-	g_assert_true(!text.length || g_utf8_validate_len(text.data, text.length, NULL));
-	g_free(text.data);
+	check_harmless(&text);
 	g_free(label.data);
 }
 
 bool drain(struct ktrace_trace *trace, size_t input_size)
 {
+	const struct style style = { .time = input_size % (TIME_DELTA + 1) };
+	struct output frame = { 0 };
 	struct ktrace_item item;
 	size_t events = 0;
 
-	while (trace && ktrace_trace_next(trace, &item) > 0) {
-		print_item(&format_text, trace, &item);
-		print_item(&format_json, trace, &item);
+	if (!trace)
+		return false;
+	format_text.start(&frame, trace, &style);
+	format_perfetto.start(&frame, trace, &style);
+	while (ktrace_trace_next(trace, &item) > 0) {
+		for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+			print_item(formats[i], trace, &item);
 		events += item.type == KTRACE_ITEM_EVENT;
 	}
+	format_perfetto.finish(&frame);
+	check_harmless(&frame);
 	g_assert_cmpuint(events, <=, input_size);
 	ktrace_trace_close(trace);
 	return events;

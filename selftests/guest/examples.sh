@@ -30,7 +30,7 @@ run_example() {
 
 	# make's targets are the tests themselves.
 	[[ $command != make\ * ]] || return 0
-	command=${command/ktracectl read --follow/timeout --preserve-status -s INT 5 &}
+	command=${command/ktracectl read --follow/timeout --preserve-status -s INT 3 &}
 	echo "\$ $1" | tee -a "$KTRACE_OUT/transcript"
 	# In this shell, where it may change the folder or set a variable.
 	eval "$command" < /dev/null > /tmp/example.out 2>&1 || status=$?

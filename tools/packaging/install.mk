@@ -11,6 +11,7 @@ LIBEXECDIR ?= $(PREFIX)/libexec
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2> /dev/null || uname -r)
+KO = $(TOP)/ktrace.ko
 MODULE = /lib/modules/$(RELEASE)/updates/ktrace.ko
 
 # Each word is SOURCE:DESTINATION.
@@ -44,7 +45,7 @@ LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
 install: install-tools install-services
 	$(say) INSTALL $(DESTDIR)$(MODULE)
-	$(call copy,644,$(TOP)/ktrace.ko:$(MODULE))
+	$(call copy,644,$(KO):$(MODULE))
 	$(if $(LIVE),$(Q)depmod $(RELEASE))
 	$(if $(LIVE),@echo "To record from now on and at each boot: systemctl enable --now ktrace")
 

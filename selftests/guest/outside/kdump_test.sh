@@ -112,4 +112,23 @@ test_recovered_folder_reads_the_same() {
 	babeltrace_agrees trace
 }
 
+test_hook_puts_the_trace_beside_each_dump_once() {
+	local hook=$KTRACE_TOP/tools/packaging/recover-crashes.sh sum
+
+	mkdir -p crash/{1,2,empty} elsewhere
+	cp "$dumps/vmcore.flattened" crash/1/dump.1
+	echo 'not a dump' | tee crash/2/dump.2 > elsewhere/dump.3
+	ln -s ../elsewhere crash/link
+	mkdir crash/1/ktrace.part
+	touch crash/1/ktrace.part/cut_off
+	sum=$(cksum < crash/1/dump.1)
+	! "$hook" crash 2> errors || fail "the bad dump was no failure"
+	matches "$(< errors)" '^[^ ]*/crash/2: ktracectl: '
+	same "$(echo crash/{1,2,empty}/* elsewhere/*)" "$(echo crash/1/{dump.1,ktrace{,.log,.txt}} \
+		crash/2/{dump.2,ktrace.log} 'crash/empty/*' elsewhere/dump.3)"
+	same "$(cksum < crash/1/dump.1)" "$sum"
+	ktracectl recover crash/1 --last 1000 | cmp - crash/1/ktrace.txt
+	same "$("$hook" crash 2>&1)" ""
+}
+
 run_tests

@@ -188,6 +188,9 @@ TEST_F(text, text_and_folded_keep_their_lines)
 		EXPECT_LINES(2, out);
 		EXPECT_EQ(3, occurrences(out, ";")) TH_LOG("%s", out);
 		EXPECT_EQ(2, occurrences(out, " 1\n"));
+		ASSERT_EQ(0, shell("$KTRACECTL show t --summary"));
+		/* Totals 5, probes 4, buffers 3, tasks 3 and the stack 4. */
+		EXPECT_LINES(19, out);
 	}
 }
 
@@ -216,6 +219,11 @@ TEST_F(text, jq_gets_the_text_back)
 		ASSERT_EQ(0, shell("jq -j '.. | strings | ., \"|\"' json")) TH_LOG("%s", err);
 		/* Events 8 and 2, gap 1, freeze 3, panic 1, log 1 and backtrace 2. */
 		EXPECT_EQ(18, occurrences(out, wanted)) TH_LOG("%s", out);
+		ASSERT_EQ(0, shell("$KTRACECTL show t --format perfetto | tee json"));
+		EXPECT_LINES(12, out);
+		ASSERT_EQ(0, shell("jq -j '.. | strings | ., \"|\"' json")) TH_LOG("%s", err);
+		/* And the machine 2 and the track 1. */
+		EXPECT_EQ(21, occurrences(out, wanted)) TH_LOG("%s", out);
 	}
 }
 

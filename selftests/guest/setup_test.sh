@@ -1,0 +1,129 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Configuration files, the presets, and what helps a person at the machine.
+
+# shellcheck source=selftests/guest/examples.sh
+. "$KTRACE_TOP/selftests/guest/examples.sh"
+need_guest
+
+packaging=$KTRACE_TOP/tools/packaging
+
+test_bad_lines_are_reported_and_the_rest_load() {
+	mkdir conf
+	printf '%b\r\n' '\xef\xbb\xbfmem_lseek --name early --buffer late' no_such_function \
+		"vfs_fsync_range $(printf '+0(%%di):u64[64] %.0s' {1..32})" \
+		'vfs_fsync_range nothing' 'vfs_fsync_range --name last' > conf/a.conf
+	printf '%b\n' 'buffer create odd --size 3X' 'buffer create default' '' \
+		' buffer\tcreate  late --size 64k # for a.conf' > conf/b.conf
+	echo 'mem_lseek --name stray' | tee conf/c.conf.dpkg-old > conf/.#d.conf
+	refused 1 'added 2 probes' ktracectl setup conf missing
+	same "$(grep -Eo '[ab].conf:[0-9]+|open missing' <<< "$message" | sort | xargs)" \
+		"a.conf:2 a.conf:3 a.conf:4 b.conf:1 b.conf:2 open missing"
+	same "$(ktracectl probe list | awk '/ armed / { print $1 }' | xargs)" "early last"
+}
+
+# offered LINE
+offered() {
+	cur=${1##* }
+	read -ra words <<< "$1"
+	cword=$((${#words[@]} - 1)) prev=${words[-2]} split=false
+	_ktracectl
+	echo "${COMPREPLY[*]}"
+}
+
+# Without bash-completion's own functions, which take seconds to load here.
+test_completion_knows_symbols_and_probes() {
+	# shellcheck disable=SC2317
+	_init_completion() { :; }
+	# shellcheck disable=SC2317
+	__ltrim_colon_completions() { :; }
+	# shellcheck source=/dev/null
+	. "$packaging/completion.sh"
+	same "$(offered 'ktracectl probe del ea')" early
+	same "$(offered 'ktracectl read --buffer la')" late
+	same "$(offered 'ktracectl probe add tracepoint:sched_process_for')" \
+		tracepoint:sched_process_fork
+}
+
+run_out_of_memory() {
+	mkdir cgroup
+	mount -t cgroup2 none cgroup
+	echo +memory > cgroup/cgroup.subtree_control
+	mkdir cgroup/small
+	echo 4M > cgroup/small/memory.max
+	sh -c 'echo $$ > cgroup/small/cgroup.procs; exec dd if=/dev/zero of=/dev/null bs=64M count=1' || :
+	rmdir cgroup/small
+	umount cgroup
+}
+
+write_to_a_disk() {
+	busybox insmod "$(find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name 'loop.ko*')"
+	truncate -s 1M /run/disk
+	losetup /dev/loop0 /run/disk
+	dd if=/dev/zero of=/dev/loop0 bs=4K seek=3 count=1 oflag=direct
+	losetup -d /dev/loop0
+}
+
+test_presets_see_what_they_are_for() {
+	[[ $KTRACE_KERNEL != *-debug ]] || skip_case "this kernel has no loop device or cgroups"
+	ktracectl setup "$packaging/presets"
+	(exec /bin/sh -c '< /no/such/file; exit 3') || :
+	write_to_a_disk
+	run_out_of_memory
+	ktracectl read > events
+	ktracectl probe clear
+	while read -r line; do
+		grep -Eq " $line" events || fail "no event is like: $line"
+	done <<- 'EOF'
+		fork child=[1-9]
+		exec path="/bin/sh"$
+		signal sig=9 to=[0-9]+ to_comm="dd"$
+		exit code=768$
+		open path="/no/such/file" flags=0x[0-9a-f]+ fd=-2 duration_ns=
+		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096$
+		block_done rq=0x[0-9a-f]+ error=0 bytes=4096$
+		oom order=0 gfp=0x[0-9a-f]+ memcg=0xff
+		oom_kill victim=[0-9]+ victim_comm="dd"$
+	EOF
+}
+
+# findings COMMAND...: the checks of a doctor that are not well.
+findings() {
+	"$@" ktracectl doctor --format json > found || :
+	same "$(grep -v '"ok"' found | grep -v '"remedy":"[a-z]')" ""
+	sed -n 's/^{"check":"\([a-z]*\)","result":"\(warn\|fail\)".*/\1:\2/p' found | xargs
+}
+
+test_doctor_names_each_fault() {
+	local all
+
+	ktracectl stop --buffer late
+	echo 2 > /proc/sys/kernel/kptr_restrict
+	all=$(findings unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf &&
+		mount -t tmpfs none /sys/module/ktrace && echo 0.1 > /sys/module/ktrace/version &&
+		exec "$@"' sh)
+	echo 0 > /proc/sys/kernel/kptr_restrict
+	matches "$all" '^module:warn (options:[a-z]+ )*switches:fail btf:warn kdump:fail .*recording:warn$'
+	grep -q 'version 0.1 is loaded' found
+	grep -q 'buffer late is stopped' found
+	matches "$(findings unshare -r)" '^privileges:fail'
+}
+
+test_record_counts_on_a_terminal() {
+	mkdir -p /dev/pts
+	mountpoint -q /dev/pts || mount -t devpts devpts /dev/pts
+	ktracectl probe add "${NUMBERED[@]}" --name "$name" --buffer default
+	TERM=xterm script -qec 'ktracectl record -o trace -- sh -c "numbered 1 50; sleep 1"' \
+		/dev/null < /dev/null > shown
+	matches "$(< shown)" $'[1-9][0-9]* events, 0 lost\e\\[K\r.*\e\\[Kktracectl: saved'
+	matches "$(ktracectl show trace --summary --probe "$name")" "$name +100 +100 +100 +0 +0"
+}
+
+test_readme_examples() {
+	# shellcheck disable=SC2317
+	sudo() { "$@"; }
+	run_examples README.md 'Look around'
+}
+
+run_tests
