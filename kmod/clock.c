@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/ktime.h>
+#include <linux/suspend.h>
 
 #include "clock.h"
+#include "ktrace.h"
 
 #define ANCHORS_PER_MS		4	/* an anchor lasts 250 us */
 #define READINGS_PER_MS		500	/* and its reading may take 2 us */
@@ -41,4 +43,27 @@ u64 clock_renew(struct clock_anchor *anchor)
 	anchor->scale = scale_for(khz);
 	anchor->span = khz / ANCHORS_PER_MS;
 	return now;
+}
+
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	mutex_lock(&ktrace_lock);
+	WRITE_ONCE(ktrace_suspending, event == PM_SUSPEND_PREPARE ||
+		   event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE);
+	clock_check();
+	mutex_unlock(&ktrace_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+int clock_init(void)
+{
+	clock_check();
+	return register_pm_notifier(&power_notifier);
+}
+
+void clock_exit(void)
+{
+	unregister_pm_notifier(&power_notifier);
 }

@@ -22,6 +22,8 @@ extern u64 ktrace_clock_scale;
 /* From before the machine is suspended until after. There is no scale meanwhile. */
 extern bool ktrace_suspending;
 
+int clock_init(void);
+void clock_exit(void);
 void clock_check(void);
 u64 clock_renew(struct clock_anchor *anchor);
 

@@ -78,6 +78,7 @@ static const struct {
 } parts[] = {
 	{ catalog_init, catalog_exit },
 	{ buffers_init, buffers_exit },
+	{ clock_init, clock_exit },
 	{ orc_init, orc_exit },
 	{ hits_init, hits_exit },
 	{ texts_init, texts_exit },
@@ -103,7 +104,6 @@ static int __init ktrace_init(void)
 		if (err)
 			goto tear_down;
 	}
-	clock_check();
 	err = create_default_buffer() ?: ktrace_netlink_init();
 	if (err)
 		goto tear_down;

@@ -134,7 +134,12 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 
 # Guests
 
-programs: tools $(GUEST_PROGRAMS)
+programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress
+
+$(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(BUILD)/tools/libktrace.a
+	$(say) CC stress
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(filter-out -M%,$(TEST_FLAGS)) -o $@ $(filter %.c %.a,$^) $(KT_LDLIBS)
 
 $(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
 	$(say) CC $<

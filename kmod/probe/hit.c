@@ -10,7 +10,6 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 #include <linux/ktime.h>
-#include <linux/suspend.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -422,18 +421,6 @@ static void free_scratch(void)
 			kfree(per_cpu(scratch[depth], cpu));
 }
 
-static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
-{
-	mutex_lock(&ktrace_lock);
-	WRITE_ONCE(ktrace_suspending, event == PM_SUSPEND_PREPARE ||
-		   event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE);
-	clock_check();
-	mutex_unlock(&ktrace_lock);
-	return NOTIFY_DONE;
-}
-
-static struct notifier_block power_notifier = { .notifier_call = on_power_event };
-
 int hits_init(void)
 {
 	int state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "ktrace/hit:prepare",
@@ -445,13 +432,11 @@ int hits_init(void)
 	}
 	hotplug_state = state;
 	stack_graph_trampoline = judge_symbol_address("return_to_handler");
-	register_pm_notifier(&power_notifier);
 	return 0;
 }
 
 void hits_exit(void)
 {
-	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 	free_scratch();
 }

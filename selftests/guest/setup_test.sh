@@ -24,6 +24,7 @@ test_bad_lines_are_reported_and_the_rest_load() {
 }
 
 # offered LINE
+# shellcheck disable=SC2034
 offered() {
 	cur=${1##* }
 	read -ra words <<< "$1"
@@ -67,7 +68,7 @@ write_to_a_disk() {
 
 test_presets_see_what_they_are_for() {
 	[[ $KTRACE_KERNEL != *-debug ]] || skip_case "this kernel has no loop device or cgroups"
-	ktracectl setup "$packaging/presets"
+	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 10 probes"
 	(exec /bin/sh -c '< /no/such/file; exit 3') || :
 	write_to_a_disk
 	run_out_of_memory

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Everything at once; see stress.c. This is the short run, unless ../stress/run.sh
+# Everything at once; see ../stress/main.c. This is the short run, unless ../stress/run.sh
 # gives it SECONDS and SEED.
 
 # shellcheck source=selftests/guest/lib.sh

@@ -11,6 +11,7 @@
 #include "listing.h"
 
 #define MODULE		"/sys/module/ktrace"
+#define ENABLED		"/etc/systemd/system/multi-user.target.wants/"
 #define RESTART		"systemctl restart ktrace"
 
 #define ok(check, ...)		report(check, HEALTH_OK, NULL, __VA_ARGS__)
@@ -85,14 +86,16 @@ static void check_lockdown(void)
 {
 	const char *level = text_of("/sys/kernel/security/lockdown");
 	bool integrity = strstr(level, "[integrity]");
+	bool confidentiality = strstr(level, "[confidentiality]");
 	const char *sign = "sign it with a key that the kernel trusts; for DKMS's, 'mokutil --import /var/lib/dkms/mok.pub' and reboot";
 
-	if (strstr(level, "[confidentiality]"))
+	if (confidentiality)
 		bad("lockdown", "boot with lockdown=integrity", "confidentiality forbids all probes");
 	else
 		ok("lockdown", "%s", integrity ? "integrity" : "none");
 
-	if (!integrity && !is("/sys/module/module/parameters/sig_enforce", "Y"))
+	if (!integrity && !confidentiality &&
+	    !is("/sys/module/module/parameters/sig_enforce", "Y"))
 		ok("signing", "the kernel takes unsigned modules");
 	else if (!exists(MODULE))
 		warn("signing", sign, "the kernel takes only signed modules");
@@ -191,6 +194,18 @@ static void check_kdump(void)
 		warn("kdump", "sysctl kernel.panic_on_oops=1", "an oops makes no dump");
 }
 
+static void check_services(void)
+{
+	const char *remedy = "install ktrace, then 'systemctl enable ktrace ktrace-recover'";
+
+	if (!exists(ENABLED "ktrace.service"))
+		warn("services", remedy, "the next boot will not load the module");
+	else if (!exists(ENABLED "ktrace-recover.service"))
+		warn("services", remedy, "nothing will put the trace beside the dump");
+	else
+		ok("services", "both start at boot");
+}
+
 static void check_recording(const struct ktrace_inventory *inventory)
 {
 	const struct ktrace_buffer_entry *buffer;
@@ -237,6 +252,7 @@ void run_checks(void)
 	check_switches();
 	check_btf();
 	check_kdump();
+	check_services();
 	if (privileged && exists(MODULE))
 		ask_module();
 }

@@ -97,12 +97,13 @@ static void perfetto_start(struct output *out, struct ktrace_trace *trace,
 			   const struct style *style)
 {
 	const struct ktrace_catalog *catalog = ktrace_inventory_header(ktrace_trace_inventory(trace));
-	g_autofree char *name = g_strdup_printf("%s, Linux %s", catalog->hostname, catalog->release);
+	char *name = g_strdup_printf("%s, Linux %s", catalog->hostname, catalog->release);
 
 	tracks = g_hash_table_new_full(NULL, NULL, NULL, free_track);
 	put_number_member(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"pid\":", MACHINE);
 	put_string_member(out, ",\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":", name);
 	put(out, "}}");
+	g_free(name);
 }
 
 static void perfetto_label(struct output *out, const struct ktrace_probe_entry *probe)

@@ -50,7 +50,7 @@ static int visit_lines(FILE *file, const char *path, line_fn *visit, void *conte
 	return ferror(file) ? fail("cannot read %s: %s", path, g_strerror(errno)) : status;
 }
 
-int for_each_line(const char *path, line_fn *visit, void *context)
+int read_lines(const char *path, line_fn *visit, void *context)
 {
 	FILE *file;
 	int status;

@@ -7,7 +7,7 @@
 typedef int line_fn(char *line, const char *origin, void *context);
 
 /* Visit all lines but blank ones and comments, past any that fail. "-" is stdin. */
-int for_each_line(const char *path, line_fn *visit, void *context);
+int read_lines(const char *path, line_fn *visit, void *context);
 
 /* As a shell would, for g_strfreev(). Reports a failure, and returns NULL. */
 char **split_line(const char *line, const char *origin);

@@ -29,6 +29,8 @@ struct printer {
 	GArray *probes;		/* by probe_index */
 	GArray *ends;		/* with --last: where each event ends in the output */
 	GHashTable *past;	/* rings that have had an event after @until */
+	GTree *held;		/* gaps, by ring */
+	bool holding;
 };
 
 /* Before anything is consumed: a misspelt name would cost all the events. */
@@ -91,10 +93,46 @@ static void *ring_key(const struct ktrace_item *item)
 	return GSIZE_TO_POINTER((uintptr_t)item->buffer ^ (uint64_t)item->cpu << 48);
 }
 
-/* A gap has the time of its end, and reaches back to the ring's last event. */
-static bool gap_matters(const struct printer *printer, const struct ktrace_item *item)
+static void print_gap(struct printer *printer, const struct ktrace_item *item)
 {
-	return item->time >= printer->since && !g_hash_table_contains(printer->past, ring_key(item));
+	if (allows(printer->view->cpus, item->cpu) &&
+	    !g_hash_table_contains(printer->past, ring_key(item)))
+		printer->format->gap(&printer->out, item);
+}
+
+/*
+ * A gap's events were somewhere between its ring's event before and the one after.
+ * So a gap from before @since is held, until an event shows that it had ended by then.
+ */
+static void skip_early(struct printer *printer, const struct ktrace_item *item)
+{
+	struct ktrace_item *held = g_tree_lookup(printer->held, ring_key(item));
+
+	if (item->type == KTRACE_ITEM_GAP && held)
+		add_gap(&held->gap, &item->gap);
+	else if (item->type == KTRACE_ITEM_GAP)
+		g_tree_insert(printer->held, ring_key(item), g_memdup2(item, sizeof(*item)));
+	else if (held)
+		g_tree_remove(printer->held, ring_key(item));
+	printer->holding = true;
+}
+
+static gboolean print_held(void *key, void *item, void *printer)
+{
+	print_gap(printer, item);
+	return false;
+}
+
+static void release_held(struct printer *printer)
+{
+	g_tree_foreach(printer->held, print_held, printer);
+	g_tree_remove_all(printer->held);
+	printer->holding = false;
+}
+
+static int by_cpu(const void *a, const void *b, void *unused)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
 static void print_event(struct printer *printer, const struct ktrace_item *item)
@@ -106,8 +144,7 @@ static void print_event(struct printer *printer, const struct ktrace_item *item)
 		g_hash_table_add(printer->past, ring_key(item));
 		return;
 	}
-	if (item->time < printer->since || !known->wanted || !allows(view->cpus, item->cpu) ||
-	    !allows(view->tids, item->tid))
+	if (!known->wanted || !allows(view->cpus, item->cpu) || !allows(view->tids, item->tid))
 		return;
 	printer->format->event(&printer->out, printer->trace, item, &known->label);
 	if (!view->last)
@@ -150,16 +187,25 @@ static bool flush(struct output *out)
 static void print_item(struct printer *printer, const struct ktrace_item *item)
 {
 	const struct format *format = printer->format;
-	bool on_cpu = allows(printer->view->cpus, item->cpu);
 
-	if (item->type == KTRACE_ITEM_GAP && on_cpu && gap_matters(printer, item))
-		format->gap(&printer->out, item);
+	if (item->time < printer->since && item->type <= KTRACE_ITEM_GAP) {
+		skip_early(printer, item);
+		return;
+	}
+	if (printer->holding)
+		release_held(printer);
+
+	if (item->type == KTRACE_ITEM_EVENT)
+		print_event(printer, item);
+	else if (item->type == KTRACE_ITEM_GAP)
+		print_gap(printer, item);
 	else if ((item->type == KTRACE_ITEM_FREEZE || item->type == KTRACE_ITEM_PANIC) &&
 		 format->marker)
 		print_marker(printer, item);
 	else if (item->type == KTRACE_ITEM_LOG && format->log)
 		format->log(&printer->out, &item->log);
-	else if (item->type == KTRACE_ITEM_BACKTRACE && on_cpu && format->backtrace)
+	else if (item->type == KTRACE_ITEM_BACKTRACE && format->backtrace &&
+		 allows(printer->view->cpus, item->cpu))
 		format->backtrace(&printer->out, item);
 }
 
@@ -183,14 +229,12 @@ static int print_all(struct printer *printer)
 		format->start(&printer->out, printer->trace, &printer->style);
 	ok = flush(&printer->out);
 	while (ok && (ret = ktrace_trace_next(printer->trace, &item)) > 0) {
-		if (item.type == KTRACE_ITEM_EVENT)
-			print_event(printer, &item);
-		else
-			print_item(printer, &item);
+		print_item(printer, &item);
 		if (!printer->view->last &&
 		    (printer->out.length >= FLUSH_SIZE || item.type == KTRACE_ITEM_IDLE))
 			ok = pass_on(printer);
 	}
+	release_held(printer);
 	trim(printer);
 	ok = ok && pass_on(printer);
 	if (format->finish)
@@ -242,6 +286,7 @@ int view_print(const struct view *view, struct ktrace_trace *trace)
 		.probes = g_array_new(false, true, sizeof(struct known_probe)),
 		.ends = g_array_new(false, false, sizeof(size_t)),
 		.past = g_hash_table_new(NULL, NULL),
+		.held = g_tree_new_full(by_cpu, NULL, NULL, g_free),
 	};
 	int status;
 
@@ -254,6 +299,7 @@ int view_print(const struct view *view, struct ktrace_trace *trace)
 	g_array_unref(printer.probes);
 	g_array_unref(printer.ends);
 	g_hash_table_destroy(printer.past);
+	g_tree_destroy(printer.held);
 	g_free(printer.out.data);
 	return status;
 }

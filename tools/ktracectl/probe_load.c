@@ -105,7 +105,7 @@ int probe_add_line(char *line, const char *origin, void *plan)
 
 static int load(struct ktrace_plan *plan, const char *path, bool dry_run)
 {
-	int status = for_each_line(path, probe_add_line, plan);
+	int status = read_lines(path, probe_add_line, plan);
 
 	if (!status)
 		status = probe_carry_out(plan, dry_run);

@@ -55,8 +55,8 @@ void stop_on_child(void)
 
 int run_writer(struct ktrace_writer *writer, const char *path)
 {
-	struct ktrace_totals totals;
 	g_autofree char *losses = NULL;
+	struct ktrace_totals totals;
 	int ret;
 
 	while ((ret = ktrace_writer_step(writer, &totals)) > 0)

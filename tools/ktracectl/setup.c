@@ -10,6 +10,10 @@
 
 #define CONFIG_FOLDER	"/etc/ktrace"
 
+struct lines {
+	GPtrArray *buffers, *probes;
+};
+
 /* In a child, as a command exits at a mistake in its options. */
 static int run_buffer_line(const char *line, const char *origin)
 {
@@ -30,13 +34,15 @@ static int run_buffer_line(const char *line, const char *origin)
 	return status ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* Probes wait in @later, each after its origin, until all buffers exist. */
-static int take_line(char *line, const char *origin, void *later)
+/* Each line goes in the list after its origin. All files are closed before a line runs. */
+static int take_line(char *line, const char *origin, void *context)
 {
-	if (g_str_has_prefix(line, "buffer ") || g_str_has_prefix(line, "buffer\t"))
-		return run_buffer_line(line, origin);
-	g_ptr_array_add(later, g_strdup(origin));
-	g_ptr_array_add(later, g_strdup(line));
+	struct lines *lines = context;
+	bool is_buffer = g_str_has_prefix(line, "buffer ") || g_str_has_prefix(line, "buffer\t");
+	GPtrArray *list = is_buffer ? lines->buffers : lines->probes;
+
+	g_ptr_array_add(list, g_strdup(origin));
+	g_ptr_array_add(list, g_strdup(line));
 	return EXIT_SUCCESS;
 }
 
@@ -45,7 +51,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int take_folder(const char *folder, GPtrArray *later)
+static int take_folder(const char *folder, struct lines *lines)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GError) error = NULL;
@@ -62,7 +68,7 @@ static int take_folder(const char *folder, GPtrArray *later)
 		note("%s has no .conf files", folder);
 	g_ptr_array_sort(paths, compare_names);
 	for (unsigned int i = 0; i < paths->len; i++)
-		status |= for_each_line(paths->pdata[i], take_line, later);
+		status |= read_lines(paths->pdata[i], take_line, lines);
 	return status;
 }
 
@@ -88,7 +94,9 @@ static int add_probes(struct ktrace_control *control, const GPtrArray *lines)
 
 static int run_setup(int argc, char **argv)
 {
-	g_autoptr(GPtrArray) later = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(g_free);
+	struct lines lines = { buffers, probes };
 	struct ktrace_control *control;
 	int status = 0;
 
@@ -97,12 +105,14 @@ static int run_setup(int argc, char **argv)
 	if (!control)
 		return fail_library();
 	if (optind == argc)
-		status = take_folder(CONFIG_FOLDER, later);
+		status = take_folder(CONFIG_FOLDER, &lines);
 	for (char **path = argv + optind; *path; path++)
 		status |= g_file_test(*path, G_FILE_TEST_IS_DIR) ?
-			  take_folder(*path, later) : for_each_line(*path, take_line, later);
-	if (later->len)
-		status |= add_probes(control, later);
+			  take_folder(*path, &lines) : read_lines(*path, take_line, &lines);
+	for (unsigned int i = 0; i < buffers->len; i += 2)
+		status |= run_buffer_line(buffers->pdata[i + 1], buffers->pdata[i]);
+	if (probes->len)
+		status |= add_probes(control, probes);
 	ktrace_control_close(control);
 	return status;
 }

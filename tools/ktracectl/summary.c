@@ -39,7 +39,8 @@ static const struct tally *top(const GPtrArray *list, unsigned int index)
 	return tally && tally->events ? tally : NULL;
 }
 
-static void print_time(const struct summary *summary, const char *title, uint64_t time)
+static void print_time(const struct summary *summary, const char *title, uint64_t time,
+		       const char *buffer)
 {
 	struct output out = { 0 };
 
@@ -47,14 +48,14 @@ static void print_time(const struct summary *summary, const char *title, uint64_
 		put_date(&out, time, ktrace_inventory_header(summary->inventory));
 	else
 		put_seconds(&out, time, 0);
-	printf("%-8s%.*s\n", title, (int)out.length, out.data);
+	printf("%-8s%.*s%s%s\n", title, (int)out.length, out.data, *buffer ? ", buffer " : "", buffer);
 	g_free(out.data);
 }
 
 static void print_totals(const struct summary *summary)
 {
-	const struct ktrace_catalog *catalog = ktrace_inventory_header(summary->inventory);
 	g_autofree char *span = duration_text(summary->last - summary->first);
+	const struct ktrace_catalog *catalog = ktrace_inventory_header(summary->inventory);
 	json_object *object;
 
 	if (summary->style->json) {
@@ -70,16 +71,34 @@ static void print_totals(const struct summary *summary)
 	printf("kernel  %s\n", escaped(catalog->release));
 	printf("events  %" PRIu64 " in %s\n", summary->events, span);
 	if (summary->events) {
-		print_time(summary, "first", summary->first);
-		print_time(summary, "last", summary->last);
+		print_time(summary, "first", summary->first, "");
+		print_time(summary, "last", summary->last, "");
 	}
 	if (catalog->panic.cause)
-		print_time(summary, "panic", catalog->panic.time);
+		print_time(summary, "panic", catalog->panic.time, "");
 }
 
 static bool shows_buffer(const struct summary *summary, const struct ktrace_buffer_entry *buffer)
 {
 	return !summary->style->buffer || (buffer && !strcmp(summary->style->buffer, buffer->name));
+}
+
+static void print_freezes(const struct summary *summary)
+{
+	const struct ktrace_buffer_entry *buffer;
+	json_object *object;
+
+	ktrace_for_each_entry(buffer, summary->inventory, KTRACE_ENTRY_BUFFER) {
+		if (!(buffer->state & KTRACE_BUFFER_FROZEN) || !shows_buffer(summary, buffer))
+			continue;
+		if (!summary->style->json) {
+			print_time(summary, "frozen", buffer->frozen.time, escaped(buffer->name));
+			continue;
+		}
+		object = new_line("frozen", "buffer", buffer->name);
+		json_put_number(object, "ts", buffer->frozen.time);
+		json_print(object);
+	}
 }
 
 static void print_probes(const struct summary *summary, struct table *table)
@@ -106,6 +125,18 @@ static void print_probes(const struct summary *summary, struct table *table)
 	}
 }
 
+/* A folder may lack the rings of some of its buffers, whose losses are then unknown. */
+static bool has_events(const struct summary *summary, const struct ktrace_buffer_entry *buffer)
+{
+	for (unsigned int i = 0; i < summary->probes->len; i++) {
+		const struct tally *tally = summary->probes->pdata[i];
+
+		if (tally->events && tally->probe->buffer == buffer->entry.id)
+			return true;
+	}
+	return false;
+}
+
 static void print_losses(const struct summary *summary, struct table *table)
 {
 	const struct ktrace_buffer_entry *buffer;
@@ -115,9 +146,10 @@ static void print_losses(const struct summary *summary, struct table *table)
 		const struct ktrace_gap *lost;
 		json_object *object;
 
-		if (!shows_buffer(summary, buffer))
+		lost = g_hash_table_lookup(summary->losses, buffer->name);
+		if (!lost && !has_events(summary, buffer))
 			continue;
-		lost = g_hash_table_lookup(summary->losses, buffer->name) ?: &nothing;
+		lost = lost ?: &nothing;
 		if (table) {
 			table_row(table, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64,
 				  escaped(buffer->name), lost->overwritten, lost->discarded,
@@ -242,6 +274,7 @@ void summary_print(const struct summary *summary)
 	const struct tally *tally;
 
 	print_totals(summary);
+	print_freezes(summary);
 	print_section(summary, "PROBE\t>EVENTS\t>HITS\t>RECORDED\t>FILTERED\t>DROPPED", print_probes);
 	print_section(summary, "BUFFER\t>OVERWRITTEN\t>DISCARDED\t>DAMAGED", print_losses);
 	if (summary->events)

@@ -25,8 +25,8 @@ bool terminal_has_colour(void)
 
 void progress(const char *format, ...)
 {
-	int64_t now = g_get_monotonic_time();
 	g_autofree char *text = NULL;
+	int64_t now = g_get_monotonic_time();
 	va_list args;
 
 	if (now < next_redraw)

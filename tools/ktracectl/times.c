@@ -45,26 +45,32 @@ static bool scan_span(const char *text, int64_t *time)
 	return false;
 }
 
+/* The pattern's group @index, if it matched anything. */
+static const char *group_or(char **groups, unsigned int index, const char *otherwise)
+{
+	return index < g_strv_length(groups) && *groups[index] ? groups[index] : otherwise;
+}
+
 static bool scan_date(const char *text, int64_t *time)
 {
-	g_autofree char *upper = g_ascii_strup(text, -1), *iso = NULL;
 	g_autoptr(GTimeZone) local = g_time_zone_new_local();
 	g_autoptr(GDateTime) date = NULL;
-	g_auto(GStrv) found = NULL;
-	const char *parts[] = { "", "", "00:00", ":00", ".", "" };
+	char *upper, *iso, **groups;
+	int64_t fraction;
 
 	if (!g_str_is_ascii(text))
 		return false;
-	found = g_regex_split_simple(DATE_PATTERN, upper, 0, 0);
-	if (!found[0] || !found[1])
-		return false;
-	for (size_t i = 1; i < G_N_ELEMENTS(parts) && found[i]; i++)
-		if (*found[i])
-			parts[i] = found[i];
-	iso = g_strconcat(parts[1], "T", parts[2], parts[3], parts[5], NULL);
+	upper = g_ascii_strup(text, -1);
+	groups = g_regex_split_simple(DATE_PATTERN, upper, 0, 0);
+	iso = g_strconcat(group_or(groups, 1, ""), "T", group_or(groups, 2, "00:00"),
+			  group_or(groups, 3, ":00"), group_or(groups, 5, ""), NULL);
 	date = g_date_time_new_from_iso8601(iso, local);
+	fraction = fraction_of(NSEC_PER_SEC, group_or(groups, 4, ".") + 1);
+	g_free(iso);
+	g_strfreev(groups);
+	g_free(upper);
 	return date && !__builtin_mul_overflow(g_date_time_to_unix(date), NSEC_PER_SEC, time) &&
-	       !__builtin_add_overflow(*time, fraction_of(NSEC_PER_SEC, parts[4] + 1), time);
+	       !__builtin_add_overflow(*time, fraction, time);
 }
 
 struct moment parse_moment(const char *option, const char *text)

@@ -8,7 +8,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 LIBEXECDIR ?= $(PREFIX)/libexec
-UNITDIR ?= $(PREFIX)/lib/systemd/system
+# systemd looks under no other prefix.
+UNITDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),$(PREFIX)/lib,/etc)/systemd/system
 
 RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2> /dev/null || uname -r)
 KO = $(TOP)/ktrace.ko
@@ -66,7 +67,7 @@ OUR_FOLDERS := $(INCLUDEDIR)/ktrace $(INCLUDEDIR)/libktrace $(DATADIR)/doc/ktrac
 
 uninstall:
 	$(Q)rm -f $(call staged,$(call destinations,$(PROGRAMS) $(DATA) $(HOOK) $(UNITS)) \
-		$(LINKS) $(MODULE))
+		$(LINKS)) "$(DESTDIR)"/lib/modules/*/updates/ktrace.ko
 	$(Q)for folder in $(call staged,$(OUR_FOLDERS)); do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \
 	done
@@ -80,7 +81,7 @@ $(O)/ktracectl.8: $(TOP)/Documentation/ktracectl.rst
 
 # Each time, as PREFIX may differ.
 $(O)/%: packaging/%.in FORCE
-	@mkdir -p $(@D)
+	@mkdir -p $(@D) && rm -f $@
 	$(Q)sed $(foreach name,VERSION BINDIR LIBDIR INCLUDEDIR LIBEXECDIR, \
 		-e 's|@$(name)@|$($(name))|g') $< > $@
 

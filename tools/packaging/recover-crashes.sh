@@ -17,35 +17,37 @@ crashes=${1:-/var/crash} ktracectl=${KTRACECTL:-ktracectl} status=0
 last_events=1000
 spare_kib=$((256 << 10))
 
-# Unpacking takes about the dump's room again, and must not fill the disk.
-has_room() {
-	local used free
+# Unpacking and the trace must not fill the disk, so a file may take half of its room.
+limit_files() {
+	local free
 
-	read -r used _ < <(du -sk .) && free=$(df -k --output=avail . | tail -n 1) &&
-		((free > used + spare_kib))
+	free=$(df -k --output=avail . | tail -n 1)
+	trap '' XFSZ
+	((free > spare_kib)) && ulimit -f $(((free - spare_kib) / 2))
 }
 
-# In a crash's folder. The log gets its name last, so that a run that was cut off is repeated.
-recover() {
-	local status=0
-
-	if ! has_room; then
-		echo "$PWD: the disk has too little room to recover the trace" >&2
-		return 1
-	fi
-	rm -rf ktrace.part
+save() {
+	limit_files || { echo "No space left on device" >&2; return 1; }
 	if [ ! -e ktrace ]; then
-		TMPDIR=. "$ktracectl" recover . -o ktrace.part && mv ktrace.part ktrace
-	fi 2> ktrace.log.part
-	if [ -e ktrace ] &&
-	   "$ktracectl" show ktrace --last $last_events > ktrace.txt 2>> ktrace.log.part; then
+		TMPDIR=. "$ktracectl" recover . -o ktrace.part && mv ktrace.part ktrace || return
+	fi
+	"$ktracectl" show ktrace --last $last_events > ktrace.txt
+}
+
+# In a crash's folder. The log is written last, so that a run that was cut off is repeated.
+recover() {
+	local log status=0
+
+	rm -rf ktrace.part
+	if log=$(save 2>&1); then
 		echo "Recovered the trace of a crash into $PWD/ktrace"
 	else
-		echo "$PWD: $(tail -n 1 ktrace.log.part)" >&2
+		echo "$PWD: $log" >&2
 		rm -rf ktrace.part ktrace.txt
+		[[ $log != *@(No space left|File too large)* ]] || return
 		status=1
 	fi
-	sync -f . && mv ktrace.log.part ktrace.log && return $status
+	sync -f . && echo "$log" > ktrace.log && return $status
 }
 
 # Anyone may be able to make a folder or a link here, so look only after entering.
@@ -53,9 +55,11 @@ recover() {
 cd -P "$crashes" || exit
 for folder in "$PWD"/*/; do
 	(
-		cd -P "$folder" 2> /dev/null && [ "$PWD/" = "$folder" ] && [ -O . ] || exit 0
+		cd -P "$folder" 2> /dev/null && [ "$PWD/" = "$folder" ] || exit 0
 		dumps=({dump,vmcore}*)
-		[ ${#dumps[@]} = 0 ] || [ -e ktrace.log ] || recover
+		[ ${#dumps[@]} != 0 ] && [ ! -e ktrace.log ] || exit 0
+		[ -O . ] || { echo "$PWD: skipped, as it is another user's" >&2; exit 0; }
+		recover
 	) || status=1
 done
 exit $status

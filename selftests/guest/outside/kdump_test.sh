@@ -119,13 +119,20 @@ test_hook_puts_the_trace_beside_each_dump_once() {
 	cp "$dumps/vmcore.flattened" crash/1/dump.1
 	echo 'not a dump' | tee crash/2/dump.2 > elsewhere/dump.3
 	ln -s ../elsewhere crash/link
-	mkdir crash/1/ktrace.part
+	echo 'half a dump' > crash/1/dump-incomplete
+	mkdir crash/1/ktrace.part bin
 	touch crash/1/ktrace.part/cut_off
 	sum=$(cksum < crash/1/dump.1)
+	# A disk with 1 MiB beyond what must stay free.
+	printf '#!/bin/sh\necho 263168\n' | install /dev/stdin bin/df
+	PATH=$PWD/bin:$PATH "$hook" crash 2> errors && fail "a full disk was no failure"
+	matches "$(< errors)" 'crash/1: .*File too large'
+	rm crash/2/ktrace.log
+
 	! "$hook" crash 2> errors || fail "the bad dump was no failure"
 	matches "$(< errors)" '^[^ ]*/crash/2: ktracectl: '
-	same "$(echo crash/{1,2,empty}/* elsewhere/*)" "$(echo crash/1/{dump.1,ktrace{,.log,.txt}} \
-		crash/2/{dump.2,ktrace.log} 'crash/empty/*' elsewhere/dump.3)"
+	same "$(echo crash/{1,2,empty}/* elsewhere/*)" "$(echo crash/1/{dump-incomplete,dump.1} \
+		crash/1/ktrace{,.log,.txt} crash/2/{dump.2,ktrace.log} 'crash/empty/*' elsewhere/dump.3)"
 	same "$(cksum < crash/1/dump.1)" "$sum"
 	ktracectl recover crash/1 --last 1000 | cmp - crash/1/ktrace.txt
 	same "$("$hook" crash 2>&1)" ""

@@ -189,8 +189,8 @@ TEST_F(text, text_and_folded_keep_their_lines)
 		EXPECT_EQ(3, occurrences(out, ";")) TH_LOG("%s", out);
 		EXPECT_EQ(2, occurrences(out, " 1\n"));
 		ASSERT_EQ(0, shell("$KTRACECTL show t --summary"));
-		/* Totals 5, probes 4, buffers 3, tasks 3 and the stack 4. */
-		EXPECT_LINES(19, out);
+		/* Totals 6, probes 4, buffers 3, tasks 3 and the stack 4. */
+		EXPECT_LINES(20, out);
 	}
 }
 

@@ -119,6 +119,15 @@ TEST_F(view, a_gap_is_shown_if_it_reaches_into_the_time)
 	EXPECT_OUT("20000 ", SHOW "--since 20000" NUMBERS);
 }
 
+TEST_F(view, discards_after_the_last_event_may_be_of_any_later_time)
+{
+	write_seconds(&self->rig, 3);
+	self->rig.image->discarded += 5;
+	finish(self, 100 * SECOND);
+	EXPECT_OUT("gap panic ", SHOW "--since -2s" NUMBERS);
+	EXPECT_OUT("1 panic ", SHOW "--until 1" NUMBERS);
+}
+
 TEST_F(view, styles_of_time)
 {
 	write_number(&self->rig, 1, SECOND);
@@ -163,8 +172,8 @@ TEST_F(view, summary_as_text)
 
 /* jq adds the same events up by itself. */
 #define SUMS_AGREE(options) \
-	SHOW options " --format json > all && " SHOW options " --summary --format json | " \
-	"jq -s --slurpfile all all '" \
+	SHOW options " --format json > events && " SHOW options " --summary --format json | " \
+	"jq -s --slurpfile all events '" \
 	"($all | map(select(.probe))) as $events | ($events | map(.duration_ns // empty)) as $times |" \
 	"def of(t): map(select(.type == t));" \
 	"of(\"summary\")[0].events == ($events | length) and " \
@@ -188,6 +197,12 @@ TEST_F(view, summary_agrees_with_the_events)
 	EXPECT_OUT("true\n", SUMS_AGREE("--tid 3 --tid 4 --until -100"));
 }
 
+/* Each with the name of its track. */
+#define ENTRIES \
+	" | jq -c '.traceEvents | INDEX(.[] | select(.name == \"thread_name\"); .tid) as $tracks |" \
+	".[] | select(.ph != \"M\") | " \
+	"[.ph, .name, .ts, .dur, .args.values, $tracks[\"\\(.tid)\"].args.name]'"
+
 TEST_F(view, perfetto_has_tracks_slices_and_marks)
 {
 	write_number(&self->rig, 1, 1001);
@@ -197,13 +212,9 @@ TEST_F(view, perfetto_has_tracks_slices_and_marks)
 	EXPECT_OUT("[\"i\",\"numbered\",1.001,null,{\"n\":1},\"first\"]\n"
 		   "[\"X\",\"back\",6.5,2.5,{\"n\":\"0xff\"},\"task\"]\n"
 		   "[\"i\",\"gap\",9,null,null,\"ktrace\"]\n"
-		   "[\"i\",\"panic\",20,null,null,\"ktrace\"]\n",
-		   SHOW "--format perfetto | jq -c '.traceEvents | "
-		   "INDEX(.[] | select(.name == \"thread_name\"); .tid) as $tracks | .[] | "
-		   "select(.ph != \"M\") | "
-		   "[.ph, .name, .ts, .dur, .args.values, $tracks[\"\\(.tid)\"].args.name]'");
-	EXPECT_OUT("back gap panic ", SHOW "--format perfetto --last 1 | "
-		   "jq -j '.traceEvents[] | select(.ts) | .name, \" \"'");
+		   "[\"i\",\"panic\",20,null,null,\"ktrace\"]\n", SHOW "--format perfetto" ENTRIES);
+	EXPECT_OUT("back\ngap\npanic\n",
+		   SHOW "--format perfetto --last 1" ENTRIES " | jq -r '.[1]'");
 	EXPECT_OUT("1\n", SHOW "--format perfetto --cpu 9 | jq '[.traceEvents[].ts // empty] | length'");
 }
 
@@ -231,10 +242,10 @@ TEST_F(view, perfetto_slices_nest)
 		write_call(&self->rig, dice, &now, 4);
 	finish(self, 0);
 	/* Whether any two overlap in part: as recorded, and as written. */
+#define SPANS "map(select(.dur) | [.ts, .ts + .dur] | map(. * 1000 | round)) | "
 #define CROSS "any(.[] as $a | .[] | $a[0] < .[0] and .[0] < $a[1] and $a[1] < .[1]; .)'"
 	EXPECT_OUT("true\n", SHOW "--format json | jq -s 'map([.ts - .duration_ns, .ts]) | " CROSS);
-	EXPECT_OUT("false\n", SHOW "--format perfetto | jq '.traceEvents | "
-		   "map(select(.dur) | [.ts, .ts + .dur] | map(. * 1000 | round)) | " CROSS);
+	EXPECT_OUT("false\n", SHOW "--format perfetto | jq '.traceEvents | " SPANS CROSS);
 }
 
 TEST_F(view, only_a_terminal_gets_colour_and_padding)

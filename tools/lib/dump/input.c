@@ -52,11 +52,21 @@ static int is_dump_name(const struct dirent *entry)
 		g_str_has_prefix(entry->d_name, "vmcore")) && !strstr(entry->d_name, "dmesg");
 }
 
+/* When makedumpfile fails, kdump-tools leaves what it has beside a plain copy. */
+static int is_finished_dump_name(const struct dirent *entry)
+{
+	return is_dump_name(entry) && !strstr(entry->d_name, "-incomplete");
+}
+
 static int add_folder(struct kt_input *input, const char *folder)
 {
 	struct dirent **entries;
-	int count = scandir(folder, &entries, is_dump_name, alphasort), err = 0;
+	int count = scandir(folder, &entries, is_finished_dump_name, alphasort), err = 0;
 
+	if (!count) {
+		free(entries);
+		count = scandir(folder, &entries, is_dump_name, alphasort);
+	}
 	if (count < 0)
 		return kt_fail_errno("cannot read %s", folder);
 	for (int i = 0; i < count; i++) {

@@ -434,12 +434,14 @@ int ktrace_plan_apply(struct ktrace_plan *plan)
 
 int ktrace_plan_apply_each(struct ktrace_plan *plan)
 {
+	g_autoptr(GString) errors = g_string_new(NULL);
 	int err = ktrace_plan_check(plan);
-	g_autoptr(GString) errors = g_string_new(err ? ktrace_error() : NULL);
 	const struct wish *wish;
 
 	if (!plan->checked)
 		return err;
+	if (err)
+		add_error_line(errors);
 	for (unsigned int i = 0; i < plan->checked->len; i += wish->count) {
 		wish = ((struct item *)plan->checked->pdata[i])->wish;
 		if (!apply_items(plan, plan->checked->pdata + i, wish->count))

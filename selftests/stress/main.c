@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "../stress/lane.h"
+#include "lane.h"
 
 #define NR_LANES	2
 /* How long a slow machine may go on for all to have happened once, and then take to end. */
