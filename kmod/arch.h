@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that the module knows of the processor, beside ORC. */
+/* All that the module knows of the processor, beside unwind/, which is all of x86. */
 #ifndef KTRACE_ARCH_H
 #define KTRACE_ARCH_H
 
@@ -24,6 +24,12 @@ static inline int arch_argument_offset(unsigned int n)
 	};
 
 	return n < ARRAY_SIZE(offsets) ? offsets[n] : -1;
+}
+
+/* Where argument @n, which is in no register, is in the frame of a caller. */
+static __always_inline u64 *arch_stack_argument(const struct pt_regs *regs, unsigned int n)
+{
+	return (u64 *)regs->sp + n - ARCH_REGISTER_ARGS;
 }
 
 /* Does ftrace's light trampoline show this register as a kprobe would? */

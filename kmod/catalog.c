@@ -5,10 +5,10 @@
  */
 #include <linux/gfp.h>
 #include <linux/io.h>
+#include <linux/ktime.h>
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/sched.h>
-#include <linux/ktime.h>
 #include <linux/utsname.h>
 
 #include "catalog.h"

@@ -15,6 +15,9 @@
 #include <asm/unaligned.h>
 #endif
 
+/* The option has two names. */
+#define COMPAT_CFI	(IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
+
 #ifndef __uninitialized
 #define __uninitialized	__attribute__((__uninitialized__))
 #endif

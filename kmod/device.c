@@ -3,11 +3,11 @@
 #include <linux/capability.h>
 #include <linux/cpu.h>
 #include <linux/fs.h>
+#include <linux/ktime.h>
 #include <linux/miscdevice.h>
 #include <linux/poll.h>
 #include <linux/security.h>
 #include <linux/slab.h>
-#include <linux/ktime.h>
 #include <ktrace/device.h>
 
 #include "buffer.h"

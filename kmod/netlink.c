@@ -3,7 +3,6 @@
 #include <linux/security.h>
 #include <net/genetlink.h>
 
-#include "compat.h"
 #include "probe/probe.h"
 #include "unwind/stack.h"
 

@@ -62,7 +62,7 @@ static void on_oops_exit(void)
 		return;
 	list_for_each_entry_lockless(buffer, &ktrace_buffers, list)
 		buffer_clear_state(buffer, KTRACE_BUFFER_OOPS);
-	/* The next oops sets the flags after these were cleared. */
+	/* Pairs with on_oops_enter()'s cmpxchg(): it sets the flags after these were cleared. */
 	smp_store_release(&ktrace_oops_task, NULL);
 }
 

@@ -4,10 +4,10 @@
  * symbols of each one's text, so that a reader can name an address without
  * knowing struct module, and after another module has taken its place.
  */
+#include <linux/ktime.h>
 #include <linux/rculist.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/ktime.h>
 
 #include "compat.h"
 #include "probe/probe.h"

@@ -21,7 +21,7 @@ KT_CPPFLAGS = -D_GNU_SOURCE -I$(TOP)/uapi -I$(TOP)/tools/lib/include -iquote $(T
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)
 KT_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -pthread $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
-KT_LDLIBS = -Wl,--as-needed $(LDFLAGS) $(PACKAGE_LIBS) -lm $(LDLIBS)
+KT_LDLIBS = -Wl,--as-needed $(LDFLAGS) $(PACKAGE_LIBS) $(LDLIBS)
 
 ifeq ($(V),1)
 Q :=

@@ -5,6 +5,7 @@
  * approved before, or holds a kprobe that it never enables.
  */
 #include "arch.h"
+#include "compat.h"
 #include "probe.h"
 #include "text.h"
 
@@ -34,7 +35,7 @@ static int place_tracepoint(struct probe *probe, struct netlink_ext_ack *extack)
 	unsigned int i;
 
 	/* One handler serves every prototype. */
-	if (IS_ENABLED(CONFIG_CFI_CLANG))
+	if (COMPAT_CFI)
 		return refuse(extack, -EOPNOTSUPP, "this kernel's CFI forbids probes on tracepoints");
 	if (!mod)
 		for_each_kernel_tracepoint(match_tracepoint, probe);

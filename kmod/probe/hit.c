@@ -8,8 +8,8 @@
  * interrupted that one, and is recorded. Any other we caused ourselves.
  */
 #include <linux/cpuhotplug.h>
-#include <linux/slab.h>
 #include <linux/ktime.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -384,7 +384,7 @@ void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 
 	arch_set_caller_frame(&regs);
 	for (i = ARCH_REGISTER_ARGS - 1; i < probe->nr_args; i++)
-		peek_word(&args[i], (u64 *)regs.sp + i + 1 - ARCH_REGISTER_ARGS);
+		peek_word(&args[i], arch_stack_argument(&regs, i + 1));
 	preempt_disable_notrace();
 	hit(probe, args, &regs, 0);
 	preempt_enable_notrace();

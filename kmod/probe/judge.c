@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Find out where a probe may go, by asking kprobes and ftrace. Nothing here fires. */
+/* Ask kprobes and ftrace where a probe may go, and whether they still work. */
 #include <linux/kallsyms.h>
 #include <linux/slab.h>
 

@@ -5,9 +5,9 @@
  */
 #include <linux/ctype.h>
 #include <linux/hashtable.h>
+#include <linux/ktime.h>
 #include <linux/slab.h>
 #include <linux/stringhash.h>
-#include <linux/ktime.h>
 #include <linux/xarray.h>
 
 #include "probe.h"

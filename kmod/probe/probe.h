@@ -54,7 +54,7 @@ struct plain_test {
 struct probe {
 	/* What a hit reads. */
 	struct hlist_node site;			/* in ktrace_entry_sites */
-	unsigned long address;			/* 0 while it is not placed */
+	unsigned long address;			/* where it is, or last was, placed */
 	struct ktrace_counters *rows;
 	struct buffer *buffer;
 	struct buffer_cpu * __percpu *cpus;	/* the buffer's */

@@ -137,7 +137,7 @@ bool ring_reserve_long(struct ring *ring, u32 size, u64 now, struct ring_space *
 		position += sizeof(struct ktrace_packet);
 	local64_add(1, &ring_note(ring, position)->long_records);
 
-	/* consumed moves before old data goes; pairs with the snapshot's recheck. */
+	/* consumed moves before old data goes; pairs with the recheck in libktrace's try_copy(). */
 	smp_wmb();
 	space->position = position;
 	space->record = (void *)ring_packet(ring, position) + ring_offset(ring, position);
@@ -214,7 +214,7 @@ static bool ring_publish(struct ring *ring, u64 produced)
 			ktrace_fold(ring->packet, from, closed ? note->size : end - start);
 		if (closed)
 			ring_finish_packet(ring, note);
-		/* Pairs with the snapshot's acquire of the commit counter. */
+		/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 		smp_store_release(ring->commit, end + ring->commit_bias);
 		/*
 		 * From here on, whoever interrupts us may take or reuse the
@@ -306,7 +306,10 @@ bool ring_flushed(const struct ring *ring)
 
 	if (READ_ONCE(ring->nest))
 		return false;
-	/* A writer that has just left has moved produced, but may have yet to catch up. */
+	/*
+	 * A writer that has just left has moved produced, but may have yet to catch up.
+	 * Pairs with the barrier() before nest is cleared, in ring_commit_short() and ring_end().
+	 */
 	smp_rmb();
 	produced = READ_ONCE(ring->image->produced);
 	return !ring_offset(ring, produced) && READ_ONCE(ring->published) == produced &&
@@ -380,10 +383,10 @@ u64 ring_oldest(const struct ring *ring)
 		position = READ_ONCE(ring->image->consumed);
 		if (position >= READ_ONCE(ring->published))
 			return 0;
-		/* The header is written before published moves, */
+		/* The header is written before ring_publish() moves published, */
 		smp_rmb();
 		begin = READ_ONCE(ring_packet(ring, position)->begin);
-		/* and consumed moves before it is written again. */
+		/* and consumed moves before the smp_wmb() that precedes a new one. */
 		smp_rmb();
 	} while (READ_ONCE(ring->image->consumed) != position);
 	return begin;

@@ -156,7 +156,7 @@ static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 f
 	barrier();
 	packet->checksum ^= rol64(fold, ring->published * 8);
 	packet->events++;
-	/* Pairs with the snapshot's acquire of the commit counter. */
+	/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 	smp_store_release(ring->commit, end + ring->commit_bias);
 	WRITE_ONCE(ring->published, end);
 	barrier();

@@ -8,7 +8,7 @@
 
 #include "fake_dump.h"
 #include "fuzz.h"
-#include "trace/io.h"
+#include "io.h"
 
 #define MAX_FILE	(512 << 10)
 #define GRAIN		64

@@ -7,7 +7,7 @@
 
 #include "dump/input.h"
 #include "fuzz.h"
-#include "trace/io.h"
+#include "io.h"
 
 #define HEADER	32
 #define BLOCK	4096

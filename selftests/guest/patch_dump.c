@@ -171,7 +171,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: patch_dump DUMP orc|stacks|tables|notes NUMBER NUMBER");
 	first = strtol(argv[3], NULL, 10);
 	second = strtol(argv[4], NULL, 10);
-	symtab = kt_memory_open(&memory, argv[1]) ? NULL : kt_memory_symtab(&memory);
+	symtab = kt_memory_open(&memory, (const char *[]){ argv[1], NULL }) ?
+		 NULL : kt_memory_symtab(&memory);
 	if (!symtab)
 		errx(1, "%s", ktrace_error());
 	fd = open(argv[1], O_RDWR);

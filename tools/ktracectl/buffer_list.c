@@ -2,7 +2,6 @@
 /* Describe the buffers, for 'buffer list' and 'status'. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "listing.h"
 
@@ -75,7 +74,6 @@ static const char *freezer_name(const struct overview *overview, const struct kt
 
 static json_object *marker_json(const struct overview *overview, const struct ktrace_marker *marker)
 {
-	char *comm = g_strndup(marker->comm, sizeof(marker->comm));
 	json_object *object = json_object_new_object();
 
 	json_put_string(object, "cause", cause_name(marker));
@@ -84,8 +82,7 @@ static json_object *marker_json(const struct overview *overview, const struct kt
 	json_put_number(object, "ts", marker->time);
 	json_put_number(object, "cpu", marker->cpu);
 	json_put_number(object, "tid", marker->tid);
-	json_put_string(object, "comm", comm);
-	g_free(comm);
+	json_put_string(object, "comm", marker->comm);
 	return object;
 }
 
@@ -112,8 +109,7 @@ json_object *buffer_json(const struct overview *overview, const struct ktrace_bu
 	json_put_string(object, "freeze_on", freeze_on_name(buffer));
 	if (buffer->frozen.cause)
 		json_object_object_add(object, "frozen", marker_json(overview, &buffer->frozen));
-	json_object_object_add(object, "reader",
-			       json_object_new_boolean(!!(buffer->state & KTRACE_BUFFER_READER)));
+	json_put_bool(object, "reader", buffer->state & KTRACE_BUFFER_READER);
 	put_counts(object, totals.recorded, totals.overwritten, totals.discarded);
 	json_put_number(object, "history_ns", totals.history_ns);
 	for (i = 0; i < overview->nr_rings; i++) {
@@ -134,8 +130,7 @@ static void explain_freeze(const struct overview *overview,
 			   const struct ktrace_buffer_entry *buffer)
 {
 	const struct ktrace_marker *marker = &buffer->frozen;
-	char *comm = g_strndup(marker->comm, sizeof(marker->comm));
-	char *shown = g_strescape(comm, NULL);
+	char *shown = g_strescape(marker->comm, NULL);
 
 	printf("%s was frozen by ", buffer->name);
 	if (marker->cause == KTRACE_CAUSE_PROBE)
@@ -145,7 +140,6 @@ static void explain_freeze(const struct overview *overview,
 	printf(" at %.6f on CPU %u, in %s (%u); 'ktracectl start' resumes\n", marker->time / 1e9,
 	       marker->cpu, shown, marker->tid);
 	g_free(shown);
-	g_free(comm);
 }
 
 /* Sizes are powers of two, from 4K. */

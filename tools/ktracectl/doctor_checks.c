@@ -131,7 +131,7 @@ static void check_options(const char *release)
 	} wanted[] = {
 		{ "CONFIG_KPROBES_ON_FTRACE", "the module", HEALTH_FAIL },
 		{ "CONFIG_KRETPROBES", "return probes", HEALTH_FAIL },
-		{ "CONFIG_KALLSYMS_ALL", "tracepoints, and names in a dump", HEALTH_WARN },
+		{ "CONFIG_KALLSYMS_ALL", "backtraces in a dump", HEALTH_WARN },
 		{ "CONFIG_PROC_VMCORE", "kdump", HEALTH_FAIL },
 	};
 	g_autoptr(GHashTable) options = read_options(release);

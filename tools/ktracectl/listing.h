@@ -1,31 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the listing commands share: their options, tables and JSON lines. */
+/* What the listing commands share. */
 #ifndef KTRACECTL_LISTING_H
 #define KTRACECTL_LISTING_H
 
-#include <json.h>
 #include <libktrace/control.h>
 
+#include "json_line.h"
 #include "ktracectl.h"
+#include "table.h"
 
 #define LISTING_HELP	"  --format text|json   a table, or one JSON object a line\n"
 
 /* Parse the options of a listing command. Returns true for JSON. */
 bool listing_options(int argc, char **argv);
-
-/* Cells come as one line with tabs between them. A '>' before a title aligns right. */
-struct table;
-struct table *table_new(const char *titles);
-void table_row(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* And frees it. */
-void table_print(struct table *table);
-
-json_object *json_string(const char *value);
-void json_put_string(json_object *object, const char *key, const char *value);
-void json_put_number(json_object *object, const char *key, uint64_t value);
-void json_put_address(json_object *object, const char *key, uint64_t address);
-/* As one line. Frees it. */
-void json_print(json_object *object);
 
 /* What the module holds, for the commands that only look. */
 struct overview {

@@ -18,7 +18,7 @@ static void add_instruction(const struct ktrace_instruction *instruction, void *
 	json_put_number(object, "offset", instruction->offset);
 	json_put_address(object, "address", instruction->address);
 	json_put_number(object, "size", instruction->size);
-	json_object_object_add(object, "probeable", json_object_new_boolean(probeable));
+	json_put_bool(object, "probeable", probeable);
 	json_put_string(object, "instruction", instruction->text);
 	json_print(object);
 }

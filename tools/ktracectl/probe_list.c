@@ -129,8 +129,7 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 		json_put_string(object, "error", g_strerror(probe->error));
 	json_put_string(object, "attach", NAME_IN(attachments, probe->attach));
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
-		json_object_object_add(object, flags[i].name,
-				       json_object_new_boolean(!!(probe->flags & flags[i].flag)));
+		json_put_bool(object, flags[i].name, probe->flags & flags[i].flag);
 	json_put_string(object, "fetch", ktrace_probe_text(probe));
 	json_put_string(object, "filter", filter_of(probe));
 	json_print(probe_counters_json(object, &probe->counters));

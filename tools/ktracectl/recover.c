@@ -35,7 +35,7 @@ static void note_coverage(const struct ktrace_trace *trace)
 /* Without a catalog nothing can be decoded, only moved into streams. */
 static int recover_rings(const char *path, const char *output, const struct view *view)
 {
-	if (!output || view->buffer || view->form)
+	if (!output || view->style.buffer || view->form)
 		usage_error("%s holds rings with no ktrace catalog; give just -o DIR, and read that with babeltrace2",
 			    path);
 	return save_rings(path, output);
@@ -63,9 +63,9 @@ static int run_recover(int argc, char **argv)
 	if (kind == KTRACE_FOLDER_RINGS)
 		return recover_rings(argv[optind], output, &view);
 	if (kind == KTRACE_FOLDER_SAVED)
-		trace = ktrace_trace_open_folder(argv[optind], view.buffer);
+		trace = ktrace_trace_open_folder(argv[optind], view.style.buffer);
 	else
-		trace = ktrace_trace_open_parts((const char *const *)argv + optind, view.buffer);
+		trace = ktrace_trace_open_parts((const char *const *)argv + optind, view.style.buffer);
 	if (!trace)
 		status = fail_library();
 	else

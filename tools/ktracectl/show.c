@@ -28,9 +28,9 @@ static int run_show(int argc, char **argv)
 	if (argc - optind != 1)
 		usage_error("show needs one folder");
 
-	trace = ktrace_trace_open_folder(argv[optind], view.buffer);
+	trace = ktrace_trace_open_folder(argv[optind], view.style.buffer);
 	if (trace && view_lacks_end(&view, trace))
-		view.end = find_end(argv[optind], view.buffer);
+		view.end = find_end(argv[optind], view.style.buffer);
 	status = trace ? view_print(&view, trace) : fail_library();
 	ktrace_trace_close(trace);
 	view_clear(&view);

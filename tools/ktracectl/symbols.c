@@ -21,8 +21,7 @@ static void add_symbol(const struct ktrace_function *function, void *table)
 	json_put_string(object, "location", function->location);
 	json_put_address(object, "address", function->address);
 	json_put_number(object, "size", function->size);
-	json_object_object_add(object, "probeable",
-			       json_object_new_boolean(function->verdict == KTRACE_PLACE_OK));
+	json_put_bool(object, "probeable", function->verdict == KTRACE_PLACE_OK);
 	json_print(object);
 }
 

@@ -29,7 +29,7 @@ static void take_option(struct view *view, int option)
 	view->for_printing |= option >= OPT_FORMAT;
 	switch (option) {
 	case 'b':
-		view->buffer = optarg;
+		view->style.buffer = optarg;
 		break;
 	case OPT_FORMAT:
 		view->format = formats[parse_choice("--format", optarg, names)];
@@ -73,7 +73,6 @@ static void take_option(struct view *view, int option)
 
 static void settle_format(struct view *view)
 {
-	view->style.buffer = view->buffer;
 	view->format = view->format ?: &format_text;
 	view->style.json = view->format == &format_json;
 	if (view->style.time != TIME_MONOTONIC && view->format != &format_text)

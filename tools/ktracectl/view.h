@@ -8,7 +8,6 @@
 
 /* Which items to print, and how. Starts zeroed. */
 struct view {
-	const char *buffer;
 	const struct format *format;
 	struct style style;
 	uint64_t last;
@@ -65,5 +64,8 @@ void stop_on_signals(struct ktrace_trace *trace);
 
 /* Have the exit of a child stop it too. */
 void stop_on_child(void);
+
+/* Make a limit on file size an error like a full disk, which leaves whole packets. */
+void survive_size_limit(void);
 
 #endif

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdarg.h>
+#include <libktrace/trace.h>
 
 #include "error.h"
 
 static GPrivate message = G_PRIVATE_INIT(g_free);
 static void (*note_handler)(const char *note, void *context);
 static void *note_context;
+static ktrace_progress_fn *progress_handler;
+static void *progress_context;
 
 const char *ktrace_error(void)
 {
@@ -53,4 +56,16 @@ void kt_note(const char *format, ...)
 	va_end(args);
 	note_handler(note, note_context);
 	g_free(note);
+}
+
+void ktrace_set_progress_handler(ktrace_progress_fn *handler, void *context)
+{
+	progress_handler = handler;
+	progress_context = context;
+}
+
+void kt_progress(const char *what, uint64_t done, uint64_t total)
+{
+	if (progress_handler)
+		progress_handler(what, done, total, progress_context);
 }

@@ -17,7 +17,7 @@ struct ktrace_inventory {
 	GTree *entries[NR_TYPES];	/* by id */
 };
 
-static int compare_ids(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+static int compare_ids(const void *a, const void *b, void *unused)
 {
 	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }

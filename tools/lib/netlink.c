@@ -21,12 +21,6 @@ struct exchange {
 	bool refused;
 };
 
-int kt_reply_append(void *array, const void *data, size_t size)
-{
-	g_byte_array_append(array, data, size);
-	return 0;
-}
-
 /* After a failure the rest is still read, so that the next request starts clean. */
 static int on_reply(struct nl_msg *message, void *context)
 {

@@ -31,7 +31,4 @@ int kt_request(struct ktrace_control *control, const struct kt_request *request)
 int kt_request_batches(struct ktrace_control *control, const struct kt_request *request,
 		       size_t item_size);
 
-/* A reply function whose context is a GByteArray. */
-int kt_reply_append(void *array, const void *data, size_t size);
-
 #endif

@@ -86,37 +86,31 @@ struct kt_symtab *kt_symtab_new(struct kt_ksym *symbols, size_t count, char *tex
 
 struct kt_symtab *kt_symtab_load(const char *path)
 {
-	struct kt_symtab *symtab = g_new0(struct kt_symtab, 1);
+	g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct kt_ksym));
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = NULL;
 	struct kt_ksym symbol = {};
-	GError *error = NULL;
-	uint64_t any = 0;
 	char *line, *rest;
-	GArray *symbols;
+	uint64_t any = 0;
+	size_t count;
 
-	if (!g_file_get_contents(path, &symtab->text, NULL, &error)) {
+	if (!g_file_get_contents(path, &text, NULL, &error)) {
 		kt_set_error(EIO, "%s", error->message);
-		g_error_free(error);
-		goto free;
+		return NULL;
 	}
-	symbols = g_array_new(false, false, sizeof(symbol));
-	for (rest = symtab->text; (line = strsep(&rest, "\n"));) {
+	for (rest = text; (line = strsep(&rest, "\n"));) {
 		if (parse_line(line, &symbol)) {
 			g_array_append_val(symbols, symbol);
 			any |= symbol.address;
 		}
 	}
-	symtab->count = symbols->len;
-	symtab->symbols = (void *)g_array_free(symbols, false);
 	if (!any) {
 		kt_set_error(EPERM, "%s hides its addresses: set sysctl kernel.kptr_restrict below 2",
 			     path);
-		goto free;
+		return NULL;
 	}
-	index_symbols(symtab);
-	return symtab;
-free:
-	kt_symtab_free(symtab);
-	return NULL;
+	count = symbols->len;
+	return kt_symtab_new(g_array_steal(symbols, NULL), count, g_steal_pointer(&text));
 }
 
 void kt_symtab_free(struct kt_symtab *symtab)

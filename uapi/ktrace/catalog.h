@@ -37,6 +37,14 @@ struct ktrace_anchor {
 
 #define KTRACE_ANCHOR_REACH	128
 
+/**
+ * enum ktrace_cause - why recording stopped
+ * @KTRACE_CAUSE_NONE: it has not
+ * @KTRACE_CAUSE_PANIC: the kernel panicked, or began a crash dump
+ * @KTRACE_CAUSE_OOPS: an oops froze the buffer
+ * @KTRACE_CAUSE_WARN: a WARN did
+ * @KTRACE_CAUSE_PROBE: a probe did
+ */
 enum ktrace_cause {
 	KTRACE_CAUSE_NONE,
 	KTRACE_CAUSE_PANIC,
@@ -89,6 +97,13 @@ struct ktrace_catalog {
 	char hostname[KTRACE_UTS_LEN];
 };
 
+/**
+ * enum ktrace_entry_type - what follows a &struct ktrace_entry
+ * @KTRACE_ENTRY_BUFFER: &struct ktrace_buffer_entry
+ * @KTRACE_ENTRY_PROBE: &struct ktrace_probe_entry
+ * @KTRACE_ENTRY_MODULE: &struct ktrace_module_entry
+ * @KTRACE_ENTRY_SYMBOLS: &struct ktrace_symbols_entry
+ */
 enum ktrace_entry_type {
 	KTRACE_ENTRY_BUFFER = 1,
 	KTRACE_ENTRY_PROBE,
@@ -205,15 +220,33 @@ static inline void ktrace_counters_add(struct ktrace_counters *sum,
 	sum->missed += row->missed;
 }
 
+/**
+ * enum ktrace_probe_state - whether a probe fires
+ * @KTRACE_STATE_DISABLED: not until it is enabled
+ * @KTRACE_STATE_ARMED: it does
+ * @KTRACE_STATE_PENDING: waits for its module
+ * @KTRACE_STATE_GONE: its code was unloaded
+ * @KTRACE_STATE_FAILED: its module came, but it could not be placed
+ * @KTRACE_STATE_DELETED: it is kept only for its events
+ */
 enum ktrace_probe_state {
 	KTRACE_STATE_DISABLED,
 	KTRACE_STATE_ARMED,
-	KTRACE_STATE_PENDING,	/* waits for its module */
-	KTRACE_STATE_GONE,	/* its code was unloaded */
-	KTRACE_STATE_FAILED,	/* its module came, but it could not be placed */
+	KTRACE_STATE_PENDING,
+	KTRACE_STATE_GONE,
+	KTRACE_STATE_FAILED,
 	KTRACE_STATE_DELETED,
 };
 
+/**
+ * enum ktrace_attach - how a probe gets its hits
+ * @KTRACE_ATTACH_NONE: it gets none
+ * @KTRACE_ATTACH_FTRACE: an ftrace callback at the function's entry
+ * @KTRACE_ATTACH_KPROBE_FTRACE: a kprobe on the ftrace site
+ * @KTRACE_ATTACH_JUMP: a kprobe that was made a jump
+ * @KTRACE_ATTACH_INT3: a kprobe by a breakpoint
+ * @KTRACE_ATTACH_TRACEPOINT: a tracepoint
+ */
 enum ktrace_attach {
 	KTRACE_ATTACH_NONE,
 	KTRACE_ATTACH_FTRACE,

@@ -32,11 +32,21 @@ static inline void ktrace_write_magic(__u8 *to, const char *inverted)
 #define KTRACE_CRASH_ABI_LEN	256
 #define KTRACE_CRASH_ENDIAN	0x1234
 
+/**
+ * enum ktrace_crash_layout - whose ring it is
+ * @KTRACE_CRASH_LAYOUT_UST: a user-space tracer's; lttng-crash reads only these
+ * @KTRACE_CRASH_LAYOUT_KERNEL: a kernel tracer's
+ */
 enum ktrace_crash_layout {
 	KTRACE_CRASH_LAYOUT_UST,
 	KTRACE_CRASH_LAYOUT_KERNEL,
 };
 
+/**
+ * enum ktrace_mode - what a full ring does
+ * @KTRACE_MODE_OVERWRITE: replace its oldest sub-buffer
+ * @KTRACE_MODE_DISCARD: drop the new event
+ */
 enum ktrace_mode {
 	KTRACE_MODE_OVERWRITE,
 	KTRACE_MODE_DISCARD,

@@ -14,7 +14,7 @@
 #define KTRACE_DEVICE		"/dev/ktrace"
 
 #define KTRACE_ATTACH_CONSUME	0x01	/* EBUSY if the buffer has a consumer */
-#define KTRACE_ATTACH_HIDE_SELF	0x02	/* filter out this process's own hits */
+#define KTRACE_ATTACH_HIDE_SELF	0x02	/* with CONSUME: filter out our own hits */
 
 /**
  * struct ktrace_attach_request - argument of KTRACE_IOC_ATTACH

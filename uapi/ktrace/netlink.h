@@ -84,13 +84,22 @@ enum ktrace_attribute {
 
 #define KTRACE_A_MAX	(__KTRACE_A_END - 1)
 
+/**
+ * enum ktrace_verdict - whether a place can be probed
+ * @KTRACE_PLACE_OK: it can
+ * @KTRACE_PLACE_MID_INSTRUCTION: it is inside an instruction, or is a trap instruction
+ * @KTRACE_PLACE_REFUSED: blacklisted, patched at run time, or not text
+ * @KTRACE_PLACE_OURS: inside ktrace
+ * @KTRACE_PLACE_UNTRACEABLE: in assembly, or a function built without ftrace
+ * @KTRACE_PLACE_MODULE_END: inside the last function of a module
+ */
 enum ktrace_verdict {
 	KTRACE_PLACE_OK,
-	KTRACE_PLACE_MID_INSTRUCTION,	/* or a trap instruction */
-	KTRACE_PLACE_REFUSED,		/* blacklisted, patched at run time, or not text */
-	KTRACE_PLACE_OURS,		/* inside ktrace */
-	KTRACE_PLACE_UNTRACEABLE,	/* in assembly, or a function built without ftrace */
-	KTRACE_PLACE_MODULE_END,	/* inside the last function of a module */
+	KTRACE_PLACE_MID_INSTRUCTION,
+	KTRACE_PLACE_REFUSED,
+	KTRACE_PLACE_OURS,
+	KTRACE_PLACE_UNTRACEABLE,
+	KTRACE_PLACE_MODULE_END,
 };
 
 /**

@@ -53,6 +53,15 @@ enum ktrace_source {
 	KTRACE_SRC_CPU,
 };
 
+/**
+ * enum ktrace_type - how a value is shown
+ * @KTRACE_TYPE_UNSIGNED: in decimal
+ * @KTRACE_TYPE_SIGNED: with its sign
+ * @KTRACE_TYPE_HEX: in hex
+ * @KTRACE_TYPE_CHAR: as a character
+ * @KTRACE_TYPE_SYMBOL: as the name of a kernel address
+ * @KTRACE_TYPE_STRING: as text
+ */
 enum ktrace_type {
 	KTRACE_TYPE_UNSIGNED,
 	KTRACE_TYPE_SIGNED,
@@ -103,6 +112,12 @@ struct ktrace_fetch {
 	__u32 reserved;
 };
 
+/**
+ * enum ktrace_value_state - how reading memory went
+ * @KTRACE_VALUE_OK: it is whole
+ * @KTRACE_VALUE_FAULT: it could not be read
+ * @KTRACE_VALUE_CUT: a string was too long
+ */
 enum ktrace_value_state {
 	KTRACE_VALUE_OK,
 	KTRACE_VALUE_FAULT,

@@ -308,7 +308,7 @@ TEST_F(dump, a_page_outside_the_file_is_unreadable)
 
 		set_field(file, DESCRIPTORS, offsets[i], 8);
 		write_dump("vmcore", file->data, file->len);
-		ASSERT_EQ(0, kt_memory_open(&memory, "vmcore"));
+		ASSERT_EQ(0, kt_memory_open(&memory, (const char *[]){ "vmcore", NULL }));
 		kt_memory_read(&memory, RAM - PAGE, &word, sizeof(word));
 		EXPECT_FALSE(memory.unreadable);
 		kt_memory_read(&memory, RAM, &word, sizeof(word));

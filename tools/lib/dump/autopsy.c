@@ -3,15 +3,14 @@
 #include <elf.h>
 #include <string.h>
 
-#include "../error.h"
-#include "../symtab.h"
-#include "../trace/epilogue.h"
-#include "../trace/names.h"
 #include "autopsy.h"
+#include "error.h"
+#include "symtab.h"
+#include "trace/epilogue.h"
+#include "trace/names.h"
 #include "unwind.h"
 
 #define LOG_RECORDS	100
-#define MAX_CPUS	8192
 
 /* As the kernel writes it for each CPU that it stops. */
 struct crash_note {
@@ -54,7 +53,7 @@ static GArray *find_cpus(const struct kt_space *space, const struct kt_symtab *s
 	if (!kt_space_read(space, kt_symtab_address(symtab, "nr_cpu_ids"), &count, sizeof(count)))
 		count = 1;
 	kt_space_word(space, kt_symtab_address(symtab, "crash_notes"), &notes);
-	g_array_set_size(cpus, CLAMP(count, 1, MAX_CPUS));
+	g_array_set_size(cpus, CLAMP(count, 1, KT_MAX_CPUS));
 	for (size_t i = 0; i < cpus->len; i++) {
 		struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
 		uint8_t bits;

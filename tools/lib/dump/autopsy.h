@@ -2,8 +2,8 @@
 #ifndef KT_AUTOPSY_H
 #define KT_AUTOPSY_H
 
-#include "../trace/source.h"
 #include "memory.h"
+#include "trace/source.h"
 
 /*
  * Give @trace, whose inventory is loaded, the dump's symbols, the end of its log

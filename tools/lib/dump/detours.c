@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Follow the kernel's lists of return hooks and ftrace callbacks, by the dump's own BTF. */
-#include <string.h>
 #include <bpf/btf.h>
 #include <glib.h>
 
-#include "../symtab.h"
 #include "detours.h"
+#include "symtab.h"
 
 #define MAX_BTF		(64 << 20)
 #define MAX_DEPTH	4

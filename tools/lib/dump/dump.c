@@ -9,14 +9,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "../error.h"
-#include "../inventory.h"
-#include "../trace/image.h"
 #include "autopsy.h"
+#include "error.h"
+#include "inventory.h"
 #include "locate.h"
-
-/* The most CPUs that a kernel can be built for. */
-#define MAX_ROWS	8192
+#include "trace/image.h"
 
 struct dump {
 	struct ktrace_trace *trace;
@@ -202,7 +199,7 @@ static int load_entry(struct dump *dump, uint64_t address)
 
 	kt_memory_read(&dump->memory, address, &head, sizeof(head));
 	if (head.session != dump->catalog.image.session || head.size < sizeof(head) ||
-	    head.size > KTRACE_MAX_ENTRY || head.nr_rows > MAX_ROWS)
+	    head.size > KTRACE_MAX_ENTRY || head.nr_rows > KT_MAX_CPUS)
 		return kt_fail(EBADMSG, "the entry at 0x%" PRIx64 " is missing", address);
 	if (ktrace_inventory_find(dump->trace->inventory, head.type, head.id))
 		return kt_fail(EBADMSG, "two catalog entries have the id %u", head.id);
@@ -295,7 +292,7 @@ static void search_for_the_rest(struct dump *dump)
 	for (unsigned int i = 0; i < dump->survey.rings->len; i++) {
 		const struct kt_found *ring = &g_array_index(dump->survey.rings, struct kt_found, i);
 
-		if (ring->session != dump->catalog.image.session || ring->cpu >= MAX_ROWS)
+		if (ring->session != dump->catalog.image.session || ring->cpu >= KT_MAX_CPUS)
 			continue;
 		if (!buffer_of(dump, ring->buffer))
 			stand_in_for_buffer(dump, ring);
@@ -373,7 +370,7 @@ static int load(struct dump *dump)
 struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const char *buffer)
 {
 	struct dump dump = { .trace = kt_trace_new(buffer) };
-	int err = kt_memory_open_parts(&dump.memory, paths);
+	int err = kt_memory_open(&dump.memory, paths);
 
 	if (err)
 		return kt_trace_opened(dump.trace, err);

@@ -27,9 +27,6 @@ void kt_input_close(struct kt_input *input);
  */
 int kt_unpack(int *fd, const char *name, uint64_t *size);
 
-/* Tell of a long job; @total is 0 if unknown. A NULL @what ends it. */
-void kt_progress(const char *what, uint64_t done, uint64_t total);
-
 static inline bool kt_is_zero(const uint8_t *bytes, size_t size)
 {
 	return !size || (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1));

@@ -6,9 +6,9 @@
  */
 #include <string.h>
 
-#include "../error.h"
-#include "../symtab.h"
+#include "error.h"
 #include "space.h"
+#include "symtab.h"
 
 #define NR_TOKENS	256
 #define MAX_NAME	512

@@ -10,8 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../error.h"
-#include "../trace/io.h"
+#include "error.h"
+#include "io.h"
 #include "kdump_file.h"
 
 #define SIGNATURE	"KDUMP   "

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../error.h"
-#include "../trace/io.h"
+#include "error.h"
+#include "io.h"
 #include "memory.h"
 #include "pages.h"
 
@@ -144,7 +144,7 @@ static int open_format(struct kt_memory *memory)
 	return 0;
 }
 
-int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths)
+int kt_memory_open(struct kt_memory *memory, const char *const *paths)
 {
 	int err;
 
@@ -153,11 +153,6 @@ int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths)
 	if (err)
 		kt_memory_close(memory);
 	return err;
-}
-
-int kt_memory_open(struct kt_memory *memory, const char *path)
-{
-	return kt_memory_open_parts(memory, (const char *[]){ path, NULL });
 }
 
 void kt_memory_close(struct kt_memory *memory)

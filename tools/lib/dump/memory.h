@@ -11,6 +11,9 @@
 #include "space.h"
 
 /* The physical memory in a dump. */
+/* The most that a kernel can be built for. */
+#define KT_MAX_CPUS	8192
+
 struct kt_memory {
 	struct kt_input input;
 	struct kt_notes notes;
@@ -23,8 +26,7 @@ struct kt_memory {
 	struct kt_virtual *virtual;	/* NULL until kt_memory_space() succeeds */
 };
 
-int kt_memory_open(struct kt_memory *memory, const char *path);
-int kt_memory_open_parts(struct kt_memory *memory, const char *const *paths);
+int kt_memory_open(struct kt_memory *memory, const char *const *paths);
 void kt_memory_close(struct kt_memory *memory);
 
 /* How many pages with data the file could hold. */

@@ -6,7 +6,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "../trace/io.h"
+#include "io.h"
 #include "notes.h"
 #include "unwind.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../error.h"
+#include "error.h"
 #include "orc.h"
 
 #define NR_VERSIONS	4
@@ -43,7 +43,8 @@ static bool decode_old_type(int version, unsigned int bits, struct kt_orc *orc)
 	return true;
 }
 
-bool kt_orc_decode(int version, const uint8_t *bytes, struct kt_orc *orc)
+/* Returns false if the bytes are no entry of that version, which is 1 to 4. */
+static bool decode_entry(int version, const uint8_t *bytes, struct kt_orc *orc)
 {
 	const enum kt_orc_register *registers = version < 4 ? registers_v1 : registers_v4;
 	unsigned int bits = bytes[5];
@@ -83,7 +84,7 @@ static bool measure(const struct kt_space *space, const struct kt_orc_table *tab
 			continue;
 		for (uint64_t i = 0; i < count; i++) {
 			/* An end of version 1 looks like a signal from nowhere in version 2. */
-			if (!kt_orc_decode(version, batch[i], &orc) ||
+			if (!decode_entry(version, batch[i], &orc) ||
 			    (orc.signal && orc.type == KT_ORC_NO_RULE))
 				fit->odd++;
 			else if (orc.type == KT_ORC_CALL && orc.sp_reg == KT_ORC_SP)
@@ -187,5 +188,5 @@ bool kt_orc_find(const struct kt_space *space, const struct kt_orc_table *table,
 		return true;
 	}
 	return kt_space_read(space, table->entries + (low - 1) * KT_ORC_ENTRY_SIZE, bytes,
-			     sizeof(bytes)) && kt_orc_decode(version, bytes, orc);
+			     sizeof(bytes)) && decode_entry(version, bytes, orc);
 }

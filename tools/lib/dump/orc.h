@@ -46,9 +46,6 @@ struct kt_orc_table {
 	uint64_t ips, entries, count;
 };
 
-/* Returns false if the bytes are no entry of that version, which is 1 to 4. */
-bool kt_orc_decode(int version, const uint8_t *bytes, struct kt_orc *orc);
-
 /* The version of vmlinux's @table. @header is the address of its header, or 0. */
 int kt_orc_version(const struct kt_space *space, const struct kt_orc_table *table,
 		   uint64_t header);

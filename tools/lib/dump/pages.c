@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <libkdumpfile/kdumpfile.h>
 
-#include "../error.h"
+#include "error.h"
 #include "kdump_file.h"
 #include "pages.h"
 

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "../error.h"
+#include "error.h"
 #include "space.h"
 
 #define STATE_SHIFT	62

@@ -7,8 +7,8 @@
  */
 #include <string.h>
 
-#include "../probe/arch.h"
 #include "orc.h"
+#include "probe/arch.h"
 
 #define MAX_CODE	2048
 #define WORD		8

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../error.h"
+#include "error.h"
 #include "space.h"
 
 const char *kt_vmcoreinfo_text(const struct kt_space *space, const char *key)

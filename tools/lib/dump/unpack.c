@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../error.h"
-#include "../trace/io.h"
+#include "error.h"
 #include "input.h"
+#include "io.h"
 
 #define FLAT_SIGNATURE	"makedumpfile"
 #define FLAT_END	UINT64_MAX

@@ -7,10 +7,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "../error.h"
-#include "../symtab.h"
 #include "detours.h"
+#include "error.h"
 #include "orc.h"
+#include "symtab.h"
 #include "unwind.h"
 
 #define WORD		8

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <libkdumpfile/addrxlat.h>
 
-#include "../error.h"
-#include "../symtab.h"
+#include "error.h"
 #include "memory.h"
+#include "symtab.h"
 
 /* The only one for which there is a module. */
 #define ARCHITECTURE	"x86_64"

@@ -10,7 +10,6 @@
 #define KT_MAX_INSTRUCTION	15
 
 struct kt_instruction {
-	uint64_t address;
 	uint64_t target;	/* of a direct call or jump, or 0 */
 	unsigned int size;
 	bool padding;

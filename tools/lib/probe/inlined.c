@@ -18,30 +18,26 @@ struct search {
 	const char *why;	/* it has none */
 };
 
-static void add_copy(struct search *search, Dwarf_Die *die)
+static int add_copy(Dwarf_Die *die, void *context)
 {
+	struct search *search = context;
 	const struct kt_symtab *symtab = search->kernel->symtab;
 	const struct kt_ksym *symbol;
 	Dwarf_Addr address, base, end;
 	struct kt_place place;
 
 	if (dwarf_entrypc(die, &address) && dwarf_ranges(die, 0, &base, &address, &end) <= 0)
-		return;
+		return DWARF_CB_OK;
 	address += search->bias;
 	symbol = kt_symtab_at(symtab, address);
 	if (!symbol || !kt_ksym_is_text(symbol) ||
 	    !g_hash_table_add(search->seen, g_memdup2(&address, sizeof(address))))
-		return;
+		return DWARF_CB_OK;
 	kt_place_init(&place, symtab, symbol, address - symbol->address);
 	place.entry = false;
 	place.optional = true;
 	place.inlined = true;
 	g_array_append_val(search->places, place);
-}
-
-static int on_copy(Dwarf_Die *die, void *search)
-{
-	add_copy(search, die);
 	return DWARF_CB_OK;
 }
 
@@ -51,7 +47,7 @@ static int on_function(Dwarf_Die *die, void *context)
 	const char *name = dwarf_diename(die);
 
 	if (name && !strcmp(name, search->function) && dwarf_func_inline(die) > 0)
-		dwarf_func_inline_instances(die, on_copy, search);
+		dwarf_func_inline_instances(die, add_copy, search);
 	return DWARF_CB_OK;
 }
 
@@ -74,8 +70,6 @@ static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 	struct search *search = context;
 	Dwarf_Die *unit = NULL;
 
-	(void)user;
-	(void)start;
 	if (fnmatch(search->module, strcmp(name, "kernel") ? name : "", 0))
 		return DWARF_CB_OK;
 	report_build_id(module, name);

@@ -170,6 +170,12 @@ const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct
 	return g_hash_table_lookup(functions, name);
 }
 
+static int take_verdicts(void *array, const void *data, size_t size)
+{
+	g_byte_array_append(array, data, size);
+	return 0;
+}
+
 uint8_t *kt_kernel_check(struct kt_kernel *kernel, const uint64_t *addresses, size_t count)
 {
 	const struct kt_attribute attributes[] = {
@@ -180,7 +186,7 @@ uint8_t *kt_kernel_check(struct kt_kernel *kernel, const uint64_t *addresses, si
 
 	err = kt_request_batches(kernel->control, &(struct kt_request) {
 		.command = KTRACE_CMD_CHECK, KT_ATTRIBUTES(attributes),
-		.reply = kt_reply_append, .context = verdicts,
+		.reply = take_verdicts, .context = verdicts,
 	}, sizeof(*addresses));
 	if (!err && verdicts->len != count)
 		err = kt_fail(EPROTO, "the module did not judge every place");

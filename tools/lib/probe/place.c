@@ -24,7 +24,8 @@ static bool is_glob(const char *name)
 	return strpbrk(name, "*?[");
 }
 
-const char *kt_place_split(const char *name, char module[KTRACE_MODULE_LEN])
+/* Split "[module:]symbol". @module is "*" if none was given, and "" for vmlinux. */
+static const char *split_module(const char *name, char module[KTRACE_MODULE_LEN])
 {
 	const char *colon = strchr(name, ':');
 
@@ -37,7 +38,7 @@ const char *kt_place_split(const char *name, char module[KTRACE_MODULE_LEN])
 	return colon ? colon + 1 : name;
 }
 
-bool kt_place_matches(const struct kt_ksym *symbol, const char *module, const char *glob)
+static bool matches(const struct kt_ksym *symbol, const char *module, const char *glob)
 {
 	return !fnmatch(glob, symbol->name, 0) && !fnmatch(module, symbol->module, 0);
 }
@@ -109,11 +110,10 @@ static int add_pending(struct search *search, bool tracepoint)
 static int find_address(struct search *search, uint64_t address)
 {
 	const struct kt_ksym *symbol = kt_symtab_at(search->symtab, address);
-	const struct kt_ksym *text = kt_symtab_find(search->symtab, "", "_stext");
-	const struct kt_ksym *end = kt_symtab_find(search->symtab, "", "_end");
+	uint64_t end = kt_symtab_address(search->symtab, "_end");
 
-	if (!symbol || (text && address < text->address) ||
-	    (!*symbol->module && end && address >= end->address) ||
+	if (!symbol || address < kt_symtab_address(search->symtab, "_stext") ||
+	    (!*symbol->module && end && address >= end) ||
 	    (symbol->address != address && !kt_ksym_size(search->symtab, symbol)))
 		return kt_fail(EFAULT, "0x%" PRIx64
 			       " is not in the code of the kernel or a module; addresses change with each boot",
@@ -139,7 +139,7 @@ static int find_glob(struct search *search)
 
 		/* A function with several names gets one probe. */
 		if (symbol->address == last || !kt_ksym_is_text(symbol) ||
-		    !kt_place_matches(symbol, search->module, search->name) ||
+		    !matches(symbol, search->module, search->name) ||
 		    !kt_ksym_is_function(symbol))
 			continue;
 		if (!(search->spec->options & KT_SPEC_LISTING))
@@ -307,7 +307,7 @@ static int find_by_name(struct search *search, const char *name)
 	bool tracepoint = kt_scan(&name, "tracepoint:");
 	bool one_module;
 
-	search->name = kt_place_split(name, search->module);
+	search->name = split_module(name, search->module);
 	one_module = *search->module && !is_glob(search->module);
 	if (strchr(search->name, ':'))
 		return kt_fail(EINVAL, "'%s' has too many colons", name);

@@ -9,7 +9,7 @@
 /* Options of a spec that are the library's own. */
 #define KT_SPEC_LISTING	(1U << 31)	/* nothing will be probed: keep aliases, and be quiet */
 #define KT_SPEC_ONE	(1U << 30)	/* leave clones out */
-#define KT_SPEC_OPTIONAL (1U << 29)	/* skip what is refused, as among a glob's matches */
+#define KT_SPEC_OPTIONAL (1U << 29)	/* for probe-all: skip what is refused */
 
 /* One place for one probe. */
 struct kt_place {
@@ -30,10 +30,6 @@ void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
 		   const struct kt_ksym *symbol, uint64_t offset);
 /* "module:symbol+0xoff", for g_free(). */
 char *kt_place_format(const struct kt_place *place);
-/* Does @symbol match "[module:]glob"? */
-bool kt_place_matches(const struct kt_ksym *symbol, const char *module, const char *glob);
-/* Split "[module:]symbol". @module is "*" if none was given, and "" for vmlinux. */
-const char *kt_place_split(const char *name, char module[KTRACE_MODULE_LEN]);
 
 /* settle.c: act on what kprobes said of @place: move it, or explain. */
 int kt_place_settle(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,

@@ -97,6 +97,9 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 
 	if (plan->checked)
 		return kt_fail(EINVAL, "the plan was checked already");
+	for (size_t i = 0; i < G_N_ELEMENTS(spec->reserved); i++)
+		if (spec->reserved[i])
+			return kt_fail(EINVAL, "the spec asks for more than this libktrace knows");
 	if (name && (!*name || *name == '-' || strlen(name) >= KTRACE_NAME_LEN ||
 		     name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:+-@$")]))
 		return kt_fail(EINVAL, "a probe's name has up to %d letters, digits and _.:+-@$",
@@ -380,11 +383,9 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 	size_t i;
 
 	for (i = 0; i < G_N_ELEMENTS(names); i++) {
-		const struct kt_ksym *symbol = symtab ? kt_symtab_find(symtab, "", names[i]) : NULL;
-
-		if (!symbol)
+		addresses[i] = symtab ? kt_symtab_address(symtab, names[i]) : 0;
+		if (!addresses[i])
 			return;
-		addresses[i] = symbol->address;
 	}
 	if (kt_request(kernel->control, &request))
 		kt_note("stacks will cost more than they need: %s", ktrace_error());
@@ -403,6 +404,8 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 	for (i = 0; i < nr_items && !err; i++) {
 		struct item *item = items[i];
 
+		/* An earlier application's probe is not this one's to take back. */
+		item->planned.id = 0;
 		if (!item->planned.skipped)
 			err = add_item(plan, item);
 		if (item->planned.id)

@@ -23,9 +23,7 @@ struct search {
 
 static uint64_t address_of(const struct search *search, const char *name)
 {
-	const struct kt_ksym *symbol = kt_symtab_find(search->kernel->symtab, "", name);
-
-	return symbol ? symbol->address : 0;
+	return kt_symtab_address(search->kernel->symtab, name);
 }
 
 static void on_reference(void *context, uint64_t from, uint64_t to)
@@ -174,7 +172,6 @@ static void add_callee(struct search *search, uint64_t target, void *callees)
 
 static void on_branch(struct search *search, uint64_t target, void *context)
 {
-	(void)context;
 	g_hash_table_remove(search->unreached, &target);
 }
 

@@ -20,10 +20,8 @@ static int check_one(struct kt_kernel *kernel, uint64_t address)
 
 static bool in_freed_init_text(struct kt_kernel *kernel, uint64_t address)
 {
-	const struct kt_ksym *start = kt_symtab_find(kernel->symtab, "", "_sinittext");
-	const struct kt_ksym *end = kt_symtab_find(kernel->symtab, "", "_einittext");
-
-	return start && end && address >= start->address && address <= end->address;
+	return address >= kt_symtab_address(kernel->symtab, "_sinittext") &&
+	       address <= kt_symtab_address(kernel->symtab, "_einittext");
 }
 
 static int explain_refusal(struct kt_kernel *kernel, const struct kt_place *place)

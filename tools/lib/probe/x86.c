@@ -98,7 +98,6 @@ bool kt_arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		bool branch = cs_insn_group(handle, decoded, CS_GRP_CALL) ||
 			      cs_insn_group(handle, decoded, CS_GRP_JUMP);
 
-		instruction->address = address;
 		instruction->size = decoded->size;
 		instruction->target = branch && operand->type == X86_OP_IMM ? operand->imm : 0;
 		instruction->padding = decoded->id == X86_INS_INT3;

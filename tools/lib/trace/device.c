@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../error.h"
 #include "device.h"
+#include "error.h"
 
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry *buffer,
 		     uint32_t flags)

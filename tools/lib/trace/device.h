@@ -21,4 +21,7 @@ int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry 
 /* Returns a mapping of image_size bytes. Fails with ENXIO if the CPU has no ring. */
 void *kt_device_map(const struct kt_device *device, uint32_t cpu);
 
+/* Of a ring that the kernel is writing. */
+#define read_once(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
 #endif

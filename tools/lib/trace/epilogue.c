@@ -2,8 +2,8 @@
 /* The items are kept as they are saved, so a dump and a folder share one reader. */
 #include <string.h>
 
-#include "../error.h"
 #include "epilogue.h"
+#include "error.h"
 
 #define MAGIC	"ktraceend\n"
 #define VERSION	1

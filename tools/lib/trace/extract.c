@@ -9,14 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../error.h"
+#include "error.h"
 #include "extract.h"
 #include "folder.h"
 #include "io.h"
 
 /* LTTng's traces lie five deep. */
 #define MAX_DEPTH	16
-#define METADATA	"metadata"
 
 /* A file that is made when it gets its first bytes. */
 struct output {
@@ -110,8 +109,8 @@ static int finish(struct output *output, int err)
 
 static int copy_metadata(const char *from, const char *to)
 {
-	g_autofree char *source = g_build_filename(from, METADATA, NULL);
-	g_autofree char *target = g_build_filename(to, METADATA, NULL);
+	g_autofree char *source = g_build_filename(from, KT_FOLDER_METADATA, NULL);
+	g_autofree char *target = g_build_filename(to, KT_FOLDER_METADATA, NULL);
 	struct output output = { .path = target, .fd = -1 };
 	char chunk[1 << 16];
 	uint64_t size;
@@ -191,7 +190,7 @@ static int find_files(const char *root, const char *under, int depth, GPtrArray 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GDir) listing = NULL;
 	g_autofree char *folder = g_build_filename(root, under, NULL);
-	g_autofree char *metadata = g_build_filename(folder, METADATA, NULL);
+	g_autofree char *metadata = g_build_filename(folder, KT_FOLDER_METADATA, NULL);
 	bool is_trace = g_file_test(metadata, G_FILE_TEST_EXISTS), has_ring = false;
 	const char *name;
 	int err = 0, below;
@@ -206,7 +205,7 @@ static int find_files(const char *root, const char *under, int depth, GPtrArray 
 		g_autofree char *path = g_build_filename(root, relative, NULL);
 
 		if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-			if (!is_trace || !strcmp(name, METADATA))
+			if (!is_trace || !strcmp(name, KT_FOLDER_METADATA))
 				continue;
 			has_ring = has_ring || may_be_ring(path);
 			g_ptr_array_add(files, g_steal_pointer(&relative));

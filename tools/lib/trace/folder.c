@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../error.h"
-#include "../inventory.h"
 #include "append.h"
 #include "epilogue.h"
+#include "error.h"
 #include "folder.h"
 #include "image.h"
+#include "inventory.h"
 #include "io.h"
 
 #define MAX_EPILOGUE	(64 << 20)
@@ -176,7 +176,7 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 			buffer = ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_BUFFER, id);
 		if (buffer && kt_trace_wants(trace, buffer))
 			err = add_file(trace, buffer, cpu, path);
-		else if (!buffer && name[0] != '.' && strcmp(name, "metadata") != 0)
+		else if (!buffer && name[0] != '.' && strcmp(name, KT_FOLDER_METADATA) != 0)
 			kt_note("%s is no stream of this trace, and is left out", path);
 	}
 	g_ptr_array_sort(trace->streams, compare_streams);

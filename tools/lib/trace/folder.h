@@ -5,6 +5,7 @@
 
 #include "source.h"
 
+#define KT_FOLDER_METADATA	"metadata"
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
 #define KT_FOLDER_EPILOGUE	KT_FOLDER_PRIVATE "/epilogue"

@@ -2,7 +2,7 @@
 /* Find things in a ring image by the offsets, lengths and strides of its header. */
 #include <string.h>
 
-#include "../error.h"
+#include "error.h"
 #include "image.h"
 
 /* How many times its file a ring may claim to be. */

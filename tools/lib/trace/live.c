@@ -14,8 +14,8 @@
 #include <unistd.h>
 #include <libktrace/control.h>
 
-#include "../error.h"
 #include "device.h"
+#include "error.h"
 #include "names.h"
 
 #define ROUND_MS	100
@@ -53,8 +53,6 @@ struct live {
 	bool follow;
 	bool last_round;
 };
-
-#define read_once(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 static int refresh(struct live *live)
 {

@@ -2,8 +2,8 @@
 /* Merge a trace's streams by time, holding one packet of each. */
 #include <string.h>
 
-#include "../error.h"
 #include "epilogue.h"
+#include "error.h"
 #include "source.h"
 
 enum ahead { AHEAD_NOTHING, AHEAD_GAP, AHEAD_EVENT };

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <libktrace/control.h>
 
-#include "../error.h"
+#include "error.h"
 #include "names.h"
 #include "symbols.h"
 

@@ -3,8 +3,8 @@
 #ifndef KT_NAMES_H
 #define KT_NAMES_H
 
-#include "../symtab.h"
 #include "source.h"
+#include "symtab.h"
 
 struct kt_names *kt_names_new(struct ktrace_trace *trace);
 void kt_names_free(struct kt_names *names);

@@ -8,7 +8,7 @@
  */
 #include <unistd.h>
 
-#include "../error.h"
+#include "error.h"
 #include "io.h"
 #include "repack.h"
 

@@ -12,7 +12,7 @@
  */
 #include <string.h>
 
-#include "../error.h"
+#include "error.h"
 #include "repack.h"
 
 #define HEADER	sizeof(struct ktrace_packet)

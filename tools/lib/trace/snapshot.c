@@ -11,15 +11,13 @@
 #include <unistd.h>
 #include <libktrace/control.h>
 
-#include "../error.h"
 #include "device.h"
+#include "error.h"
 #include "image.h"
 #include "names.h"
 #include "snapshot.h"
 
 #define MAX_TRIES	1000
-
-#define read_once(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 static bool copy_packet(const struct kt_image *copy, uint64_t index, const uint8_t *from,
 			uint64_t position, uint64_t committed)

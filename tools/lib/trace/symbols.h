@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <libktrace/catalog.h>
 
-#include "../symtab.h"
+#include "symtab.h"
 
 struct kt_symbol {
 	uint64_t address;

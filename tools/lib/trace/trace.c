@@ -2,9 +2,9 @@
 /* What traces have in common, whatever their source. */
 #include <string.h>
 
-#include "../error.h"
-#include "../inventory.h"
 #include "epilogue.h"
+#include "error.h"
+#include "inventory.h"
 #include "names.h"
 
 static void free_stream(void *data)

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../error.h"
 #include "append.h"
 #include "epilogue.h"
+#include "error.h"
 #include "folder.h"
 #include "io.h"
 #include "names.h"
@@ -84,7 +84,7 @@ static int save_catalog(const struct ktrace_writer *writer)
 static int save_inventory(struct ktrace_writer *writer)
 {
 	g_autoptr(GString) metadata = kt_metadata(writer->trace->inventory);
-	g_autofree char *name = g_strconcat(writer->prefix, "metadata", NULL);
+	g_autofree char *name = g_strconcat(writer->prefix, KT_FOLDER_METADATA, NULL);
 
 	writer->revision = writer->trace->revision;
 	return save_catalog(writer) ?: replace_file(writer, name, metadata->str, metadata->len);
@@ -274,7 +274,7 @@ static int create_folder(struct ktrace_writer *writer)
 /* If this fails it leaves the folder empty, so that the next try can use it. */
 static int start_folder(struct ktrace_writer *writer)
 {
-	g_autofree char *metadata = g_strconcat(writer->prefix, "metadata", NULL);
+	g_autofree char *metadata = g_strconcat(writer->prefix, KT_FOLDER_METADATA, NULL);
 	int err;
 
 	if (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700))

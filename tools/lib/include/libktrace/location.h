@@ -7,6 +7,12 @@
 
 struct ktrace_location;
 
+/**
+ * enum ktrace_location_kind - how a location names its place
+ * @KTRACE_LOCATION_UNKNOWN: the argument was no location
+ * @KTRACE_LOCATION_SYMBOL: by a name and an offset
+ * @KTRACE_LOCATION_ADDRESS: by an address
+ */
 enum ktrace_location_kind {
 	KTRACE_LOCATION_UNKNOWN = -1,
 	KTRACE_LOCATION_SYMBOL = 0,

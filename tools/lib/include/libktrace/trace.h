@@ -78,13 +78,23 @@ struct ktrace_backtrace {
 	const char *note;
 };
 
+/**
+ * enum ktrace_item_type - what a step through a trace is
+ * @KTRACE_ITEM_EVENT: a probe's hit
+ * @KTRACE_ITEM_GAP: events are missing here
+ * @KTRACE_ITEM_FREEZE: a buffer stopped recording
+ * @KTRACE_ITEM_PANIC: the machine died
+ * @KTRACE_ITEM_IDLE: no fields; the next call may wait, so flush output
+ * @KTRACE_ITEM_LOG: a line of the log; it comes last, and has no time or task
+ * @KTRACE_ITEM_BACKTRACE: a CPU's; likewise
+ */
 enum ktrace_item_type {
 	KTRACE_ITEM_EVENT,
 	KTRACE_ITEM_GAP,
 	KTRACE_ITEM_FREEZE,
 	KTRACE_ITEM_PANIC,
-	KTRACE_ITEM_IDLE,	/* no fields; the next call may wait, so flush output */
-	KTRACE_ITEM_LOG,	/* these two come last, and have no time or task */
+	KTRACE_ITEM_IDLE,
+	KTRACE_ITEM_LOG,
 	KTRACE_ITEM_BACKTRACE,
 };
 
