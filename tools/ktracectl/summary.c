@@ -8,9 +8,6 @@
 
 #define BAR	"########################################"
 
-#define for_each_frame(frame, stack) \
-	for (const char *frame = (stack)->text; *(frame); (frame) += strlen(frame) + 1)
-
 /* For a table, which takes tabs for its own. Lasts until the next call. */
 static const char *escaped(const char *text)
 {
@@ -199,7 +196,7 @@ static void print_stack(const struct tally *stack)
 {
 	printf("\nstack of %s: %" PRIu64 " event%s\n", escaped(stack->probe->name), stack->events,
 	       stack->events == 1 ? "" : "s");
-	for_each_frame(frame, stack)
+	for (const char *frame = stack->text; *frame; frame += strlen(frame) + 1)
 		printf("\t=> %s\n", escaped(frame));
 }
 
@@ -209,7 +206,7 @@ static void print_stack_json(const struct tally *stack)
 	json_object *frames = json_object_new_array();
 
 	json_put_number(object, "events", stack->events);
-	for_each_frame(frame, stack)
+	for (const char *frame = stack->text; *frame; frame += strlen(frame) + 1)
 		json_object_array_add(frames, json_string(frame));
 	json_object_object_add(object, "stack", frames);
 	json_print(object);
