@@ -23,22 +23,21 @@ test_bad_lines_are_reported_and_the_rest_load() {
 	same "$(ktracectl probe list | awk '/ armed / { print $1 }' | xargs)" "early last"
 }
 
-# offered LINE
-# shellcheck disable=SC2034
+# offered LINE. bash-completion's own functions take seconds to load here.
+# shellcheck disable=SC2034,SC2317
 offered() {
-	cur=${1##* }
-	read -ra words <<< "$1"
-	cword=$((${#words[@]} - 1)) prev=${words[-2]} split=false
+	local line=$1
+
+	_init_completion() {
+		read -ra words <<< "$line"
+		cword=$((${#words[@]} - 1)) cur=${words[-1]} prev=${words[-2]} split=false
+	}
+	__ltrim_colon_completions() { :; }
 	_ktracectl
 	echo "${COMPREPLY[*]}"
 }
 
-# Without bash-completion's own functions, which take seconds to load here.
 test_completion_knows_symbols_and_probes() {
-	# shellcheck disable=SC2317
-	_init_completion() { :; }
-	# shellcheck disable=SC2317
-	__ltrim_colon_completions() { :; }
 	# shellcheck source=/dev/null
 	. "$packaging/completion.sh"
 	same "$(offered 'ktracectl probe del ea')" early
@@ -81,7 +80,7 @@ test_presets_see_what_they_are_for() {
 		exec path="/bin/sh"$
 		signal sig=9 to=[0-9]+ to_comm="dd"$
 		exit code=768$
-		open path="/no/such/file" flags=0x[0-9a-f]+ fd=-2 duration_ns=
+		open duration_ns=[0-9]+ path="/no/such/file" flags=0x[0-9a-f]+ fd=-2$
 		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096$
 		block_done rq=0x[0-9a-f]+ error=0 bytes=4096$
 		oom order=0 gfp=0x[0-9a-f]+ memcg=0xff

@@ -18,6 +18,8 @@
 
 /* The default would take 400 KiB a probe. Calls beyond this are counted as missed. */
 #define MAX_ACTIVE	64
+/* So small that even a few probes fill one, and wake a reader by irq_work. */
+#define SUBBUF_SIZE	4096
 
 static struct ktrace_control *control;
 
@@ -159,7 +161,7 @@ int main(int argc, char **argv)
 	lap(NULL);
 	control = ktrace_control_open();
 	check(!control);
-	check(ktrace_buffer_create(control, argv[1], KTRACE_MODE_OVERWRITE, 0, 0, 0));
+	check(ktrace_buffer_create(control, argv[1], KTRACE_MODE_OVERWRITE, 0, SUBBUF_SIZE, 0));
 	plan = ktrace_plan_new(control);
 	check(!plan);
 	lines = read_places(plan, argv[1]);
