@@ -20,7 +20,7 @@ section_examples() {
 }
 
 blurred() {
-	sed -E 's/\+0x[0-9a-f]+/+X/g; s/(^|[^=0-9a-fx])[0-9][0-9.]*/\1N/g
+	sed -E 's/\+0x[0-9a-f]+/+X/g; s/duration_ns=//; s/(^|[^=0-9a-fx])[0-9][0-9.]*/\1N/g
 		s/[[:space:]]+/ /g; s/^ //; s/ $//; /^(\.\.\.)?$/d'
 }
 

@@ -14,8 +14,7 @@ boot=$(wc -l < /boots)
 "$KTRACE_TOP/selftests/install/boot$boot.sh"
 case $boot in
 1)
-	trap '' TERM
-	systemctl reboot
+	systemctl --no-block start reboot.target
 	sleep infinity ;;
 2)
 	sync

@@ -11,6 +11,8 @@ share() {
 }
 
 trap 'systemctl poweroff --force' EXIT
+# The job has asked for a reboot.
+trap 'trap - EXIT; exit' TERM
 modprobe -a 9pnet_virtio virtio_console
 share control /run/control cache=none
 # shellcheck source=/dev/null

@@ -33,9 +33,10 @@ printf '%s\n' MODULES=list BUSYBOX=n COMPRESS=zstd COMPRESSLEVEL=1 RESUME=none \
 printf '%s\n' virtio_pci virtio_blk ext4 crc32c_generic > "$root/etc/initramfs-tools/modules"
 echo '/dev/vda / ext4 defaults 0 0' > "$root/etc/fstab"
 echo server > "$root/etc/hostname"
+echo '127.0.0.1 localhost server' > "$root/etc/hosts"
 
 apt_get update
-apt_get install systemd-sysv udev initramfs-tools zstd procps sudo pkgconf libc6-dev file ucf \
+apt_get install systemd-sysv udev initramfs-tools zstd procps sudo gcc pkgconf libc6-dev file ucf \
 	makedumpfile libxenmisc4.17 "linux-image-$release" "linux-headers-$release"
 apt_get clean
 apt_get install --download-only kdump-tools

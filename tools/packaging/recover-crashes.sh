@@ -47,7 +47,7 @@ recover() {
 		[[ $log != *@(No space left|File too large)* ]] || return
 		status=1
 	fi
-	sync -f . && echo "$log" > ktrace.log && return $status
+	sync -f . && echo "${log//ktrace.part/ktrace}" > ktrace.log && return $status
 }
 
 # Anyone may be able to make a folder or a link here, so look only after entering.
