@@ -33,7 +33,8 @@ static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
 static void upkeep(struct work_struct *work)
 {
 	mutex_lock(&ktrace_lock);
-	judge_ftrace_alive();
+	if (judge_ftrace_alive())
+		probes_disable_unsafe();
 	clock_check();
 	catalog_update_clock();
 	probes_count_missed();

@@ -189,17 +189,22 @@ int attach_place(struct probe *probe, unsigned long address, struct netlink_ext_
 	return err;
 }
 
-/* Has kprobes yet to take out the jump of @kp? That shows in the kprobe that it listed @kp in. */
-static bool jump_lingers(struct kprobe *kp)
+/* Has kprobes made a jump of @kp, or is it about to? That shows in the kprobe it lists @kp in. */
+static bool has_jump(struct kprobe *kp, bool disabled)
 {
 	struct kprobe *other;
-	bool lingers = false;
+	bool found = false;
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(other, &kp->list, list)
-		lingers |= kprobe_optimized(other) && kprobe_disabled(other);
+		found |= kprobe_optimized(other) && !!kprobe_disabled(other) == disabled;
 	rcu_read_unlock();
-	return lingers;
+	return found;
+}
+
+bool attach_stays_trap(struct probe *probe)
+{
+	return attach_kind(probe) == KTRACE_ATTACH_INT3 && !has_jump(&probe->rp.kp, false);
 }
 
 /* On return, no handler runs for these probes. */
@@ -212,10 +217,10 @@ void attach_unplace(struct list_head *batch)
 	attach_disarm(batch);
 	list_for_each_entry(probe, batch, batch) {
 		/*
-		 * If its module went before that is done, kprobes would keep a remnant
+		 * If its module went before the jump is out, kprobes would keep a remnant
 		 * for good, and warn of and refuse any later probe at that address.
 		 */
-		while (probe->text && probe->rp.kp.addr && jump_lingers(&probe->rp.kp))
+		while (probe->text && probe->rp.kp.addr && has_jump(&probe->rp.kp, true))
 			msleep(20);
 		if (probe->placed && is_return(probe))
 			kretprobe_batch[nr_kretprobes++] = &probe->rp;

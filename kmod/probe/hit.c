@@ -264,8 +264,15 @@ void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *op
 
 int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
 {
-	hit(container_of(kp, struct probe, rp.kp), regs, regs,
-	    arch_kprobe_trapped(kp->addr) ? TRAPPED : 0);
+	struct probe *probe = container_of(kp, struct probe, rp.kp);
+	unsigned int trapped = 0;
+
+	if (unlikely(arch_kprobe_trapped(kp->addr))) {
+		trapped = TRAPPED;
+		if ((preempt_count() - ARCH_TRAP_CONTEXT) & NMI_MASK)
+			WRITE_ONCE(probe->trapped_in_nmi, true);
+	}
+	hit(probe, regs, regs, trapped);
 	return 0;
 }
 

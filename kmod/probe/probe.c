@@ -296,6 +296,31 @@ void probes_disable(struct list_head *batch)
 	batch_update_state(batch);
 }
 
+/*
+ * kprobes on x86 keeps the state of two hits for each CPU, and panics at a third: an
+ * NMI's breakpoint, in an interrupt's, in any kprobe's handler. No place can be known
+ * beforehand to run in NMIs, so take a breakpoint out once it has been seen to.
+ */
+void probes_disable_unsafe(void)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &probes, list) {
+		if (!READ_ONCE(probe->trapped_in_nmi))
+			continue;
+		WRITE_ONCE(probe->trapped_in_nmi, false);
+		if (!attach_stays_trap(probe))
+			continue;
+		pr_warn("ktrace: disabled %s, as its breakpoint is hit in NMIs\n",
+			probe->entry->name);
+		probe->entry->error = ELOOP;
+		list_add_tail(&probe->batch, &batch);
+	}
+	if (!list_empty(&batch))
+		probes_disable(&batch);
+}
+
 int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack)
 {
 	struct probe *probe, *next;
@@ -314,8 +339,11 @@ int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack)
 			      "kprobes are disarmed: write 1 to /sys/kernel/debug/kprobes/enabled");
 	if (err)
 		return refuse(extack, err, "the kernel would not arm the probe");
-	list_for_each_entry(probe, batch, batch)
+	list_for_each_entry(probe, batch, batch) {
 		probe->enabled = true;
+		if (probe->placed)
+			probe->entry->error = 0;
+	}
 	batch_update_state(batch);
 	return 0;
 }

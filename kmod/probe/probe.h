@@ -71,6 +71,7 @@ struct probe {
 	u8 nr_recorded;				/* fetches that are not hidden */
 	u32 string_room;			/* bytes that all strings may take */
 	struct ktrace_probe_entry *entry;
+	bool trapped_in_nmi;			/* since the last upkeep */
 
 	/* The rest is under ktrace_lock. */
 	struct list_head list;			/* all probes (also RCU), or the retired */
@@ -103,6 +104,7 @@ int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack);
 void probes_disable(struct list_head *batch);
 void probes_delete(struct list_head *batch);
 void probes_collect(void);
+void probes_disable_unsafe(void);
 void probes_module_coming(const char *name);
 void probes_text_going(const struct text *text);
 void probe_report(const struct ktrace_probe_entry *entry, struct ktrace_probe_entry *copy);
@@ -119,6 +121,7 @@ void attach_unplace(struct list_head *batch);
 int attach_arm(struct list_head *batch);
 void attach_disarm(struct list_head *batch);
 enum ktrace_attach attach_kind(const struct probe *probe);
+bool attach_stays_trap(struct probe *probe);
 u64 attach_missed(const struct probe *probe);
 
 /* Unregistering kprobes waits for RCU, once for this many. */

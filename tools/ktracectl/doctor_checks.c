@@ -212,8 +212,12 @@ static void check_recording(const struct ktrace_inventory *inventory)
 	const struct ktrace_probe_entry *probe;
 	unsigned int armed = 0;
 
-	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE)
+	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE) {
 		armed += probe->state == KTRACE_STATE_ARMED && !probe_is_disarmed(probe);
+		if (probe->error && probe->state != KTRACE_STATE_DELETED)
+			warn("recording", "'ktracectl status' says why", "probe %s is not armed",
+			     probe->name);
+	}
 	if (armed)
 		ok("recording", "%u probe%s armed", armed, armed == 1 ? " is" : "s are");
 	else

@@ -53,7 +53,10 @@ void warn_if_kprobes_disarmed(void)
 
 void warn_if_probe_failed(const struct ktrace_probe_entry *probe)
 {
-	if (probe->state == KTRACE_STATE_FAILED)
+	if (probe->error == ELOOP && probe->state != KTRACE_STATE_DELETED)
+		note("%s was disabled: it is a breakpoint that NMIs hit, which can crash the kernel; probe the function's entry or another offset",
+		     probe->name);
+	else if (probe->state == KTRACE_STATE_FAILED)
 		note("%s could not be placed when %s was loaded: %s", probe->name, probe->module,
 		     probe->error == ENOENT ? "there is no such symbol" :
 		     probe->error == EILSEQ ? "the offset is inside an instruction" :
@@ -126,7 +129,8 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 	json_put_string(object, "buffer", buffer_of(overview, probe));
 	json_put_string(object, "state", state_of(probe));
 	if (probe->error)
-		json_put_string(object, "error", g_strerror(probe->error));
+		json_put_string(object, "error", probe->error == ELOOP ?
+				"its breakpoint is hit in NMIs" : g_strerror(probe->error));
 	json_put_string(object, "attach", NAME_IN(attachments, probe->attach));
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
 		json_put_bool(object, flags[i].name, probe->flags & flags[i].flag);

@@ -263,7 +263,8 @@ enum ktrace_attach {
  * @address: where it is, or last was, placed
  * @state: &enum ktrace_probe_state
  * @attach: &enum ktrace_attach
- * @error: a positive errno, for %KTRACE_STATE_FAILED
+ * @error: a positive errno, for %KTRACE_STATE_FAILED; or ELOOP if the module disabled
+ *	the probe, as its breakpoint was hit in an NMI
  * @name: the constant part starts here
  * @module: empty for vmlinux
  * @symbol: as the user gave it

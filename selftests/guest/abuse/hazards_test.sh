@@ -53,6 +53,26 @@ test_a_jump_probe_leaves_nothing_behind_when_its_module_goes() {
 	ktracectl probe clear
 }
 
+test_a_breakpoint_that_nmis_hit_is_disabled() {
+	new_buffer
+	new_probe "ktrace_test_number+$(< "$TARGET/middle")"
+	eventually eval 'ktracectl probe list | grep -qw jump'
+	echo 5 > "$TARGET/nest"
+	# Neither a jump in NMIs nor a breakpoint outside them is at fault.
+	echo 0 > /proc/sys/debug/kprobes-optimization
+	echo 1 > "$TARGET/call"
+	sleep 7
+	same "$(field state "$(listed probe)") $(field attach "$(listed probe)")" "armed int3"
+
+	echo 5 > "$TARGET/nest"
+	eventually eval 'ktracectl status 2>&1 | grep "$name was disabled: .* NMIs"'
+	same "$(field state "$(listed probe 2> /dev/null)")" disabled
+	echo 1 > /proc/sys/debug/kprobes-optimization
+	ktracectl probe enable "$name"
+	same "$(ktracectl status 2>&1 > /dev/null)" ""
+	ktracectl probe clear
+}
+
 test_stopping_needs_no_turn_on_a_busy_cpu() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us before status=0
 

@@ -58,15 +58,22 @@ MODULE_PARM_DESC(seed, "Of the bursts and the timers");
 DECLARE_TRACE(stress_point, EVENT_PROTO, EVENT_ARGS);
 DEFINE_TRACE(stress_point, EVENT_PROTO, EVENT_ARGS);
 
-/* The two instructions leave room for a jump. */
+/*
+ * The two instructions leave room for a jump. NMIs pass them by: a jump is a
+ * breakpoint for a moment at each change, and kprobes cannot nest three of those.
+ */
 static __target u64 stress_event(u64 id, u64 sum, const char *text)
 {
+	u64 in_nmi = (id >> STRESS_NUMBER_BITS) % NR_CONTEXTS == IN_NMI;
 	unsigned long address;
 
 	asm volatile("lea 1f(%%rip), %0\n"
+		     "test %3, %3\n"
+		     "jnz 2f\n"
 		     "1: mov $1, %%ecx\n"
-		     "mov $2, %%ecx"
-		     : "=a" (address) : "D" (id), "S" (sum) : "cx");
+		     "mov $2, %%ecx\n"
+		     "2:"
+		     : "=&a" (address) : "D" (id), "S" (sum), "r" (in_nmi) : "cx", "cc");
 	return id ? sum : address;
 }
 
