@@ -18,7 +18,7 @@ test_readme_installs_and_dkms_builds() {
 	echo 'APT::Get::Assume-Yes "true";' > /etc/apt/apt.conf.d/yes
 	cd "$KTRACE_TOP"
 	run_examples README.md 'Install'
-	matches "$(dkms status ktrace)" "$(uname -r).*: installed"
+	matches "$(dkms status -k "$(uname -r)" ktrace)" ': installed'
 	matches "$(modinfo -n ktrace)" /updates/dkms/
 	systemctl is-active ktrace
 }
