@@ -18,7 +18,7 @@ test_readme_installs_and_dkms_builds() {
 	echo 'APT::Get::Assume-Yes "true";' > /etc/apt/apt.conf.d/yes
 	cd "$KTRACE_TOP"
 	run_examples README.md 'Install'
-	matches "$(dkms status -k "$(uname -r)" ktrace)" ': installed'
+	matches "$(dkms status ktrace | grep -F "$(uname -r)")" ': installed'
 	matches "$(modinfo -n ktrace)" /updates/dkms/
 	systemctl is-active ktrace
 }
