@@ -105,10 +105,13 @@ TEST_F_TIMEOUT(memory, buffers_of_every_size_and_then_probes, LONG_ENOUGH)
 	add_and_enable(numbered_probe("earlier", 0));
 	count_to(100);
 	ASSERT_EQ(ENOMEM, create_sized("huge", 2048 * MIB));
-	for (__u64 size = 32 * MIB; size >= 8192; size /= 2) {
+	for (__u64 size = 256 * MIB; size >= 8192; size /= 2) {
 		do
 			snprintf(name, sizeof(name), "b%d", count);
 		while (!create_sized(name, size) && ++count);
+		/* On a large machine the buffers run out first, and leave the rest to probes. */
+		if (answer.error == ENOSPC && size < 32 * MIB)
+			break;
 		ASSERT_EQ(ENOMEM, answer.error) TH_LOG("%s", answer.message);
 	}
 	TH_LOG("%d buffers left %ld KiB", count, figure("/proc/meminfo", "MemAvailable:"));
