@@ -13,9 +13,10 @@ EVENTS=10000000
 
 rm -rf "$out"
 trap 'rm -rf "$out"' EXIT
-"$top/selftests/vm/run.sh" -n -k "$1" -t 600 -o "$out" "
+# A ring holds all the events, so that none is lost however slowly the host takes them.
+"$top/selftests/vm/run.sh" -n -k "$1" -m 2048 -t 600 -o "$out" "
 	set -e
-	insmod \$KTRACE_KO default_size=64M default_mode=discard
+	insmod \$KTRACE_KO default_size=256M default_mode=discard
 	ktracectl probe add __x64_sys_getppid regs=%di
 	for n in $((EVENTS / 10)) $EVENTS; do
 		ktracectl record -o \$KTRACE_OUT/\$n -- $top/.build/selftests/bench/cost 1 \$n
