@@ -33,10 +33,19 @@ litter() {
 	on_host dump_guest "$KTRACE_OUT/bare"
 	offer_vmcoreinfo
 	on_host dump_all
+	taskset -c 1 sh -c 'while :; do :; done' &
+	on_host dump_spinner
+	kill $!
+}
+
+dump_spinner() {
+	stop_in 0 3
+	dump_guest "$dumps/spinner"
+	qmp cont
 }
 
 dump_all() {
-	qmp stop
+	stop_in 0 0
 	dump_guest "$dumps/elf"
 	dump_guest "$dumps/zlib" kdump-zlib
 	qmp query-memory-size-summary
@@ -76,6 +85,12 @@ test_copies_alone_are_no_trace() {
 test_vmcoreinfo_gives_a_backtrace_for_each_cpu() {
 	ktracectl recover "$dumps/elf" --format json > all
 	same "$(grep -c '"type":"backtrace".*+0x' all)" 2
+}
+
+test_a_cpu_in_user_mode_has_a_note_and_no_frames() {
+	ktracectl recover "$dumps/spinner" --format json | grep '"type":"backtrace"' > all
+	matches "$(grep '"cpu":0' all)" '\+0x'
+	matches "$(grep '"cpu":1' all)" '"stack":\[\],"note":"it was in user mode"'
 }
 
 test_compressed_by_qemu() {

@@ -18,6 +18,21 @@ qmp() {
 	fail "QEMU did not do $1: $answer"
 }
 
+# stop_in RING...: stop the guest at a moment when QEMU has each CPU in that privilege ring.
+stop_in() {
+	local rings tries
+
+	for ((tries = 0; tries < 500; tries++)); do
+		qmp stop
+		qmp human-monitor-command '"command-line": "info registers -a"'
+		rings=$(grep -oP 'CPL=\K.' <<< "$answer" | xargs)
+		[ "$rings" != "$*" ] || return 0
+		qmp cont
+		sleep 0.02
+	done
+	fail "the CPUs were never in rings $*, and last in '$rings'"
+}
+
 # dump_guest FILE [FORMAT]
 dump_guest() {
 	rm -f "$1"
