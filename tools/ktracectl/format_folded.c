@@ -87,18 +87,13 @@ static void folded_gap(struct output *out, const struct ktrace_item *item)
 	add_gap(&lost, &item->gap);
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void folded_finish(struct output *out)
 {
 	g_autofree char *losses = gap_text(&lost);
 	unsigned int count;
 	void **lines = g_hash_table_get_keys_as_array(counts, &count);
 
-	qsort(lines, count, sizeof(*lines), compare_lines);
+	qsort(lines, count, sizeof(*lines), compare_strings);
 	for (unsigned int i = 0; i < count; i++) {
 		put(out, lines[i]);
 		put_char(out, ' ');

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <glib.h>
 #include <libktrace/error.h>
 
@@ -53,5 +54,11 @@ bool read_number(const char *text, uint64_t max, uint64_t *value);
 uint64_t parse_number(const char *option, const char *text, uint64_t max);
 uint64_t parse_size(const char *option, const char *text, uint64_t max);
 int parse_choice(const char *option, const char *text, const char *const *choices);
+
+/* For sorting an array of them. */
+static inline int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 #endif

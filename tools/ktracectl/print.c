@@ -130,7 +130,7 @@ static void release_held(struct printer *printer)
 	printer->holding = false;
 }
 
-static int by_cpu(const void *a, const void *b, void *unused)
+static int by_ring(const void *a, const void *b, void *unused)
 {
 	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
@@ -286,7 +286,7 @@ int view_print(const struct view *view, struct ktrace_trace *trace)
 		.probes = g_array_new(false, true, sizeof(struct known_probe)),
 		.ends = g_array_new(false, false, sizeof(size_t)),
 		.past = g_hash_table_new(NULL, NULL),
-		.held = g_tree_new_full(by_cpu, NULL, NULL, g_free),
+		.held = g_tree_new_full(by_ring, NULL, NULL, g_free),
 	};
 	int status;
 

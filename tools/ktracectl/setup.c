@@ -46,11 +46,6 @@ static int take_line(char *line, const char *origin, void *context)
 	return EXIT_SUCCESS;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int take_folder(const char *folder, struct lines *lines)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -66,7 +61,7 @@ static int take_folder(const char *folder, struct lines *lines)
 			g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
 	if (!paths->len)
 		note("%s has no .conf files", folder);
-	g_ptr_array_sort(paths, compare_names);
+	g_ptr_array_sort(paths, compare_strings);
 	for (unsigned int i = 0; i < paths->len; i++)
 		status |= read_lines(paths->pdata[i], take_line, lines);
 	return status;

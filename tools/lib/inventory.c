@@ -17,7 +17,7 @@ struct ktrace_inventory {
 	GTree *entries[NR_TYPES];	/* by id */
 };
 
-static int compare_ids(const void *a, const void *b, void *unused)
+int kt_compare_keys(const void *a, const void *b, void *unused)
 {
 	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
@@ -27,7 +27,7 @@ struct ktrace_inventory *kt_inventory_new(void)
 	struct ktrace_inventory *inventory = g_new0(struct ktrace_inventory, 1);
 
 	for (int type = 0; type < NR_TYPES; type++)
-		inventory->entries[type] = g_tree_new_full(compare_ids, NULL, NULL, g_free);
+		inventory->entries[type] = g_tree_new_full(kt_compare_keys, NULL, NULL, g_free);
 	return inventory;
 }
 

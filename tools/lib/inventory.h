@@ -4,6 +4,9 @@
 
 #include <libktrace/catalog.h>
 
+/* For a GTree whose keys are numbers. */
+int kt_compare_keys(const void *a, const void *b, void *unused);
+
 struct ktrace_inventory *kt_inventory_new(void);
 
 /* Both check their untrusted bytes, which need no alignment, and copy them. */

@@ -33,11 +33,6 @@ static void *ring_key(uint32_t buffer, uint32_t cpu)
 	return GSIZE_TO_POINTER((uint64_t)buffer << 32 | cpu);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 static int spend(uint64_t *left, uint64_t amount)
 {
 	if (amount > *left)
@@ -375,7 +370,7 @@ struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const cha
 	if (err)
 		return kt_trace_opened(dump.trace, err);
 	dump.slots = g_array_new(false, false, sizeof(uint64_t));
-	dump.rings = g_tree_new(compare_keys);
+	dump.rings = g_tree_new_with_data(kt_compare_keys, NULL);
 	dump.claims = dump.memory.input.size;
 	dump.pages = kt_memory_capacity(&dump.memory);
 	err = load(&dump);

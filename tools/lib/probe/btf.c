@@ -33,10 +33,10 @@ static bool name_is(const char *name, const char *text, size_t length)
 
 static int find_prototype(struct kt_program *program, struct prototype *prototype)
 {
+	g_autofree char *name = NULL;
 	const struct kt_place *place = program->place;
 	const struct btf *btf = kt_kernel_btf(program->kernel, place->module);
 	const struct btf_type *type;
-	char *name;
 
 	if (!btf && program->pending && !kt_kernel_has_module(program->kernel, place->module))
 		return kt_fail(ENODATA,
@@ -48,7 +48,6 @@ static int find_prototype(struct kt_program *program, struct prototype *prototyp
 	name = g_strdup_printf("%s%.*s", place->tracepoint ? "__traceiter_" : "",
 			       (int)strcspn(place->symbol, "."), place->symbol);
 	type = kt_kernel_function(program->kernel, btf, name);
-	g_free(name);
 	if (!type)
 		return kt_fail(ENODATA, "BTF does not describe %s, so use $argN", place->symbol);
 	type = btf__type_by_id(btf, type->type);
@@ -159,14 +158,12 @@ static bool find_member(const struct btf *btf, const struct btf_type *type, cons
 static int fail_no_member(const struct btf *btf, const struct btf_type *type, const char *text,
 			  size_t length)
 {
-	GString *names = g_string_new(NULL);
+	g_autoptr(GString) names = g_string_new(NULL);
 
 	find_member(btf, type, text, length, NULL, names, 0);
-	kt_set_error(ENOENT, "%s %s has no member '%.*s'; it has %s",
-		     btf_is_union(type) ? "union" : "struct", name_of(btf, type->name_off),
-		     (int)length, text, names->str);
-	g_string_free(names, true);
-	return -ENOENT;
+	return kt_fail(ENOENT, "%s %s has no member '%.*s'; it has %s",
+		       btf_is_union(type) ? "union" : "struct", name_of(btf, type->name_off),
+		       (int)length, text, names->str);
 }
 
 /* Add @bytes to where @value is read from. */
@@ -309,17 +306,14 @@ int kt_btf_argument_names(struct kt_program *program, GPtrArray *names)
 
 static int fail_no_argument(struct kt_program *program, const char *text, size_t length)
 {
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	char *list;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *list = NULL;
 
 	kt_btf_argument_names(program, names);
 	g_ptr_array_add(names, NULL);
 	list = g_strjoinv(", ", (char **)names->pdata);
-	kt_set_error(ENOENT, "%s has no argument '%.*s'; it has %s", program->place->symbol,
-		     (int)length, text, *list ? list : "none");
-	g_free(list);
-	g_ptr_array_free(names, true);
-	return -ENOENT;
+	return kt_fail(ENOENT, "%s has no argument '%.*s'; it has %s", program->place->symbol,
+		       (int)length, text, *list ? list : "none");
 }
 
 int kt_btf_argument(struct kt_program *program, const char **text, struct kt_value *value)

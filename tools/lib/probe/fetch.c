@@ -36,16 +36,14 @@ int kt_value_follow(struct kt_value *value, int64_t offset, bool user)
 
 int kt_need_entry(const struct kt_program *program, const char *what)
 {
-	char *names;
+	g_autofree char *names = NULL;
 
 	if (program->place->entry)
 		return 0;
 	names = kt_arch_register_names(true);
-	kt_set_error(EINVAL,
-		     "%s is known only at a function's entry; further in, the compiler may have moved it. Fetch a register: at entry the arguments are in %s",
-		     what, names);
-	g_free(names);
-	return -EINVAL;
+	return kt_fail(EINVAL,
+		       "%s is known only at a function's entry; further in, the compiler may have moved it. Fetch a register: at entry the arguments are in %s",
+		       what, names);
 }
 
 static void set_name(struct kt_value *value, const char *name, size_t length)
@@ -56,19 +54,17 @@ static void set_name(struct kt_value *value, const char *name, size_t length)
 
 static int parse_register(struct kt_program *program, const char **text, struct kt_value *value)
 {
+	g_autofree char *names = NULL;
 	size_t length = kt_identifier_length(*text);
 	unsigned int size;
 	int offset = kt_arch_register(*text, length, &size);
-	char *names;
 	size_t i;
 
 	if (program->place->tracepoint)
 		return kt_fail(EINVAL, "a tracepoint has arguments, not registers");
 	if (offset < 0) {
 		names = kt_arch_register_names(false);
-		kt_set_error(EINVAL, "unknown register; there are %s", names);
-		g_free(names);
-		return -EINVAL;
+		return kt_fail(EINVAL, "unknown register; there are %s", names);
 	}
 	value->fetch.source = KTRACE_SRC_REGISTER;
 	value->fetch.operand = offset;
@@ -143,12 +139,12 @@ static bool scan_signed(const char **text, int64_t *value)
 /* @ADDRESS, or @SYMBOL with an optional offset. */
 static int parse_memory(struct kt_program *program, const char **text, struct kt_value *value)
 {
+	g_autofree char *name = NULL;
 	size_t length = strspn(*text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
 	const struct kt_symtab *symtab;
 	const struct kt_ksym *symbol;
 	int64_t offset = 0;
 	uint64_t address;
-	char *name;
 
 	value->fetch.source = KTRACE_SRC_CONSTANT;
 	if (kt_scan_number(text, &address)) {
@@ -161,7 +157,6 @@ static int parse_memory(struct kt_program *program, const char **text, struct kt
 	name = g_strndup(*text, length);
 	symbol = kt_symtab_find(symtab, program->place->module, name) ?:
 		 kt_symtab_find(symtab, NULL, name);
-	g_free(name);
 	if (!symbol)
 		return kt_fail(ENOENT, "unknown symbol '%.*s'", (int)length, *text);
 	if (g_ascii_tolower(symbol->type) == 'a')

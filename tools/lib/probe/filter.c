@@ -27,18 +27,14 @@ static int fail_here(const struct parser *parser, const char *format, ...) G_GNU
 
 static int fail_here(const struct parser *parser, const char *format, ...)
 {
-	char *line = g_strdelimit(g_strdup(parser->text), "\t\r\n", ' ');
+	g_autofree char *line = g_strdelimit(g_strdup(parser->text), "\t\r\n", ' '), *why = NULL;
 	int column = g_utf8_strlen(parser->text, parser->at - parser->text);
 	va_list args;
-	char *why;
 
 	va_start(args, format);
 	why = g_strdup_vprintf(format, args);
 	va_end(args);
-	kt_set_error(EINVAL, "filter: %s\n  %s\n  %*s^", why, line, column, "");
-	g_free(why);
-	g_free(line);
-	return -EINVAL;
+	return kt_fail(EINVAL, "filter: %s\n  %s\n  %*s^", why, line, column, "");
 }
 
 static bool accept(struct parser *parser, const char *token)
@@ -68,17 +64,15 @@ static void lead(struct kt_program *program, unsigned int first, unsigned int on
 
 static int fail_unknown(const struct parser *parser, size_t length)
 {
+	g_autoptr(GString) names = g_string_new(NULL);
 	const struct kt_program *program = parser->program;
-	GString *names = g_string_new(NULL);
 	unsigned int i;
 
 	for (i = 0; i < program->nr_fetches; i++)
 		if (!program->fetches[i].hidden)
 			g_string_append_printf(names, "%s, ", program->fetches[i].name);
-	fail_here(parser, "'%.*s' is not fetched; there are %spid, tid, comm and cpu", (int)length,
-		  parser->at, names->str);
-	g_string_free(names, true);
-	return -EINVAL;
+	return fail_here(parser, "'%.*s' is not fetched; there are %spid, tid, comm and cpu",
+			 (int)length, parser->at, names->str);
 }
 
 /* Returns the index of the fetch, adding a hidden one for what every task has. */
@@ -163,9 +157,9 @@ static void negate(struct ktrace_test *test)
 
 static int parse_string_test(struct parser *parser, struct ktrace_test *test)
 {
+	g_autoptr(GString) pattern = g_string_new(NULL);
 	const char *before = parser->at;
 	enum operator operator = parse_operator(parser);
-	GString *pattern;
 	int at;
 
 	if (operator != EQUAL && operator != UNEQUAL && operator != LIKE && operator != UNLIKE) {
@@ -173,10 +167,8 @@ static int parse_string_test(struct parser *parser, struct ktrace_test *test)
 		kt_skip_spaces(&parser->at);
 		return fail_here(parser, "a string takes ==, !=, ~ or !~");
 	}
-	pattern = g_string_new(NULL);
 	at = parse_string(parser, pattern, operator == LIKE || operator == UNLIKE) ?:
 	     kt_program_add_text(parser->program, pattern->str);
-	g_string_free(pattern, true);
 	if (at < 0)
 		return at;
 	test->pattern = at;

@@ -54,14 +54,13 @@ static int on_function(Dwarf_Die *die, void *context)
 /* libdw reads only the first of a module's notes, which is often another. */
 static void report_build_id(Dwfl_Module *module, const char *name)
 {
-	char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name), *note = NULL;
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
+	g_autofree char *note = NULL;
 	const size_t header = sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU);
 	size_t size;
 
 	if (g_file_get_contents(path, &note, &size, NULL) && size > header)
 		dwfl_module_report_build_id(module, (void *)(note + header), size - header, 0);
-	g_free(note);
-	g_free(path);
 }
 
 static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr start,

@@ -21,9 +21,9 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
 			  void (*visit)(const struct ktrace_function *function, void *context),
 			  void *context)
 {
-	GArray *places = g_array_new(false, true, sizeof(struct kt_place));
-	uint64_t *addresses = NULL;
-	uint8_t *verdicts = NULL;
+	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
+	g_autofree uint64_t *addresses = NULL;
+	g_autofree uint8_t *verdicts = NULL;
 	struct kt_kernel kernel;
 	unsigned int i;
 	int err;
@@ -47,9 +47,6 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
 		}, context);
 		g_free(location);
 	}
-	g_free(verdicts);
-	g_free(addresses);
-	g_array_free(places, true);
 	kt_kernel_release(&kernel);
 	return err;
 }
@@ -107,9 +104,9 @@ static int disassemble(struct function *function,
 		       void (*visit)(const struct ktrace_instruction *instruction, void *context),
 		       void *context)
 {
+	g_autofree uint64_t *addresses = NULL;
 	const struct kt_place *place = function->place;
 	struct ktrace_instruction instruction = {};
-	uint64_t *addresses;
 
 	if (!place->size || place->size > MAX_FUNCTION)
 		return kt_fail(EINVAL, "%s is no function of up to %d bytes", place->symbol,
@@ -121,7 +118,6 @@ static int disassemble(struct function *function,
 	for (; instruction.offset < place->size; instruction.offset++)
 		addresses[instruction.offset] = place->start + instruction.offset;
 	function->verdicts = kt_kernel_check(function->kernel, addresses, place->size);
-	g_free(addresses);
 	if (!function->verdicts)
 		return kt_errno();
 
@@ -142,7 +138,7 @@ int ktrace_list_instructions(struct ktrace_control *control, const char *locatio
 					   void *context),
 			     void *context)
 {
-	GArray *places = g_array_new(false, true, sizeof(struct kt_place));
+	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
 	struct kt_kernel kernel;
 	struct function function = { .kernel = &kernel };
 	int err;
@@ -158,7 +154,6 @@ int ktrace_list_instructions(struct ktrace_control *control, const char *locatio
 	}
 	g_free(function.verdicts);
 	g_free(function.code);
-	g_array_free(places, true);
 	kt_kernel_release(&kernel);
 	return err;
 }

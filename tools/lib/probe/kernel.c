@@ -105,14 +105,13 @@ int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t 
 
 static struct btf *load_btf(const char *name, struct btf *base)
 {
-	char *path = g_strconcat(BTF_FOLDER, name, NULL);
+	g_autofree char *path = g_strconcat(BTF_FOLDER, name, NULL);
 	libbpf_print_fn_t print = libbpf_set_print(NULL);
 	struct btf *btf = btf__parse_raw_split(path, base);
 
 	if (!btf)
 		kt_set_system_error("there is no BTF for %s: %s", name, path);
 	libbpf_set_print(print);
-	g_free(path);
 	return btf;
 }
 

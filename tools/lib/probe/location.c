@@ -57,12 +57,10 @@ static bool is_bare_address(const char *text)
 
 static struct ktrace_location *parse_address(const char *text)
 {
-	char *digits = g_strchomp(g_strdup(kt_has_hex_prefix(text) ? text + 2 : text));
+	g_autofree char *digits = g_strchomp(g_strdup(kt_has_hex_prefix(text) ? text + 2 : text));
 	guint64 address;
-	bool valid = g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, &address, NULL);
 
-	g_free(digits);
-	if (valid)
+	if (g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, &address, NULL))
 		return location_new(NULL, address);
 	kt_set_error(EINVAL, "'%s' is no address: that is 0x and up to 16 hex digits", text);
 	return NULL;
@@ -95,9 +93,8 @@ static bool parse_suffix(const char *rest, uint64_t *offset, GString *name)
 
 struct ktrace_location *ktrace_location_parse(const char *text)
 {
-	struct ktrace_location *location = NULL;
+	g_autoptr(GString) name = NULL;
 	uint64_t offset = 0;
-	GString *name;
 
 	text = text ?: "";
 	kt_skip_spaces(&text);
@@ -106,13 +103,11 @@ struct ktrace_location *ktrace_location_parse(const char *text)
 
 	name = g_string_new_len(text, strcspn(text, "+ \t\r\n"));
 	if (parse_suffix(text + name->len, &offset, name))
-		location = ktrace_location_symbol_create(name->str, offset);
-	else
-		kt_set_error(EINVAL,
-			     "'%s' is no location: that is [module:]symbol[+offset], with a decimal or 0x offset",
-			     text);
-	g_string_free(name, true);
-	return location;
+		return ktrace_location_symbol_create(name->str, offset);
+	kt_set_error(EINVAL,
+		     "'%s' is no location: that is [module:]symbol[+offset], with a decimal or 0x offset",
+		     text);
+	return NULL;
 }
 
 char *ktrace_location_format(const struct ktrace_location *location)

@@ -153,8 +153,8 @@ static int find_glob(struct search *search)
 
 static int fail_unknown(const struct search *search, const char *what, const char *prefix)
 {
+	g_autofree char *advice = NULL;
 	struct kt_suggestions suggestions = { .wanted = search->name };
-	char *advice;
 	size_t i;
 
 	for (i = 0; i < search->symtab->count; i++) {
@@ -165,13 +165,11 @@ static int fail_unknown(const struct search *search, const char *what, const cha
 			kt_suggest(&suggestions, name);
 	}
 	advice = kt_suggestions_text(&suggestions);
-	kt_set_error(ENOENT, "unknown %s '%s'%s%s%s", what, search->name,
-		     is_glob(search->module) ? "" : " in ",
-		     is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
-		     *advice || *prefix ? advice :
-		     "; it may be inlined (see --inlined), or in a module that is not loaded");
-	g_free(advice);
-	return -ENOENT;
+	return kt_fail(ENOENT, "unknown %s '%s'%s%s%s", what, search->name,
+		       is_glob(search->module) ? "" : " in ",
+		       is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
+		       *advice || *prefix ? advice :
+		       "; it may be inlined (see --inlined), or in a module that is not loaded");
 }
 
 static int find_tracepoints(struct search *search)
@@ -203,7 +201,7 @@ static int find_tracepoints(struct search *search)
 
 static int fail_ambiguous(const struct search *search, GPtrArray *found)
 {
-	GString *list = g_string_new(NULL);
+	g_autoptr(GString) list = g_string_new(NULL);
 	unsigned int i;
 
 	for (i = 0; i < found->len; i++) {
@@ -217,11 +215,9 @@ static int fail_ambiguous(const struct search *search, GPtrArray *found)
 				       symbol->address + search->offset, symbol->module,
 				       *symbol->module ? ":" : "", symbol->name, before->name);
 	}
-	kt_set_error(ENOTUNIQ,
-		     "'%s' names more than one function: give one of these addresses, or --all%s",
-		     search->name, list->str);
-	g_string_free(list, true);
-	return -ENOTUNIQ;
+	return kt_fail(ENOTUNIQ,
+		       "'%s' names more than one function: give one of these addresses, or --all%s",
+		       search->name, list->str);
 }
 
 static bool has_twins(GPtrArray *found)
@@ -260,10 +256,10 @@ static int add_family(struct search *search, GPtrArray *found)
 
 static int find_named(struct search *search)
 {
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
 	const struct kt_ksym *symbol = NULL, *data = NULL, *clone = NULL;
 	bool with_clones = !search->offset && !(search->spec->options & KT_SPEC_ONE);
-	GPtrArray *found = g_ptr_array_new();
-	int err, copies = 0;
+	int copies = 0;
 
 	while ((symbol = kt_symtab_family(search->symtab, search->name, symbol))) {
 		bool exact = !strcmp(symbol->name, search->name);
@@ -283,22 +279,19 @@ static int find_named(struct search *search)
 					 search->places);
 
 	if (copies < 0)
-		err = copies;
-	else if (found->len || copies)
-		err = add_family(search, found);
-	else if (clone)
-		err = kt_fail(ENOENT, "%s exists only as clones, whose offsets differ: name one, as %s",
-			      search->name, clone->name);
-	else if (data)
-		err = kt_fail(EINVAL, "'%s' is data, not code; to record its value, fetch @%s",
-			      search->name, search->name);
-	else if (search->spec->flags & KTRACE_PROBE_PENDING)
-		/* Its init function is gone until it is loaded again. */
-		err = add_pending(search, false);
-	else
-		err = fail_unknown(search, "symbol", "");
-	g_ptr_array_free(found, true);
-	return err;
+		return copies;
+	if (found->len || copies)
+		return add_family(search, found);
+	if (clone)
+		return kt_fail(ENOENT, "%s exists only as clones, whose offsets differ: name one, as %s",
+			       search->name, clone->name);
+	if (data)
+		return kt_fail(EINVAL, "'%s' is data, not code; to record its value, fetch @%s",
+			       search->name, search->name);
+	/* Its init function is gone until it is loaded again. */
+	if (search->spec->flags & KTRACE_PROBE_PENDING)
+		return add_pending(search, false);
+	return fail_unknown(search, "symbol", "");
 }
 
 static int find_by_name(struct search *search, const char *name)

@@ -114,14 +114,12 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 
 int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
 {
-	GArray *places = g_array_new(false, true, sizeof(struct kt_place));
+	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
 	struct wish *wish;
 	unsigned int i;
 
-	if (check_spec(plan, spec) || kt_place_find(&plan->kernel, spec, places)) {
-		g_array_free(places, true);
+	if (check_spec(plan, spec) || kt_place_find(&plan->kernel, spec, places))
 		return fail_from(spec->origin);
-	}
 	wish = g_new(struct wish, 1);
 	*wish = (struct wish) {
 		.fetches = g_strdupv((char **)spec->fetches),
@@ -143,7 +141,6 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 		item->place = g_array_index(places, struct kt_place, i);
 		g_ptr_array_add(plan->items, item);
 	}
-	g_array_free(places, true);
 	return 0;
 }
 
@@ -258,21 +255,18 @@ static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const u
 
 static uint8_t *check_places(struct ktrace_plan *plan)
 {
-	uint64_t *addresses = g_new(uint64_t, plan->items->len);
-	uint8_t *verdicts;
+	g_autofree uint64_t *addresses = g_new(uint64_t, plan->items->len);
 	unsigned int i;
 
 	for (i = 0; i < plan->items->len; i++)
 		addresses[i] = place_address(&((struct item *)plan->items->pdata[i])->place);
-	verdicts = kt_kernel_check(&plan->kernel, addresses, plan->items->len);
-	g_free(addresses);
-	return verdicts;
+	return kt_kernel_check(&plan->kernel, addresses, plan->items->len);
 }
 
 /* Only of functions that the user named: a glob is bound to match some. */
 static void warn_unreached(struct ktrace_plan *plan)
 {
-	GPtrArray *places = g_ptr_array_new();
+	g_autoptr(GPtrArray) places = g_ptr_array_new();
 	unsigned int i;
 
 	for (i = 0; i < plan->checked->len; i++) {
@@ -282,7 +276,6 @@ static void warn_unreached(struct ktrace_plan *plan)
 			g_ptr_array_add(places, &item->place);
 	}
 	kt_warn_unreached(&plan->kernel, places);
-	g_ptr_array_free(places, true);
 }
 
 static void add_error_line(GString *errors)
@@ -292,8 +285,8 @@ static void add_error_line(GString *errors)
 
 int ktrace_plan_check(struct ktrace_plan *plan)
 {
-	uint8_t *verdicts;
-	GString *errors;
+	g_autoptr(GString) errors = g_string_new(NULL);
+	g_autofree uint8_t *verdicts = NULL;
 	unsigned int i;
 	int err = 0;
 
@@ -303,7 +296,6 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 	if (!verdicts)
 		return kt_errno();
 	plan->checked = g_ptr_array_new();
-	errors = g_string_new(NULL);
 	/* Once there are too many probes, every later line would say so again. */
 	for (i = 0; i < plan->wishes->len && err != -ENOSPC; i++) {
 		const struct wish *wish = plan->wishes->pdata[i];
@@ -313,12 +305,10 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 		err = fail_from(wish->origin);
 		add_error_line(errors);
 	}
-	warn_unreached(plan);
 	if (err)
-		kt_set_error(-err, "%s", errors->str);
-	g_string_free(errors, true);
-	g_free(verdicts);
-	return err;
+		return kt_fail(-err, "%s", errors->str);
+	warn_unreached(plan);
+	return 0;
 }
 
 const struct ktrace_planned *ktrace_plan_get(const struct ktrace_plan *plan, size_t index)
@@ -391,15 +381,16 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 		kt_note("stacks will cost more than they need: %s", ktrace_error());
 }
 
-/* All of @items, or none. */
-static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_items)
+/* All of @items, or none. The kernel arms them as one, and its refusal is put down to @origin. */
+static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_items,
+		       const char *origin)
 {
+	g_autofree uint32_t *ids = g_new(uint32_t, nr_items);
+	g_autofree char *why = NULL;
 	struct ktrace_control *control = plan->kernel.control;
-	uint32_t *ids = g_new(uint32_t, nr_items);
 	unsigned int i, count = 0;
 	bool stacks = false;
 	int err = 0;
-	char *why;
 
 	for (i = 0; i < nr_items && !err; i++) {
 		struct item *item = items[i];
@@ -416,23 +407,22 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 		offer_orc_tables(&plan->kernel);
 		plan->orc_offered = true;
 	}
+	if (!err && ktrace_probes_enable(control, ids, count))
+		err = fail_from(origin);
 	if (!err)
-		err = ktrace_probes_enable(control, ids, count);
-	if (err) {
-		for (i = 0; i < nr_items; i++)
-			((struct item *)items[i])->planned.id = 0;
-		why = g_strdup(ktrace_error());
-		ktrace_probes_delete(control, ids, count);
-		kt_set_error(-err, "%s", why);
-		g_free(why);
-	}
-	g_free(ids);
-	return err;
+		return 0;
+
+	for (i = 0; i < nr_items; i++)
+		((struct item *)items[i])->planned.id = 0;
+	why = g_strdup(ktrace_error());
+	ktrace_probes_delete(control, ids, count);
+	return kt_fail(-err, "%s", why);
 }
 
 int ktrace_plan_apply(struct ktrace_plan *plan)
 {
-	return ktrace_plan_check(plan) ?: apply_items(plan, plan->checked->pdata, plan->checked->len);
+	return ktrace_plan_check(plan) ?:
+	       apply_items(plan, plan->checked->pdata, plan->checked->len, NULL);
 }
 
 int ktrace_plan_apply_each(struct ktrace_plan *plan)
@@ -443,15 +433,15 @@ int ktrace_plan_apply_each(struct ktrace_plan *plan)
 
 	if (!plan->checked)
 		return err;
-	if (err)
+	if (err) {
 		add_error_line(errors);
+		warn_unreached(plan);
+	}
 	for (unsigned int i = 0; i < plan->checked->len; i += wish->count) {
 		wish = ((struct item *)plan->checked->pdata[i])->wish;
-		if (!apply_items(plan, plan->checked->pdata + i, wish->count))
+		if (!apply_items(plan, plan->checked->pdata + i, wish->count, wish->origin))
 			continue;
-		/* A refusal to arm does not say whose it is. */
-		err = wish->origin && g_str_has_prefix(ktrace_error(), wish->origin) ?
-		      kt_errno() : fail_from(wish->origin);
+		err = kt_errno();
 		add_error_line(errors);
 	}
 	return err ? kt_fail(-err, "%s", errors->str) : 0;

@@ -46,7 +46,7 @@ static int add_fetch(struct kt_program *program, const char *text)
 
 static int add_all_arguments(struct kt_program *program)
 {
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	int err = kt_btf_argument_names(program, names);
 	unsigned int i;
 
@@ -54,7 +54,6 @@ static int add_all_arguments(struct kt_program *program)
 		kt_set_error(-err, "fetch '$args': %s", ktrace_error());
 	for (i = 0; i < names->len && !err; i++)
 		err = add_fetch(program, names->pdata[i]);
-	g_ptr_array_free(names, true);
 	return err;
 }
 
@@ -72,8 +71,8 @@ static const char *default_fetch(struct kt_program *program)
 
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter)
 {
+	g_autoptr(GString) shown = g_string_new(NULL);
 	const char *defaults[2] = {};
-	GString *shown;
 	int err = 0;
 
 	program->nr_fetches = 0;
@@ -89,18 +88,15 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 		fetches = defaults;
 	}
 
-	shown = g_string_new(NULL);
 	for (; *fetches && !err; fetches++) {
-		char *text = g_strstrip(g_strdup(*fetches));
+		g_autofree char *text = g_strstrip(g_strdup(*fetches));
 
 		err = strcmp(text, "$args") && strcmp(text, "$arg*") ? add_fetch(program, text) :
 								       add_all_arguments(program);
 		g_string_append_printf(shown, "%s%s", shown->len ? " " : "", text);
-		g_free(text);
 	}
 	if (!err && (kt_program_add_text(program, shown->str) < 0 ||
 		     kt_program_add_text(program, filter ?: "") < 0))
 		err = kt_errno();
-	g_string_free(shown, true);
 	return err || !filter ? err : kt_filter_compile(program, filter);
 }

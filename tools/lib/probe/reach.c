@@ -84,11 +84,9 @@ static int scan_kernel(struct search *search)
 
 static bool is_exported(const struct search *search, const struct kt_place *place)
 {
-	char *name = g_strconcat("__ksymtab_", place->symbol, NULL);
-	bool exported = address_of(search, name);
+	g_autofree char *name = g_strconcat("__ksymtab_", place->symbol, NULL);
 
-	g_free(name);
-	return exported;
+	return address_of(search, name);
 }
 
 /* To count the depth of calls, the kernel redirects them to code in the padding before. */
@@ -189,16 +187,15 @@ static void scan_neighbours(struct search *search, const struct kt_place *place)
 
 static void warn(struct search *search, const struct kt_place *place)
 {
+	g_autoptr(GPtrArray) callees = g_ptr_array_new();
+	g_autofree char *list = NULL;
 	const struct kt_ksym *symbol = kt_symtab_at(search->kernel->symtab, place->start);
 	const struct btf *btf = kt_kernel_btf(search->kernel, "");
-	GPtrArray *callees;
-	char *list;
 
 	/* The compiler keeps a static function only if something, if only at boot, uses it. */
 	if (btf ? fits_a_pointer(search->kernel, btf, place->symbol) :
 		  g_ascii_islower(symbol->type))
 		return;
-	callees = g_ptr_array_new();
 	visit_branches(search, symbol, add_callee, callees);
 	g_ptr_array_set_size(callees, MIN(callees->len, 4));
 	g_ptr_array_add(callees, NULL);
@@ -206,8 +203,6 @@ static void warn(struct search *search, const struct kt_place *place)
 	kt_note("warning: nothing calls %s, so this probe will not fire%s; it may be inlined everywhere. Try %s%s%s--inlined",
 		place->symbol, btf ? "" : " unless a pointer to it was stored at boot",
 		*list ? "what it calls (" : "", list, *list ? "), or " : "");
-	g_free(list);
-	g_ptr_array_free(callees, true);
 }
 
 void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)

@@ -11,11 +11,9 @@
 
 static int check_one(struct kt_kernel *kernel, uint64_t address)
 {
-	uint8_t *verdicts = kt_kernel_check(kernel, &address, 1);
-	int verdict = verdicts ? verdicts[0] : kt_errno();
+	g_autofree uint8_t *verdicts = kt_kernel_check(kernel, &address, 1);
 
-	g_free(verdicts);
-	return verdict;
+	return verdicts ? verdicts[0] : kt_errno();
 }
 
 static bool in_freed_init_text(struct kt_kernel *kernel, uint64_t address)
@@ -40,10 +38,10 @@ static int explain_refusal(struct kt_kernel *kernel, const struct kt_place *plac
 static int find_boundaries(struct kt_kernel *kernel, const struct kt_place *place,
 			   uint64_t *before, uint64_t *after, enum ktrace_verdict *verdict)
 {
+	g_autofree uint8_t *verdicts = NULL;
 	uint64_t first = place->offset - MIN(place->offset, KT_MAX_INSTRUCTION - 1);
 	uint64_t addresses[2 * KT_MAX_INSTRUCTION];
 	size_t i, count = 0;
-	uint8_t *verdicts;
 
 	while (count < G_N_ELEMENTS(addresses) && (!place->size || first + count < place->size)) {
 		addresses[count] = place->start + first + count;
@@ -65,7 +63,6 @@ static int find_boundaries(struct kt_kernel *kernel, const struct kt_place *plac
 		*before = first + i;
 		*verdict = verdicts[i];
 	}
-	g_free(verdicts);
 	return 0;
 }
 
