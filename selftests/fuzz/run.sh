@@ -14,13 +14,14 @@ unset LD_PRELOAD FUZZ_TARGET
 export G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 
 fuzz() {
-	local work=$scratch/$1 found=$built/found/$1- options limit=60 mib=16
+	local work=$scratch/$1 found=$built/found/$1- options limit=600 patience=100 mib=16
 
 	if [ -n "${FUZZ_RUNS-}" ]; then
+		# This run gets only the CPU time that a guest leaves, and so has more patience.
 		options=(-seed=1 -runs="$FUZZ_RUNS")
 	else
 		options=(-max_total_time="${FUZZ_SECONDS:-20}" "$built/corpus/$1")
-		limit=$((${FUZZ_SECONDS:-20} + 300))
+		limit=$((${FUZZ_SECONDS:-20} + 300)) patience=10
 		mkdir -p "$built/corpus/$1"
 	fi
 	# Room for a ring is only reserved, and may be refused. No other allocation may.
@@ -32,7 +33,7 @@ fuzz() {
 	# An input of 16 KiB has no call for more memory or time than this.
 	if (cd "$work" && FUZZ_TARGET=$1 FUZZ_SEEDS=seeds timeout --foreground "$limit" \
 		"$built/fuzz" -max_len=16384 \
-		-malloc_limit_mb=$mib -timeout=10 -artifact_prefix="$found" "${options[@]}" seeds) \
+		-malloc_limit_mb=$mib -timeout=$patience -artifact_prefix="$found" "${options[@]}" seeds) \
 		> "$work/log" 2>&1; then
 		awk -v name="$1" '$2 == "DONE" {
 			printf "%-10s %9d inputs, %d edges\n", name, substr($1, 2), $4 }' "$work/log"

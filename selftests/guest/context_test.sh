@@ -50,8 +50,8 @@ test_follow_shows_a_lone_event_within_200_ms() {
 	mkfifo pipe
 	exec 5<> pipe
 	start_reader read --follow --buffer "$name" > pipe
-	for n in 1 2 3 4 5 6 7; do
-		sleep 0.0$((n + 2))
+	for n in {1..21}; do
+		sleep 0.0$((n % 7 + 3))
 		start=${EPOCHREALTIME/./}
 		echo $n > "$TARGET/call"
 		read -r -t 10 -u 5 line
@@ -59,7 +59,7 @@ test_follow_shows_a_lone_event_within_200_ms() {
 		matches "$line" "n=$n\$"
 	done
 	interrupt_reader
-	holds "$late <= 2"
+	holds "$late <= 6"
 }
 
 run_tests

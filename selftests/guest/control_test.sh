@@ -91,11 +91,11 @@ test_cpu_that_comes_online_later_gets_a_ring() {
 	insmod "$KTRACE_KO"
 	new_buffer
 	new_probe "${NUMBERED[@]}"
-	start_reader read --follow --buffer "$name" --format json > out
+	start_reader read --follow --buffer "$name" --format json > out 2> notes
 	echo 1 > $online
 	numbered 1 100
 	interrupt_reader
-	same "$(runs out)" "0:1-100 1:1-100"
+	same "$(followed_runs out notes)" "0:1-100 1:1-100"
 
 	# Its events outlast it.
 	numbered 101 200

@@ -24,13 +24,17 @@ blurred() {
 		s/[[:space:]]+/ /g; s/^ //; s/ $//; /^(\.\.\.)?$/d'
 }
 
+follow_for_a_while() {
+	start_reader read --follow && sleep 2 && interrupt_reader
+}
+
 # run_example COMMAND OUTPUT
 run_example() {
 	local command=$1 status=0
 
 	# make's targets are the tests themselves.
 	[[ $command != make\ * ]] || return 0
-	command=${command/ktracectl read --follow/timeout --preserve-status -s INT 3 &}
+	command=${command/#sudo ktracectl read --follow/follow_for_a_while}
 	echo "\$ $1" | tee -a "$KTRACE_OUT/transcript"
 	# In this shell, where it may change the folder or set a variable.
 	eval "$command" < /dev/null > /tmp/example.out 2>&1 || status=$?

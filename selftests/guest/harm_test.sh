@@ -54,7 +54,7 @@ test_ftrace_cannot_be_switched_off_under_the_probes() {
 test_a_breakpoint_in_our_own_work_is_recursion() {
 	local offset me=$BASHPID
 
-	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push/ { print $1; exit }')
+	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push/ && !seen++ { print $1 }')
 	echo 0 > /proc/sys/debug/kprobes-optimization
 	new_buffer
 	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp)' \

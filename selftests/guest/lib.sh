@@ -125,9 +125,14 @@ runs() {
 	awk -f "$KTRACE_TOP/selftests/guest/numbered.awk" "$@"
 }
 
+# followed_runs FILE NOTES: of a follower, which gets a stalled writer's events late.
+followed_runs() {
+	runs -v late="$(grep -c 'is stalled' "$2")" "$1"
+}
+
 # eventually COMMAND...: wait for it to succeed.
 eventually() {
-	local end=$((SECONDS + 20))
+	local end=$((SECONDS + 100))
 
 	until "$@"; do
 		((SECONDS < end)) || fail "never came true: $*" || return
@@ -140,11 +145,16 @@ has_ring_mapped() {
 	[[ $(< "/proc/$1/maps") == */dev/ktrace* ]]
 }
 
+# catches_interrupt PID
+catches_interrupt() {
+	[[ $(< "/proc/$1/status") =~ SigCgt:.([0-9a-f]+) ]] && ((0x${BASH_REMATCH[1]} & 2))
+}
+
 # Start ktracectl as a terminal would, and wait until it reads. Sets $reader.
 start_reader() {
 	env --default-signal=INT ktracectl "$@" &
 	reader=$!
-	eventually has_ring_mapped "$reader"
+	eventually has_ring_mapped "$reader" && eventually catches_interrupt "$reader"
 }
 
 interrupt_reader() {

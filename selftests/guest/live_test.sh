@@ -34,11 +34,11 @@ test_event_has_time_cpu_task_and_probe() {
 test_follow_until_interrupted() {
 	new_buffer --size 256K --subbuf-size 4K
 	new_probe "${NUMBERED[@]}"
-	start_reader read --follow --buffer "$name" --format json > out
+	start_reader read --follow --buffer "$name" --format json > out 2> notes
 	refused 1 busy events
 	numbered 1 2000
 	interrupt_reader
-	same "$(runs out)" "0:1-2000 1:1-2000"
+	same "$(followed_runs out notes)" "0:1-2000 1:1-2000"
 }
 
 test_record_a_command_and_until_interrupted() {

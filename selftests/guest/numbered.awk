@@ -8,6 +8,7 @@
 #
 # With -v totals=1, print the number of events instead of the runs.
 # Fail if time runs backwards, a count repeats or an event is on the wrong CPU.
+# With -v late=1, only each stream need be in order.
 
 function number(key) {
 	if (!match($0, "\"" key "\": *[0-9]+"))
@@ -39,7 +40,7 @@ panic { bad("after the panic marker") }
 }
 
 {
-	if (number("ts") < time)
+	if (number("ts") < time && !late)
 		bad("time runs backwards")
 	time = number("ts")
 	n = number("n")

@@ -24,8 +24,7 @@ test_offset_inside_an_instruction_moves_to_its_start() {
 	local inside=0x10 before after place
 
 	mount -t tracefs tracefs $TRACEFS
-	# With KASAN, an instruction starts at the usual offset.
-	[[ $KTRACE_KERNEL != *-debug ]] || inside=0x11
+	while tracefs_accepts do_sys_open+$inside; do printf -v inside 0x%x $((inside + 1)); done
 	before=$((inside)) after=$((inside))
 	until tracefs_accepts do_sys_open+$before; do holds "$((--before)) >= 0"; done
 	until tracefs_accepts do_sys_open+$after; do holds "$((++after)) < 32"; done

@@ -2,7 +2,7 @@
 /* The fetch parser, against a made-up kernel with one function. */
 #include "fake_kernel.h"
 
-#include <kselftest_harness.h>
+#include "harness.h"
 
 #define SEED		1977
 #define MUTATIONS	50000

@@ -5,7 +5,7 @@
 
 #include "probe/program.h"
 
-#include <kselftest_harness.h>
+#include "harness.h"
 
 #define SEED		20240607
 #define EXPRESSIONS	4000

@@ -5,7 +5,7 @@
 #include <libktrace/error.h>
 #include <libktrace/location.h>
 
-#include <kselftest_harness.h>
+#include "harness.h"
 
 TEST(a_symbol_keeps_its_own_copy_of_the_name)
 {

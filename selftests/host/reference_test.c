@@ -2,7 +2,7 @@
 /* A reference to a function that the search missed would cause a false warning. */
 #include "probe/arch.h"
 
-#include <kselftest_harness.h>
+#include "harness.h"
 
 #define SEED	386
 #define ROUNDS	3000

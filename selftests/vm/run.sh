@@ -107,6 +107,7 @@ trap 'rm -rf "$control"' EXIT
 mkdir -p "${out:=$build/out}"
 out=$(realpath "$out")
 console=$out/console.log
+: > "$console"
 
 variable() {
 	printf "export %s='%s'\n" "$1" "${2//\'/\'\\\'\'}"

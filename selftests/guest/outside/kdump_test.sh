@@ -26,7 +26,7 @@ crash() {
 	numbered 101 10000
 	ktracectl probe del in_half_read
 	wait $!
-	ktracectl probe add _printk --buffer console
+	ktracectl probe add _printk 'format=+2($arg1):string' --buffer console
 	taskset -c 1 sh -c 'echo $$ > "$KTRACE_OUT/culprit"; echo c > /proc/sysrq-trigger'
 }
 
@@ -84,8 +84,8 @@ test_times_agree_with_both_clocks() {
 # sysrq prints one line before it panics, and the backtrace dozens after.
 test_recording_stops_before_the_backtrace() {
 	grep -q 'Call Trace' "$dumps/console.log"
-	same "$(recovered console | jq -rs 'map(select(.cpu == 1) | .probe // .type) | join(" ")')" \
-		"_printk panic"
+	same "$(recovered console | jq -cs 'map(select(.cpu == 1) | .args.format // .type)[-2:]')" \
+		'["sysrq: %s\n","panic"]'
 }
 
 test_all_kinds_of_dump_give_the_same_trace() {

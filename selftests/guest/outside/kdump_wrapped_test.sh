@@ -156,8 +156,8 @@ test_progress_shows_on_a_terminal_only() {
 		tail -c +1048577 "$1"
 	}
 	export -f slowly
-	SHELL=/bin/bash script -qec "slowly ${dumps@Q}/vmcore.lzo | ktracectl recover - > /dev/null" \
-		screen < /dev/null
+	TERM=xterm SHELL=/bin/bash script -qec \
+		"slowly ${dumps@Q}/vmcore.lzo | ktracectl recover - > /dev/null" screen < /dev/null
 	grep -q 'unpacking: [0-9]* MiB' screen
 	slowly "$dumps/vmcore.lzo" | is_whole -
 	same "$(grep -c unpacking notes)" 0

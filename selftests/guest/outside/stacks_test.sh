@@ -20,6 +20,7 @@ crash_sysrq() {
 crash_null() {
 	need_guest
 	insmod "$KTRACE_TEST_MODULES/ktrace_crash.ko" in_guest=1
+	: > "$KTRACE_OUT/addresses"
 	for twin in a b; do
 		insmod "$KTRACE_TEST_MODULES/ktrace_twin_$twin.ko"
 		cat "/sys/module/ktrace_twin_$twin/sections/.text" >> "$KTRACE_OUT/addresses"

@@ -37,6 +37,8 @@ stop_daemon() {
 trap stop_daemon EXIT
 ! has_system_daemon || skip_all "this machine runs an LTTng daemon, which the test would reach"
 
+# Beside a busy guest, these programs may get no CPU time for a long while.
+export LTTNG_UST_REGISTER_TIMEOUT=200000 LTTNG_APP_SOCKET_TIMEOUT=200
 "${user[@]}" "$LTTNG_HOME/lttng-sessiond" --no-kernel --quiet --load "$LTTNG_HOME/none" \
 	--consumerd64-path "$LTTNG_HOME/lttng-consumerd" &
 daemon=$!
@@ -54,8 +56,7 @@ crash() {
 	lttng enable-channel -u "$1" --subbuf-size 4096 --num-subbuf 4 ring
 	lttng enable-event -u -c ring 'lttng_ust_tracef:*'
 	lttng start
-	LTTNG_UST_REGISTER_TIMEOUT=20000 taskset -c "$(first_cpu)" \
-		"${user[@]}" "$LTTNG_HOME/traced" "$2" || status=$?
+	taskset -c "$(first_cpu)" "${user[@]}" "$LTTNG_HOME/traced" "$2" || status=$?
 	same $status 137
 	cp -r "$LTTNG_HOME/$name" shm
 	lttng destroy

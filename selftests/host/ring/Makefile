@@ -14,7 +14,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 FLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -fno-strict-aliasing \
 	 -pthread -D_GNU_SOURCE -Iinclude -I$(TOP)/uapi -I$(RING) -isystem $(KSELFTEST)
 SOURCES := $(wildcard *.c) $(RING)/ring.c $(RING)/layout.c
-HEADERS := $(wildcard *.h include/*/*.h $(RING)/*.h $(TOP)/uapi/ktrace/*.h)
+HEADERS := $(wildcard *.h ../harness.h include/*/*.h $(RING)/*.h $(TOP)/uapi/ktrace/*.h)
 
 all: $(O)/ring_test $(O)/ring_trap_test
 

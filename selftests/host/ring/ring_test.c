@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Property tests of the ring. RING_SEED and RING_RUNS choose other and more random runs. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "machine.h"
 #include "race.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Images in every dialect of the crash ABI, and ours before lttng-crash. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "fixture.h"
 #include "trace/extract.h"
 

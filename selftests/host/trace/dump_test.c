@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Made-up dumps, for what a real one seldom has: copies, old catalogs and lost pages. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "dump/memory.h"
 #include "fake_dump.h"
 

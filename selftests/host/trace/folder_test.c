@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Saved folders, as ktracectl prints them and as babeltrace2 judges them. */
 #include <sys/resource.h>
-#include <kselftest_harness.h>
 
+#include "../harness.h"
 #include "fixture.h"
 
 FIXTURE(folder) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ring images that stopped at any step, were scribbled on, or were copied while in use. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "trace/snapshot.h"
 #include "fixture.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Made-up kallsyms tables, in each encoding, whole and damaged. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "error.h"
 #include "fake_kallsyms.h"
 #include "symtab.h"

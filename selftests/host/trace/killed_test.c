@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <kselftest_harness.h>
 
+#include "../harness.h"
 #include "fixture.h"
 
 #define PAGE	4096
@@ -152,7 +152,7 @@ FIXTURE_TEARDOWN(killed)
 /* A packet has 120 bytes and 20 for each event. Some of these end near a page's edge. */
 static const unsigned int awkward[] = { 196, 1, 183, 600, 3, 172, 1, 400, 0 };
 
-TEST_F_TIMEOUT(killed, at_each_page_of_each_write, 120)
+TEST_F(killed, at_each_page_of_each_write)
 {
 	unsigned int step = 0;
 	int status;
@@ -171,7 +171,7 @@ TEST_F_TIMEOUT(killed, at_each_page_of_each_write, 120)
 	EXPECT_GT(step, 30);
 }
 
-TEST_F_TIMEOUT(killed, by_a_real_signal, 120)
+TEST_F(killed, by_a_real_signal)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	unsigned int counts[9] = { [0 ... 7] = 12000 };
@@ -205,7 +205,7 @@ TEST_F(killed, packets_may_end_anywhere_in_a_page)
 	EXPECT_STREQ("", notes);
 }
 
-TEST_F_TIMEOUT(killed, or_out_of_room, 120)
+TEST_F(killed, or_out_of_room)
 {
 	int status;
 

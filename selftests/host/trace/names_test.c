@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Names by address and time, and what of them a saved folder keeps. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "fixture.h"
 #include "trace/epilogue.h"
 #include "trace/names.h"

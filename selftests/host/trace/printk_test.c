@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A made-up log that wraps, which a guest's is too large to do. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "error.h"
 #include "fake_printk.h"
 

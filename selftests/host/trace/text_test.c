@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Put one odd text in every place of a trace that holds text, and look at every output. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "fixture.h"
 #include "trace/epilogue.h"
 #include "trace/names.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A made-up stack, with the rules and the damage that real crashes seldom give. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "dump/orc.h"
 #include "dump/unwind.h"
 #include "fake_unwind.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Times, summaries, Perfetto and terminals, as ktracectl prints them. */
-#include <kselftest_harness.h>
-
+#include "../harness.h"
 #include "fixture.h"
 
 #define SECOND		1000000000ULL
