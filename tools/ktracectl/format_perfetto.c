@@ -21,6 +21,7 @@ struct track {
 
 static GHashTable *tracks;	/* by id */
 static uint64_t last_time;
+static struct output log_lines, backtraces;
 
 static void free_track(void *data)
 {
@@ -159,21 +160,34 @@ static void perfetto_marker(struct output *out, const struct ktrace_item *item, 
 	put(out, "}}");
 }
 
-/* At the end, as the log has a clock of its own and may reach back to the boot. */
 static void perfetto_log(struct output *out, const struct ktrace_log *log)
 {
-	open_marker(out, "log", last_time, false);
-	put_number_member(out, "\"log_ts\":", log->time);
-	put_string_member(out, ",\"text\":", log->text);
-	put(out, "}}");
+	put_number_member(&log_lines, log_lines.length ? ",{\"log_ts\":" : "{\"log_ts\":", log->time);
+	put_string_member(&log_lines, ",\"text\":", log->text);
+	put_char(&log_lines, '}');
 }
 
 static void perfetto_backtrace(struct output *out, const struct ktrace_item *item)
 {
-	open_marker(out, "backtrace", last_time, false);
-	put_number_member(out, "\"cpu\":", item->cpu);
-	put_backtrace_members(out, &item->backtrace);
-	put(out, "}}");
+	put_number_member(&backtraces, backtraces.length ? ",{\"cpu\":" : "{\"cpu\":", item->cpu);
+	put_backtrace_members(&backtraces, &item->backtrace);
+	put_char(&backtraces, '}');
+}
+
+/*
+ * At the end, as the log has a clock of its own and may reach back to the boot. And as
+ * one marker, since a viewer gives each of those with the same time a row of its own.
+ */
+static void put_list(struct output *out, const char *name, const char *key, struct output *list)
+{
+	if (!list->length)
+		return;
+	open_marker(out, name, last_time, false);
+	put(out, key);
+	put_bytes(out, list->data, list->length);
+	put(out, "]}}");
+	g_free(list->data);
+	*list = (struct output) { 0 };
 }
 
 static void put_track_name(void *id, void *data, void *out)
@@ -188,6 +202,8 @@ static void put_track_name(void *id, void *data, void *out)
 
 static void perfetto_finish(struct output *out)
 {
+	put_list(out, "log", "\"lines\":[", &log_lines);
+	put_list(out, "backtraces", "\"cpus\":[", &backtraces);
 	g_hash_table_foreach(tracks, put_track_name, out);
 	g_hash_table_destroy(tracks);
 	put(out, "\n]}\n");

@@ -106,6 +106,15 @@ test_the_log_ends_as_the_console_does() {
 	diff ours theirs
 }
 
+test_perfetto_has_one_mark_for_the_log_and_one_for_the_backtraces() {
+	crashed kdump crash_sysrq flattened
+	ktracectl recover "$dump" --format perfetto |
+		jq -c '.traceEvents[] | select(.name == "log" or .name == "backtraces").args[]' > marks
+	grep -E '^\{"type":"(log|backtrace)"' out |
+		jq -sc 'group_by(.type) | reverse[] | map(del(.type))' | diff marks -
+	same "$(wc -l < marks)" 2
+}
+
 # Where a return probe is, the console shows its trampoline and the witness the real caller.
 # That takes slab pages, some of which Debian's makedumpfile filters out of 6.12's dumps.
 test_null_dereference_in_a_module_under_return_probes() {
