@@ -162,6 +162,13 @@ interrupt_reader() {
 	wait "$reader"
 }
 
+# findings COMMAND...: the checks of a doctor that are not well.
+findings() {
+	"$@" ktracectl doctor --format json > found || :
+	same "$(grep -v '"ok"' found | grep -v '"remedy":"[a-z]')" ""
+	sed -n 's/^{"check":"\([a-z]*\)","result":"\(warn\|fail\)".*/\1:\2/p' found | xargs
+}
+
 # keep_trace DIR: have outside/traces_test.sh put it before babeltrace2.
 keep_trace() {
 	in_guest || return 0

@@ -88,13 +88,6 @@ test_presets_see_what_they_are_for() {
 	EOF
 }
 
-# findings COMMAND...: the checks of a doctor that are not well.
-findings() {
-	"$@" ktracectl doctor --format json > found || :
-	same "$(grep -v '"ok"' found | grep -v '"remedy":"[a-z]')" ""
-	sed -n 's/^{"check":"\([a-z]*\)","result":"\(warn\|fail\)".*/\1:\2/p' found | xargs
-}
-
 test_doctor_names_each_fault() {
 	local all
 

@@ -31,6 +31,12 @@ test_integrity_changes_nothing() {
 	same "$(< warning)" ""
 }
 
+test_doctor_says_that_the_module_would_not_load_again() {
+	matches "$(findings)" 'signing:fail'
+	grep -q '"lockdown","result":"ok".*integrity' found
+	grep -q 'no trusted signature.*mokutil' found
+}
+
 test_disarmed_kprobes_show_without_debugfs() {
 	echo 0 >&"$switch"
 	ktracectl status > said 2> warning
@@ -55,6 +61,7 @@ test_confidentiality_is_named_as_the_cause() {
 		refused 1 lockdown ktracectl $command
 	done
 	refused 1 'not permitted' head -c 0 /dev/ktrace
+	matches "$(findings)" 'lockdown:fail'
 }
 
 run_tests
