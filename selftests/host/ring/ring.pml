@@ -2,7 +2,8 @@
 /*
  * A model of kmod/ring for spin. Each statement is one access; names are those
  * of the C code. A record is one cell, which holds its position + 1 once it is
- * whole. Times, checksums and counts are left to the property tests.
+ * whole. Only a packet that a flush opens has a header, also one cell. Times,
+ * checksums and counts are left to the property tests.
  *
  * Define OVERWRITE as 0 or 1, and TASK_EVENTS, IRQ_EVENTS and READS; there is
  * one NMI besides. Each BREAK_* takes out one step of the protocol.
@@ -14,7 +15,7 @@
 /* Process ids rise in the order of who interrupts whom: task, IRQ, IPI, NMI. */
 #define IPI		3
 
-#define POSITIONS	((TASK_EVENTS + IRQ_EVENTS + 1) * SIZE)
+#define POSITIONS	((TASK_EVENTS + IRQ_EVENTS + READS + 1) * SIZE)
 
 #define OFFSET(p)	((p) % SIZE)
 #define START(p)	((p) - OFFSET(p))
@@ -36,7 +37,7 @@ bool swapping;
 
 /* The judge's. */
 byte running, got_end, put_end;
-bool committed[POSITIONS];
+bool committed[POSITIONS], header[POSITIONS];
 
 inline move(from, to)
 {
@@ -213,6 +214,41 @@ end:	do
 	od
 }
 
+inline open_empty()
+{
+	d_step {
+		moved = produced == position;
+		produced = produced + moved;
+		header[position] = header[position] || moved
+	}
+}
+
+/* With no count of discards, any flush of an empty ring may have some to tell. */
+inline flush()
+{
+	begin();
+	position = produced;
+	if
+	:: OFFSET(position) == 0 && consumed == produced -> open_empty(); close_any()
+	:: OFFSET(position) == 0 && a > 0 ->
+#ifdef BREAK_OVERTAKE_NEEDS_ROOM
+		room = true;
+#else
+		make_room();
+#endif
+		if
+		:: room -> open_empty()
+		:: else
+		fi;
+		if
+		:: !moved -> close_any()
+		:: else
+		fi
+	:: OFFSET(position) != 0 || a == 0 -> close_any()
+	fi;
+	finish()
+}
+
 inline get()
 {
 	swapping = true;
@@ -240,7 +276,7 @@ proctype reader(byte count) provided (ON_TOP)
 end:	do
 	:: atomic { count > 0 -> enter() };
 		if
-		:: begin(); close_any(); finish()
+		:: flush()
 		:: held == NOT_HELD -> get()
 		fi;
 		leave()
@@ -271,7 +307,8 @@ proctype dump()
 			sub = (START(p) == held -> held_index : indexes[SLOT(p)]);
 			bytes = (START(p) == held -> SIZE : commits[SLOT(p)] - LAP_BYTES(p));
 			if
-			:: START(p) != held && (p < consumed || p >= produced) -> found = false
+			:: header[p] || (START(p) != held && (p < consumed || p >= produced)) ->
+				found = false
 			:: else ->
 				found = (bytes == SIZE -> OFFSET(p) < sizes[sub] :
 					 OFFSET(p) < bytes || seals[CELL(sub, p)] == p + 1)
