@@ -53,7 +53,7 @@ test_follow_shows_a_lone_event_within_200_ms() {
 	for n in {1..21}; do
 		sleep 0.0$((n % 7 + 3))
 		start=${EPOCHREALTIME/./}
-		echo $n > "$TARGET/call"
+		echo "$n" > "$TARGET/call"
 		read -r -t 10 -u 5 line
 		((${EPOCHREALTIME/./} - start < 200000)) || late=$((late + 1))
 		matches "$line" "n=$n\$"

@@ -24,7 +24,7 @@ test_offset_inside_an_instruction_moves_to_its_start() {
 	local inside=0x10 before after place
 
 	mount -t tracefs tracefs $TRACEFS
-	while tracefs_accepts do_sys_open+$inside; do printf -v inside 0x%x $((inside + 1)); done
+	while tracefs_accepts "do_sys_open+$inside"; do printf -v inside 0x%x $((inside + 1)); done
 	before=$((inside)) after=$((inside))
 	until tracefs_accepts do_sys_open+$before; do holds "$((--before)) >= 0"; done
 	until tracefs_accepts do_sys_open+$after; do holds "$((++after)) < 32"; done
@@ -32,8 +32,8 @@ test_offset_inside_an_instruction_moves_to_its_start() {
 	printf -v before '0x%x' $before
 	printf -v after '0x%x' $after
 
-	refused 1 "\\+$before.*\\+$after" ktracectl probe add do_sys_open+$inside --exact
-	ktracectl probe add do_sys_open+$inside > out 2> err
+	refused 1 "\\+$before.*\\+$after" ktracectl probe add "do_sys_open+$inside" --exact
+	ktracectl probe add "do_sys_open+$inside" > out 2> err
 	matches "$(< err)" "do_sys_open\\+$before"
 	place=$(ktracectl probe list --format json)
 	same "$(field location "$place") $(field state "$place")" "do_sys_open+$before armed"

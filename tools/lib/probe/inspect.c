@@ -22,7 +22,6 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
 			  void *context)
 {
 	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
-	g_autofree uint64_t *addresses = NULL;
 	g_autofree uint8_t *verdicts = NULL;
 	struct kt_kernel kernel;
 	unsigned int i;
@@ -31,11 +30,13 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
 	err = kt_kernel_init(&kernel, control) ?:
 	      find_places(&kernel, glob, KTRACE_SPEC_ALL | KT_SPEC_LISTING, places);
 	if (!err) {
-		addresses = g_new(uint64_t, places->len);
+		uint64_t *addresses = g_new(uint64_t, places->len);
+
 		for (i = 0; i < places->len; i++)
 			addresses[i] = g_array_index(places, struct kt_place, i).start;
 		verdicts = kt_kernel_check(&kernel, addresses, places->len);
 		err = verdicts ? 0 : kt_errno();
+		g_free(addresses);
 	}
 	for (i = 0; verdicts && i < places->len; i++) {
 		const struct kt_place *place = &g_array_index(places, struct kt_place, i);
@@ -104,9 +105,9 @@ static int disassemble(struct function *function,
 		       void (*visit)(const struct ktrace_instruction *instruction, void *context),
 		       void *context)
 {
-	g_autofree uint64_t *addresses = NULL;
 	const struct kt_place *place = function->place;
 	struct ktrace_instruction instruction = {};
+	uint64_t *addresses;
 
 	if (!place->size || place->size > MAX_FUNCTION)
 		return kt_fail(EINVAL, "%s is no function of up to %d bytes", place->symbol,
@@ -118,6 +119,7 @@ static int disassemble(struct function *function,
 	for (; instruction.offset < place->size; instruction.offset++)
 		addresses[instruction.offset] = place->start + instruction.offset;
 	function->verdicts = kt_kernel_check(function->kernel, addresses, place->size);
+	g_free(addresses);
 	if (!function->verdicts)
 		return kt_errno();
 

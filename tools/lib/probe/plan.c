@@ -255,12 +255,15 @@ static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const u
 
 static uint8_t *check_places(struct ktrace_plan *plan)
 {
-	g_autofree uint64_t *addresses = g_new(uint64_t, plan->items->len);
+	uint64_t *addresses = g_new(uint64_t, plan->items->len);
+	uint8_t *verdicts;
 	unsigned int i;
 
 	for (i = 0; i < plan->items->len; i++)
 		addresses[i] = place_address(&((struct item *)plan->items->pdata[i])->place);
-	return kt_kernel_check(&plan->kernel, addresses, plan->items->len);
+	verdicts = kt_kernel_check(&plan->kernel, addresses, plan->items->len);
+	g_free(addresses);
+	return verdicts;
 }
 
 /* Only of functions that the user named: a glob is bound to match some. */
@@ -385,11 +388,11 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_items,
 		       const char *origin)
 {
-	g_autofree uint32_t *ids = g_new(uint32_t, nr_items);
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
 	g_autofree char *why = NULL;
 	struct ktrace_control *control = plan->kernel.control;
-	unsigned int i, count = 0;
 	bool stacks = false;
+	unsigned int i;
 	int err = 0;
 
 	for (i = 0; i < nr_items && !err; i++) {
@@ -400,14 +403,14 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 		if (!item->planned.skipped)
 			err = add_item(plan, item);
 		if (item->planned.id)
-			ids[count++] = item->planned.id;
+			g_array_append_val(ids, item->planned.id);
 		stacks |= item->wish->flags & KTRACE_PROBE_STACK;
 	}
 	if (!err && stacks && !plan->orc_offered) {
 		offer_orc_tables(&plan->kernel);
 		plan->orc_offered = true;
 	}
-	if (!err && ktrace_probes_enable(control, ids, count))
+	if (!err && ktrace_probes_enable(control, (uint32_t *)ids->data, ids->len))
 		err = fail_from(origin);
 	if (!err)
 		return 0;
@@ -415,7 +418,7 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 	for (i = 0; i < nr_items; i++)
 		((struct item *)items[i])->planned.id = 0;
 	why = g_strdup(ktrace_error());
-	ktrace_probes_delete(control, ids, count);
+	ktrace_probes_delete(control, (uint32_t *)ids->data, ids->len);
 	return kt_fail(-err, "%s", why);
 }
 
