@@ -18,11 +18,11 @@ static struct progress {
 
 static unsigned int steps_left;
 
-/* A page at a time, as the kernel does it, with a chance to die before each. */
+/* The kernel may stop where a page of the file or of @data ends, so die before each. */
 ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
 {
 	if (steps_left) {
-		size = MIN(size, PAGE - offset % PAGE);
+		size = MIN(size, PAGE - MAX(offset % PAGE, (uintptr_t)data % PAGE));
 		if (!--steps_left)
 			raise(SIGKILL);
 	}

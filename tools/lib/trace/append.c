@@ -3,7 +3,8 @@
  * Append to a stream so that it is valid CTF whenever the process is killed.
  * babeltrace2 refuses a whole trace if one file ends in part of a packet.
  *
- * A fatal signal cuts a write short only where a page of the file ends. So:
+ * A fatal signal cuts a write short only where a page ends, of the file or of
+ * the memory written from. We write from memory whose pages end with the file's:
  *
  *   1. grow the file by placeholders: empty packets, each padded to its page's end
  *   2. make the first one's padding cover the others
@@ -58,18 +59,23 @@ static struct ktrace_packet spacer_after(const struct ktrace_packet *real)
 	return empty.header;
 }
 
-/* Steps 1 and 2. @zeros has @size bytes, and is written to. */
-static int hold_place(int fd, uint64_t start, const struct ktrace_packet *real, uint8_t *zeros,
+/* Steps 1 and 2. @bytes is room for @size of them. */
+static int hold_place(int fd, uint64_t start, const struct ktrace_packet *real, uint8_t *bytes,
 		      size_t size)
 {
 	struct ktrace_packet header;
+	int ret;
 
+	memset(bytes, 0, size);
 	for (size_t at = 0; at < size; at += header.packet_bits / 8) {
 		header = placeholder_for(real, MIN(PAGE - (start + at) % PAGE, size - at));
-		memcpy(zeros + at, &header, HEADER);
+		memcpy(bytes + at, &header, HEADER);
 	}
+	ret = kt_write_at(fd, bytes, size, start);
+
 	header = placeholder_for(real, size);
-	return kt_write_at(fd, zeros, size, start) ?: kt_write_at(fd, &header, HEADER, start);
+	memcpy(bytes, &header, HEADER);
+	return ret ?: kt_write_at(fd, bytes, HEADER, start);
 }
 
 int kt_append_whole(int fd, uint64_t *size, const struct kt_packet *packet)
@@ -78,12 +84,13 @@ int kt_append_whole(int fd, uint64_t *size, const struct kt_packet *packet)
 	const size_t used = HEADER + kt_packet_size(packet);
 	const uint64_t start = *size;
 	size_t total = used, first;
-	uint8_t *bytes;
+	uint8_t *memory, *bytes;
 	int ret = 0;
 
 	while (near_page_edge(start + total))
 		total += HEADER;
-	bytes = g_malloc0(total);
+	memory = g_malloc(total + PAGE);
+	bytes = memory + (start - (uintptr_t)memory) % PAGE;
 	/* How much the write that makes it visible can carry. */
 	first = start % PAGE + total <= PAGE ? total : HEADER;
 	if (first < total)
@@ -95,7 +102,7 @@ int kt_append_whole(int fd, uint64_t *size, const struct kt_packet *packet)
 		memcpy(bytes + at, &spacer, HEADER);
 	ret = ret ?: kt_write_at(fd, bytes + first, total - first, start + first) ?:
 	      kt_write_at(fd, bytes, first, start);
-	g_free(bytes);
+	g_free(memory);
 	if (!ret)
 		*size += total;
 	return ret;
