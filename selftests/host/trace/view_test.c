@@ -196,6 +196,14 @@ TEST_F(view, summary_agrees_with_the_events)
 	EXPECT_OUT("true\n", SUMS_AGREE("--tid 3 --tid 4 --until -100"));
 }
 
+TEST_F(view, abbreviations_of_tid_keep_their_meaning)
+{
+	for (uint32_t tid = 1; tid <= 3; tid++)
+		write_return(&self->rig, tid, tid * SECOND, 5);
+	finish(self, 0);
+	EXPECT_OUT("1\n3\n", SHOW "--t 1 --ti=3 --format json | jq '.tid // empty'");
+}
+
 /* Each with the name of its track. */
 #define ENTRIES \
 	" | jq -c '.traceEvents | INDEX(.[] | select(.name == \"thread_name\"); .tid) as $tracks |" \
