@@ -4,6 +4,7 @@
 #define KTRACE_COMPAT_H
 
 #include <linux/ftrace.h>
+#include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/rcupdate.h>
@@ -38,6 +39,25 @@ static inline void compat_synchronize_idle(void)
 	synchronize_rcu_tasks_rude();
 #endif
 }
+
+/*
+ * Since 6.7 a return probe's slots are in an objpool. A push to it that an NMI
+ * interrupts with another can lose its place, and a later pop then spins for ever.
+ */
+#if defined(CONFIG_KRETPROBE_ON_RETHOOK) && defined(_LINUX_OBJPOOL_H)
+#define COMPAT_OBJPOOL	true
+
+/* Is this CPU in the middle of a push? */
+static __always_inline bool compat_pool_busy(const struct kretprobe *rp)
+{
+	const struct objpool_slot *slot = rp->rh->pool.cpu_slots[raw_smp_processor_id()];
+
+	return READ_ONCE(slot->tail) != READ_ONCE(slot->last);
+}
+#else
+#define COMPAT_OBJPOOL	false
+#define compat_pool_busy(rp)	false
+#endif
 
 static inline void compat_forbid_writing(struct vm_area_struct *vma)
 {

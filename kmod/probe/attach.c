@@ -71,6 +71,10 @@ static int register_disabled(struct probe *probe, struct netlink_ext_ack *extack
 				      2 * sizeof(void *) * num_possible_cpus())))
 			return refuse(extack, -ENOMEM, "too little memory for another return probe");
 		err = register_kretprobe(rp);
+		if (!err && COMPAT_OBJPOOL) {
+			probe->take_slot = rp->kp.pre_handler;
+			rp->kp.pre_handler = hit_before_call;
+		}
 	} else {
 		rp->kp.pre_handler = hit_kprobe;
 		err = register_kprobe(&rp->kp);

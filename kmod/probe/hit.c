@@ -308,6 +308,18 @@ static noinline int hit_call_slowly(const struct probe *probe, struct return_wor
 	return 0;
 }
 
+/* Keep an NMI from taking a slot that it could not safely give back. */
+int hit_before_call(struct kprobe *kp, struct pt_regs *regs)
+{
+	struct probe *probe = container_of(kp, struct probe, rp.kp);
+
+	if (unlikely(in_nmi()) && compat_pool_busy(&probe->rp)) {
+		probe->rp.nmissed++;
+		return 0;
+	}
+	return probe->take_slot(kp, regs);
+}
+
 /*
  * A return probe's function is entered. Returns 0 to be told of the return. This
  * calls nothing, and so needs no guard.

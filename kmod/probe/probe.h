@@ -71,6 +71,7 @@ struct probe {
 	u8 nr_recorded;				/* fetches that are not hidden */
 	u32 string_room;			/* bytes that all strings may take */
 	struct ktrace_probe_entry *entry;
+	kprobe_pre_handler_t take_slot;		/* kretprobes' own, behind hit_before_call() */
 	bool trapped_in_nmi;			/* since the last upkeep */
 
 	/* The rest is under ktrace_lock. */
@@ -168,6 +169,7 @@ void hits_synchronize(void);
 void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		struct ftrace_regs *fregs);
 int hit_kprobe(struct kprobe *kp, struct pt_regs *regs);
+int hit_before_call(struct kprobe *kp, struct pt_regs *regs);
 int hit_call(struct kretprobe_instance *call, struct pt_regs *regs);
 int hit_return(struct kretprobe_instance *call, struct pt_regs *regs);
 void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4);

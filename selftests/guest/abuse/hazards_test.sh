@@ -73,6 +73,20 @@ test_a_breakpoint_that_nmis_hit_is_disabled() {
 	ktracectl probe clear
 }
 
+test_an_nmi_cannot_break_a_return_probes_pool() {
+	local nest=/sys/module/ktrace_pool/parameters/nest counts
+
+	[ "$KTRACE_KERNEL" != 6.1 ] || skip_case "6.1 keeps the slots in a list that NMIs may use"
+	insmod "$KTRACE_TEST_MODULES/ktrace_pool.ko"
+	new_buffer
+	new_probe pool_call --return --max-active 4
+	echo 8 > $nest
+	counts=$(listed probe)
+	ktracectl probe clear
+	rmmod ktrace_pool
+	same "$(field recorded "$counts") $(field missed "$counts")" "3 8"
+}
+
 test_stopping_needs_no_turn_on_a_busy_cpu() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us before status=0
 
