@@ -56,7 +56,11 @@ static __always_inline bool compat_pool_busy(const struct kretprobe *rp)
 }
 #else
 #define COMPAT_OBJPOOL	false
-#define compat_pool_busy(rp)	false
+
+static inline bool compat_pool_busy(const struct kretprobe *rp)
+{
+	return false;
+}
 #endif
 
 static inline void compat_forbid_writing(struct vm_area_struct *vma)
