@@ -2,13 +2,17 @@
 obj-m := ktrace.o
 
 ktrace-y := $(addprefix kmod/, \
-	main.o buffer.o catalog.o clock.o device.o image.o netlink.o panic.o text.o \
-	ring/layout.o ring/ring.o \
-	probe/attach.o probe/entry.o probe/fetch.o probe/filter.o probe/hit.o \
-	probe/judge.o probe/probe.o unwind/stack.o)
-ktrace-$(CONFIG_UNWINDER_ORC) += kmod/unwind/orc.o
+	main.o buffer.o catalog.o clock.o device.o ftrace_site.o lock.o modules.o netlink.o \
+	symbol.o trouble.o compat/quirks.o arch/$(SRCARCH)/stack.o \
+	$(addprefix attach/,attach.o ftrace.o kprobe.o kprobe_switch.o kretprobe.o site.o \
+		tracepoint.o) \
+	$(addprefix memory/,image.o pages.o) \
+	$(addprefix probe/,fetch.o filter.o glob.o guard.o hit.o hook.o probes.o record.o \
+		scratch.o) \
+	$(addprefix ring/,layout.o ring.o))
+ktrace-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc.o
 
-ccflags-y := -I$(src)/uapi -I$(src)/kmod
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH)
 
 # The handlers must not be traceable themselves.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

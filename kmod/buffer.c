@@ -3,16 +3,18 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/ctype.h>
-#include <linux/io.h>
 #include <linux/rculist.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "buffer.h"
+#include "error.h"
+#include "lock.h"
 
 #define BUFFER_MAX_BUFFERS	64
 
 LIST_HEAD(ktrace_buffers);
+struct task_struct *ktrace_oops_task;
 
 /* Destroyed, but still attached to files. */
 static LIST_HEAD(lingering);
@@ -94,21 +96,22 @@ static int buffer_add_cpu(struct buffer *buffer, unsigned int cpu)
 
 	if (buffer_cpu(buffer, cpu))
 		return 0;
-	if (!image_affordable(entry->size))
+	if (!buffer->memory->has_room(entry->size))
 		return -ENOMEM;
 	local = kvzalloc_node(sizeof(*local) + nr_subbufs * sizeof(struct ring_note),
 			      GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN, cpu_to_node(cpu));
 	if (!local)
 		return -ENOMEM;
-	if (image_alloc(&local->image, ring_image_size(entry->subbuf_size, nr_subbufs),
-			cpu_to_node(cpu))) {
+	if (image_alloc(&local->image, buffer->memory,
+			ring_image_size(entry->subbuf_size, nr_subbufs), cpu_to_node(cpu))) {
 		kvfree(local);
 		return -ENOMEM;
 	}
 	local->buffer = buffer;
+	local->clock = per_cpu_ptr(&clock_anchors, cpu);
 	init_irq_work(&local->wakeup, buffer_wakeup);
 
-	header = local->image.base;
+	header = local->image.area.base;
 	header->buffer = entry->entry.id;
 	header->cpu = cpu;
 	image_describe(&local->image, &header->image, entry->entry.session, KTRACE_RING_VERSION,
@@ -116,7 +119,7 @@ static int buffer_add_cpu(struct buffer *buffer, unsigned int cpu)
 	ring_init(&local->ring, header, (struct ring_note *)(local + 1), entry->subbuf_size,
 		  nr_subbufs, entry->mode);
 
-	WRITE_ONCE(addresses[cpu], page_to_phys(local->image.pages[0]));
+	WRITE_ONCE(addresses[cpu], image_address(&local->image));
 	/* Pairs with the acquire in buffer_cpu(). */
 	smp_store_release(per_cpu_ptr(buffer->cpus, cpu), local);
 	return 0;
@@ -208,12 +211,12 @@ static bool buffer_name_valid(const char *name)
 	return *name && *name != '-';
 }
 
-static int buffer_check(const char *name, u64 size, u32 subbuf_size,
+static int buffer_check(const struct buffer_config *config, u64 size, u32 subbuf_size,
 			struct netlink_ext_ack *extack)
 {
-	if (!buffer_name_valid(name))
+	if (!buffer_name_valid(config->name))
 		return refuse(extack, -EINVAL, "a buffer's name has letters, digits, '_' and '-'");
-	if (buffer_by_name(name))
+	if (buffer_by_name(config->name))
 		return refuse(extack, -EEXIST, "a buffer of that name exists");
 	if (nr_buffers == BUFFER_MAX_BUFFERS)
 		return refuse(extack, -ENOSPC, "there can be at most 64 buffers");
@@ -225,7 +228,7 @@ static int buffer_check(const char *name, u64 size, u32 subbuf_size,
 		return refuse(extack, -EINVAL, "the size must be at least two sub-buffers");
 	if (size > SZ_2G)
 		return refuse(extack, -E2BIG, "too large: the size can be at most 2G for each CPU");
-	if (!image_affordable((size + subbuf_size) * num_online_cpus()))
+	if (!config->memory->has_room((size + subbuf_size) * num_online_cpus()))
 		return refuse(extack, -ENOMEM,
 			      "too large: the rings would take over half of the available memory, or the last of it");
 	return 0;
@@ -261,7 +264,7 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 	struct buffer *buffer;
 	int err;
 
-	err = buffer_check(config->name, size, subbuf_size, extack);
+	err = buffer_check(config, size, subbuf_size, extack);
 	if (err)
 		return err;
 	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL);
@@ -271,6 +274,7 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 	mutex_init(&buffer->read_lock);
 	init_waitqueue_head(&buffer->readers);
 	buffer->hidden_tgid = -1;
+	buffer->memory = config->memory;
 
 	err = -ENOMEM;
 	buffer->cpus = alloc_percpu(struct buffer_cpu *);
@@ -308,11 +312,11 @@ void buffer_destroy(struct buffer *buffer)
 	catalog_withdraw(&buffer->entry->entry);
 	for_each_possible_cpu(cpu)
 		if (addresses[cpu])
-			image_disown(&buffer_cpu(buffer, cpu)->image);
+			image_wipe_magic(&buffer_cpu(buffer, cpu)->image);
 	WRITE_ONCE(buffer->destroyed, true);
 	wake_up_interruptible(&buffer->readers);
 
-	/* The panic hook walks the list. */
+	/* Trouble hooks walk the list. */
 	synchronize_rcu();
 	list_add(&buffer->list, &lingering);
 	kref_put(&buffer->ref, buffer_release);

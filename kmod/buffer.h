@@ -4,12 +4,12 @@
 
 #include <linux/irq_work.h>
 #include <linux/kref.h>
+#include <linux/netlink.h>
 #include <linux/wait.h>
 
 #include "catalog.h"
 #include "clock.h"
-#include "image.h"
-#include "ktrace.h"
+#include "memory/image.h"
 #include "ring/ring.h"
 
 #define BUFFER_DEFAULT_SIZE		SZ_4M
@@ -23,7 +23,7 @@ struct comm_slot {
 
 struct buffer_cpu {
 	struct ring ring;
-	struct clock_anchor clock;
+	struct clock_anchor *clock;	/* the CPU's */
 	struct comm_slot comms[KTRACE_COMM_SLOTS];
 	struct irq_work wakeup;
 	struct buffer *buffer;
@@ -35,6 +35,7 @@ struct buffer {
 	struct ktrace_buffer_entry *entry;
 	pid_t hidden_tgid;			/* a consumer whose hits are filtered, or -1 */
 
+	const struct memory_ops *memory;	/* of the rings */
 	struct list_head list;			/* ktrace_lock, or RCU */
 	struct hlist_node hotplug;
 	struct kref ref;			/* the list, and each attached file */
@@ -46,6 +47,7 @@ struct buffer {
 };
 
 struct buffer_config {
+	const struct memory_ops *memory;
 	const char *name;
 	enum ktrace_mode mode;
 	u64 size;		/* 0 for the default */
@@ -54,6 +56,9 @@ struct buffer_config {
 };
 
 extern struct list_head ktrace_buffers;
+
+/* The task that is printing an oops, while buffers are in KTRACE_BUFFER_OOPS. */
+extern struct task_struct *ktrace_oops_task;
 
 int buffers_init(void);
 void buffers_exit(void);

@@ -3,17 +3,17 @@
  * The catalog is a table of the physical addresses of its entries. An entry
  * comes and goes with one store, so a dump finds it whole or not at all.
  */
-#include <linux/gfp.h>
-#include <linux/io.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/utsname.h>
 
+#include "arch.h"
 #include "catalog.h"
-#include "image.h"
-#include "ktrace.h"
+#include "lock.h"
+#include "memory/image.h"
+#include "memory/pages.h"
 
 /* A record has 31 bits for an id. Ids are not used twice. */
 #define CATALOG_LAST_ID		S32_MAX
@@ -22,6 +22,7 @@
 struct ktrace_catalog *ktrace_catalog __read_mostly;
 
 static struct image image;
+static struct ktrace_machine_entry *machine;
 static u64 *slots;		/* by id, modulo their number */
 static unsigned int nr_entries;
 static u32 last_id;
@@ -45,15 +46,20 @@ void catalog_mark(struct ktrace_marker *marker, enum ktrace_cause cause, u32 pro
 
 phys_addr_t catalog_address(void)
 {
-	return page_to_phys(image.pages[0]);
+	return image_address(&image);
+}
+
+/* What an entry takes for each possible CPU. */
+static size_t row_size(enum ktrace_entry_type type)
+{
+	if (type == KTRACE_ENTRY_PROBE)
+		return sizeof(struct ktrace_counters) + CATALOG_MORE_STRIDE;
+	return type == KTRACE_ENTRY_BUFFER ? sizeof(u64) : 0;
 }
 
 static size_t entry_bytes(const struct ktrace_entry *entry)
 {
-	bool probe = entry->type == KTRACE_ENTRY_PROBE;
-	size_t row = probe ? sizeof(struct ktrace_counters) : sizeof(u64);
-
-	return ALIGN(entry->size, KTRACE_ROW_ALIGN) + entry->nr_rows * row;
+	return ALIGN(entry->size, KTRACE_ROW_ALIGN) + entry->nr_rows * row_size(entry->type);
 }
 
 /* The memory that @entry takes. */
@@ -62,23 +68,16 @@ size_t catalog_footprint(const struct ktrace_entry *entry)
 	return PAGE_ALIGN(entry_bytes(entry));
 }
 
-/*
- * Whole pages, not slab. A makedumpfile that is older than the kernel cannot tell
- * slab from user memory: Debian 12's leaves some of 6.12's out of the dump.
- */
 void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant)
 {
-	bool has_rows = type == KTRACE_ENTRY_PROBE || type == KTRACE_ENTRY_BUFFER;
 	const struct ktrace_entry start = {
 		.size = ALIGN(size, sizeof(u64)),
 		.type = type,
 		.constant = constant,
-		.nr_rows = has_rows ? nr_cpu_ids : 0,
+		.nr_rows = row_size(type) ? nr_cpu_ids : 0,
 	};
-	struct ktrace_entry *entry;
+	struct ktrace_entry *entry = image.memory->alloc_block(entry_bytes(&start));
 
-	entry = alloc_pages_exact(entry_bytes(&start),
-				  GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 	if (entry)
 		*entry = start;
 	return entry;
@@ -104,7 +103,8 @@ int catalog_publish(struct ktrace_entry *entry)
 	entry->session = ktrace_catalog->image.session;
 	entry->checksum = ktrace_entry_checksum(entry);
 	/* A dump that finds the slot finds the entry. */
-	smp_store_release(&slots[entry->id % KTRACE_CATALOG_SLOTS], virt_to_phys(entry));
+	smp_store_release(&slots[entry->id % KTRACE_CATALOG_SLOTS],
+			  image.memory->block_address(entry));
 	nr_entries++;
 	catalog_changed();
 	return 0;
@@ -127,12 +127,54 @@ void catalog_free(void *entry)
 	if (!entry)
 		return;
 	catalog_withdraw(entry);
-	free_pages_exact(entry, entry_bytes(entry));
+	image.memory->free_block(entry, entry_bytes(entry));
 }
 
 struct ktrace_entry *catalog_slot(unsigned int slot)
 {
-	return slots[slot] ? phys_to_virt(slots[slot]) : NULL;
+	return slots[slot] ? image.memory->block_at(slots[slot]) : NULL;
+}
+
+/* Leave in @copy what release 1 has. Returns false if that release cannot be told of it. */
+static bool strip_extensions(struct ktrace_entry *copy)
+{
+	struct ktrace_counters_extension *more = ktrace_entry_counters(copy);
+	struct ktrace_probe_entry *probe = (void *)copy;
+	unsigned int i;
+
+	for (i = 0; more && i < more->count; i++)
+		probe->counters.missed += more->totals[i];
+	copy->size = ktrace_entry_body(copy);
+	copy->checksum = ktrace_entry_checksum(copy);
+	return copy->type <= KTRACE_ENTRY_SYMBOLS;
+}
+
+/*
+ * Copy @entry for a reader, with totals in place of rows, and its extensions if
+ * @extended. Returns the size of the copy, or 0 if that reader must not see it.
+ */
+size_t catalog_copy(struct ktrace_entry *copy, const struct ktrace_entry *entry, bool extended)
+{
+	memcpy((void *)copy, entry, entry->size);
+	if (entry->type == KTRACE_ENTRY_PROBE)
+		ktrace_probe_add_rows((void *)copy, catalog_rows(entry));
+	copy->nr_rows = 0;
+	return extended || strip_extensions(copy) ? copy->size : 0;
+}
+
+static int publish_machine(void)
+{
+	int err;
+
+	machine = catalog_alloc(KTRACE_ENTRY_MACHINE, sizeof(*machine),
+				offsetof(struct ktrace_machine_entry, architecture));
+	if (!machine)
+		return -ENOMEM;
+	machine->architecture = ARCH_ELF_MACHINE;
+	mutex_lock(&ktrace_lock);
+	err = catalog_publish(&machine->entry);
+	mutex_unlock(&ktrace_lock);
+	return err;
 }
 
 int catalog_init(void)
@@ -140,12 +182,12 @@ int catalog_init(void)
 	struct ktrace_catalog *catalog;
 	int err;
 
-	err = image_alloc(&image, CATALOG_SLOTS_OFFSET + KTRACE_CATALOG_SLOTS * sizeof(*slots),
-			  NUMA_NO_NODE);
+	err = image_alloc(&image, &page_memory,
+			  CATALOG_SLOTS_OFFSET + KTRACE_CATALOG_SLOTS * sizeof(*slots), NUMA_NO_NODE);
 	if (err)
 		return err;
-	catalog = image.base;
-	slots = image.base + CATALOG_SLOTS_OFFSET;
+	catalog = image.area.base;
+	slots = image.area.base + CATALOG_SLOTS_OFFSET;
 	image_describe(&image, &catalog->image, get_random_u64() | BIT_ULL(63),
 		       KTRACE_CATALOG_VERSION, sizeof(*catalog));
 	catalog->slots = CATALOG_SLOTS_OFFSET;
@@ -155,6 +197,11 @@ int catalog_init(void)
 	strscpy(catalog->hostname, init_utsname()->nodename, sizeof(catalog->hostname));
 	ktrace_catalog = catalog;
 	catalog_update_clock();
+	err = publish_machine();
+	if (err) {
+		catalog_exit();
+		return err;
+	}
 
 	/* A scan that finds the magic must find the rest. */
 	smp_wmb();
@@ -164,6 +211,7 @@ int catalog_init(void)
 
 void catalog_exit(void)
 {
+	catalog_free(machine);
 	WARN_ON(nr_entries);
 	image_free(&image);
 }

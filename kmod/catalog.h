@@ -3,7 +3,11 @@
 #define KTRACE_KMOD_CATALOG_H
 
 #include <linux/align.h>
-#include <ktrace/catalog.h>
+#include <ktrace/extension.h>
+
+/* A probe's rows: the counters of struct ktrace_counters, and those that came later. */
+#define CATALOG_MORE_COUNTERS	(KTRACE_NR_COUNTERS - KTRACE_BASE_COUNTERS)
+#define CATALOG_MORE_STRIDE	ALIGN(CATALOG_MORE_COUNTERS * sizeof(u64), KTRACE_ROW_ALIGN)
 
 extern struct ktrace_catalog *ktrace_catalog;
 
@@ -21,6 +25,7 @@ void catalog_changed(void);
 void catalog_withdraw(struct ktrace_entry *entry);
 void catalog_free(void *entry);
 struct ktrace_entry *catalog_slot(unsigned int slot);
+size_t catalog_copy(struct ktrace_entry *copy, const struct ktrace_entry *entry, bool extended);
 
 static inline void *catalog_rows(const struct ktrace_entry *entry)
 {

@@ -3,11 +3,12 @@
 #include <linux/suspend.h>
 
 #include "clock.h"
-#include "ktrace.h"
+#include "lock.h"
 
 #define ANCHORS_PER_MS		4	/* an anchor lasts 250 us */
 #define READINGS_PER_MS		500	/* and its reading may take 2 us */
 
+DEFINE_PER_CPU(struct clock_anchor, clock_anchors);
 u64 ktrace_clock_scale __read_mostly;
 bool ktrace_suspending;
 
@@ -25,24 +26,44 @@ void clock_check(void)
 u64 clock_renew(struct clock_anchor *anchor)
 {
 	u64 khz = arch_cycles_khz();
-	u64 before, took, now;
+	u64 before = 0, took = U64_MAX, now;
 
-	anchor->span = 0;
-	if (!khz)
-		return ktime_get_mono_fast_ns();
-
-	before = arch_cycles();
+	/* The barriers here pair with those in clock_now_nested(), which may interrupt us. */
+	WRITE_ONCE(anchor->span, 0);
+	barrier();
+	if (khz)
+		before = arch_cycles();
 	now = ktime_get_mono_fast_ns();
-	took = arch_cycles() - before;
-	/* After an interrupt in there, nobody knows which cycle was read. */
-	if (took > khz / READINGS_PER_MS)
-		return now;
+	if (khz)
+		took = arch_cycles() - before;
 
+	/*
+	 * After an interrupt in there, nobody knows which cycle was read. And if the last
+	 * anchor ran ahead, do without one until the real clock has caught up.
+	 */
+	if (took > khz / READINGS_PER_MS || now <= anchor->floor) {
+		WRITE_ONCE(anchor->floor, max(now, anchor->floor + 1));
+		return anchor->floor;
+	}
 	anchor->cycles = before + took / 2;
 	anchor->ns = now;
 	anchor->scale = scale_for(khz);
-	anchor->span = khz / ANCHORS_PER_MS;
+	barrier();
+	WRITE_ONCE(anchor->span, khz / ANCHORS_PER_MS);
+	WRITE_ONCE(anchor->floor, now + NSEC_PER_MSEC / ANCHORS_PER_MS);
 	return now;
+}
+
+/* For a hit that has interrupted another, and must leave @anchor as it is. */
+u64 clock_now_nested(const struct clock_anchor *anchor)
+{
+	u64 span = READ_ONCE(anchor->span), elapsed;
+
+	barrier();
+	elapsed = span ? arch_cycles() - anchor->cycles : 0;
+	if (elapsed < span)
+		return anchor->ns + (elapsed * anchor->scale >> 32);
+	return max(ktime_get_mono_fast_ns(), READ_ONCE(anchor->floor));
 }
 
 static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)

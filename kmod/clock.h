@@ -3,9 +3,13 @@
  * CLOCK_MONOTONIC for a quarter of the price. An anchor is a reading of the
  * real clock beside the cycle counter. We count cycles from there for a short
  * while: too short for NTP to steer the two apart by more than 125 ns.
+ *
+ * Each CPU has one anchor for all buffers, so that its events merge in order.
  */
 #ifndef KTRACE_CLOCK_H
 #define KTRACE_CLOCK_H
+
+#include <linux/percpu.h>
 
 #include "arch.h"
 
@@ -14,20 +18,24 @@ struct clock_anchor {
 	u64 ns;
 	u64 span;	/* cycles for which the anchor is good; 0 if there is none */
 	u64 scale;	/* nanoseconds a cycle, times 2^32 */
+	u64 floor;	/* no time given so far, or until the span ends, is later */
 };
+
+DECLARE_PER_CPU(struct clock_anchor, clock_anchors);
 
 /* For durations, which need no anchor: a scale as above, or 0 if cycles will not do. */
 extern u64 ktrace_clock_scale;
 
-/* From before the machine is suspended until after. There is no scale meanwhile. */
+/* From PM_SUSPEND_PREPARE until the machine has resumed. There is no scale meanwhile. */
 extern bool ktrace_suspending;
 
 int clock_init(void);
 void clock_exit(void);
 void clock_check(void);
 u64 clock_renew(struct clock_anchor *anchor);
+u64 clock_now_nested(const struct clock_anchor *anchor);
 
-/* @anchor belongs to this CPU's outermost hit: it is not safe from nesting. */
+/* Only this CPU's outermost hit may call this, as it can change @anchor. */
 static __always_inline u64 clock_now(struct clock_anchor *anchor)
 {
 	u64 elapsed = arch_cycles() - anchor->cycles;

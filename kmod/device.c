@@ -11,7 +11,9 @@
 #include <ktrace/device.h>
 
 #include "buffer.h"
-#include "compat.h"
+#include "compat/compat.h"
+#include "device.h"
+#include "lock.h"
 
 struct reader {
 	struct buffer *buffer;	/* set once */
@@ -168,7 +170,6 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct buffer *buffer = reader_buffer(file);
 	unsigned long ring_pages, cpu, first;
-	unsigned long count = vma_pages(vma);
 	struct buffer_cpu *local;
 
 	if (!buffer)
@@ -181,12 +182,12 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	local = cpu < nr_cpu_ids ? buffer_cpu(buffer, cpu) : NULL;
 	if (!local)
 		return -ENXIO;
-	if (count > ring_pages - first)
+	if (vma_pages(vma) > ring_pages - first)
 		return -EINVAL;
 
 	/* The mapping holds the file, the file the buffer and the module. */
 	compat_forbid_writing(vma);
-	return vm_insert_pages(vma, vma->vm_start, local->image.pages + first, &count);
+	return buffer->memory->mmap(&local->image.area, first, vma);
 }
 
 static __poll_t device_poll(struct file *file, poll_table *table)

@@ -4,15 +4,22 @@
 #include <linux/workqueue.h>
 #include <ktrace/version.h>
 
+#include "attach/ftrace.h"
+#include "attach/kprobe_switch.h"
+#include "attach/site.h"
 #include "buffer.h"
-#include "panic.h"
-#include "probe/probe.h"
-#include "text.h"
-#include "unwind/stack.h"
+#include "device.h"
+#include "error.h"
+#include "ftrace_site.h"
+#include "lock.h"
+#include "memory/pages.h"
+#include "modules.h"
+#include "netlink.h"
+#include "probe/probes.h"
+#include "probe/scratch.h"
+#include "trouble.h"
 
 #define UPKEEP_PERIOD	(5 * HZ)
-
-DEFINE_MUTEX(ktrace_lock);
 
 static char *default_size = "4M";
 module_param(default_size, charp, 0400);
@@ -33,7 +40,7 @@ static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
 static void upkeep(struct work_struct *work)
 {
 	mutex_lock(&ktrace_lock);
-	if (judge_ftrace_alive())
+	if (ftrace_alive())
 		probes_disable_unsafe();
 	clock_check();
 	catalog_update_clock();
@@ -49,7 +56,7 @@ static int __init create_default_buffer(void)
 		[KTRACE_MODE_OVERWRITE] = "overwrite",
 		[KTRACE_MODE_DISCARD] = "discard",
 	};
-	struct buffer_config config = { .name = "default" };
+	struct buffer_config config = { .memory = &page_memory, .name = "default" };
 	int mode = sysfs_match_string(modes, default_mode);
 	struct netlink_ext_ack extack = {};
 	char *size_end, *subbuf_end;
@@ -80,19 +87,22 @@ static const struct {
 	{ catalog_init, catalog_exit },
 	{ buffers_init, buffers_exit },
 	{ clock_init, clock_exit },
-	{ orc_init, orc_exit },
-	{ hits_init, hits_exit },
-	{ texts_init, texts_exit },
-	{ judge_init, judge_exit },
-	{ entry_init, entry_exit },
-	{ NULL, probes_exit },
-	{ panic_hooks_init, panic_hooks_exit },
+	{ modules_init, modules_exit },
+	{ stacks_init, stacks_exit },
+	{ scratch_init, scratch_exit },
+	{ ftrace_sites_init, NULL },
+	{ sites_init, sites_exit },
+	{ kprobe_switch_init, kprobe_switch_exit },
+	{ ftrace_attach_init, ftrace_attach_exit },
+	{ probes_init, probes_exit },
+	{ trouble_hooks_init, trouble_hooks_exit },
 };
 
 static void tear_down(unsigned int nr_parts)
 {
-	while (nr_parts)
-		parts[--nr_parts].exit();
+	while (nr_parts--)
+		if (parts[nr_parts].exit)
+			parts[nr_parts].exit();
 }
 
 static int __init ktrace_init(void)
@@ -101,7 +111,7 @@ static int __init ktrace_init(void)
 	int err;
 
 	for (done = 0; done < ARRAY_SIZE(parts); done++) {
-		err = parts[done].init ? parts[done].init() : 0;
+		err = parts[done].init();
 		if (err)
 			goto tear_down;
 	}
@@ -131,7 +141,7 @@ static void __exit ktrace_exit(void)
 	ktrace_device_exit();
 	ktrace_netlink_exit();
 	mutex_lock(&ktrace_lock);
-	alive = judge_ftrace_alive();
+	alive = ftrace_alive();
 	mutex_unlock(&ktrace_lock);
 	/* If it died since the last upkeep, it is too late to refuse, and fatal to return. */
 	while (!alive)

@@ -3,8 +3,13 @@
 #include <linux/security.h>
 #include <net/genetlink.h>
 
-#include "probe/probe.h"
-#include "unwind/stack.h"
+#include "attach/attach.h"
+#include "attach/site.h"
+#include "error.h"
+#include "ftrace_site.h"
+#include "lock.h"
+#include "memory/pages.h"
+#include "netlink.h"
 
 #define POLICY_STRING(size)	{ .type = NLA_NUL_STRING, .len = (size) - 1 }
 #define POLICY_ARRAY(item, max)	{ .type = NLA_BINARY, .len = (max) * sizeof(item) }
@@ -13,6 +18,7 @@
 /* Each command has its own policy, so an attribute that it would ignore is refused. */
 static const struct nla_policy entries_policy[] = {
 	[KTRACE_A_ID] = { .type = NLA_U32 },
+	[KTRACE_A_EXTENDED] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy buffer_policy[] = {
@@ -44,6 +50,7 @@ static const struct nla_policy probe_add_policy[] = {
 	[KTRACE_A_FETCHES] = POLICY_ARRAY(struct ktrace_fetch, KTRACE_MAX_FETCHES),
 	[KTRACE_A_TESTS] = POLICY_ARRAY(struct ktrace_test, KTRACE_MAX_TESTS),
 	[KTRACE_A_TEXT] = POLICY_ARRAY(char, KTRACE_MAX_TEXT),
+	[KTRACE_A_EXTENSIONS] = POLICY_ARRAY(char, KTRACE_MAX_EXTENSIONS),
 };
 
 static const struct nla_policy ids_policy[] = {
@@ -131,6 +138,7 @@ static int do_status(struct genl_info *info)
 static int do_buffer_create(struct genl_info *info)
 {
 	struct buffer_config config = {
+		.memory = &page_memory,
 		.name = get_string(info, KTRACE_A_BUFFER),
 		.mode = get_u32(info, KTRACE_A_MODE),
 		.size = get_u64(info, KTRACE_A_SIZE),
@@ -178,7 +186,7 @@ static int do_run(struct genl_info *info)
 		if (!only || buffer == only)
 			buffer_run(buffer, start);
 	if (!start)
-		hits_synchronize();
+		synchronize_hits();
 	return 0;
 }
 
@@ -206,7 +214,9 @@ static int do_probe_add(struct genl_info *info)
 			&config.nr_fetches) ?:
 	      get_array(info, KTRACE_A_TESTS, sizeof(struct ktrace_test), &config.tests,
 			&config.nr_tests) ?:
-	      get_array(info, KTRACE_A_TEXT, 1, &config.text, &config.text_size);
+	      get_array(info, KTRACE_A_TEXT, 1, &config.text, &config.text_size) ?:
+	      get_array(info, KTRACE_A_EXTENSIONS, 1, &config.extensions, &config.extensions_size) ?:
+	      attach_choose(&config, info->extack);
 	if (err)
 		return err;
 	id = probe_add(&config, info->extack);
@@ -261,7 +271,7 @@ static int do_check(struct genl_info *info)
 	unsigned int count;
 
 	return get_array(info, KTRACE_A_ADDRESSES, sizeof(u64), &addresses, &count) ?:
-	       judge_addresses(addresses, verdicts, count) ?:
+	       sites_validate(addresses, verdicts, count) ?:
 	       reply(info, KTRACE_A_VERDICTS, verdicts, count);
 }
 
@@ -273,7 +283,7 @@ static int do_set_orc(struct genl_info *info)
 	if (!attr || nla_len(attr) != sizeof(addresses))
 		return refuse(info->extack, -EINVAL, "the ORC tables have three addresses");
 	nla_memcpy(addresses, attr, sizeof(addresses));
-	return orc_set_tables(addresses, info->extack);
+	return stack_set_tables(addresses, info->extack);
 }
 
 static int (* const handlers[])(struct genl_info *info) = {
@@ -304,7 +314,7 @@ static int do_request(struct sk_buff *skb, struct genl_info *info)
 		return err;
 	if (mutex_lock_killable(&ktrace_lock))
 		return -EINTR;
-	if (BIT(info->genlhdr->cmd) & NEEDS_FTRACE && !judge_ftrace_alive())
+	if (BIT(info->genlhdr->cmd) & NEEDS_FTRACE && !ftrace_alive())
 		err = refuse(info->extack, -ENODEV,
 			     "ftrace has shut down after an error: no probe can change until a reboot");
 	else
@@ -319,20 +329,19 @@ static int dump_start(struct netlink_callback *cb)
 	return check_permission(cb->skb, cb->extack);
 }
 
-/* Add a message whose one attribute is a copy of @data. Returns the copy, or NULL. */
-static void *dump_put(struct sk_buff *skb, struct netlink_callback *cb, u8 cmd, int type,
-		      const void *data, size_t size)
+/* Add a message with one attribute. Returns false if it does not fit. */
+static bool dump_put(struct sk_buff *skb, struct netlink_callback *cb, u8 cmd, int type,
+		     const void *data, size_t size)
 {
 	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
 				   NLM_F_MULTI, cmd);
-	struct nlattr *attr = header ? nla_reserve(skb, type, size) : NULL;
 
-	if (!attr) {
+	if (!header || nla_put(skb, type, size, data)) {
 		genlmsg_cancel(skb, header);
-		return NULL;
+		return false;
 	}
 	genlmsg_end(skb, header);
-	return memcpy(nla_data(attr), data, size);
+	return true;
 }
 
 static bool entry_wanted(const struct ktrace_entry *entry, u32 module)
@@ -342,24 +351,31 @@ static bool entry_wanted(const struct ktrace_entry *entry, u32 module)
 	return container_of(entry, struct ktrace_symbols_entry, entry)->module == module;
 }
 
+/* Even the largest probe, with its two NULs and its extensions, needs no larger entry. */
+static_assert(sizeof(struct ktrace_probe_entry) + KTRACE_MAX_FETCHES * sizeof(struct ktrace_fetch) +
+	      KTRACE_MAX_TESTS * sizeof(struct ktrace_test) + ALIGN(KTRACE_MAX_TEXT + 2, 8) +
+	      sizeof(struct ktrace_counters_extension) + CATALOG_MORE_COUNTERS * sizeof(u64) +
+	      KTRACE_MAX_EXTENSIONS <= KTRACE_MAX_ENTRY);
+
 /* args[0] is the next slot. */
 static int dump_entries(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct nlattr *id = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, KTRACE_A_ID);
+	bool extended = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, KTRACE_A_EXTENDED);
+	static u64 copy[KTRACE_MAX_ENTRY / sizeof(u64)];
 	u32 module = id ? nla_get_u32(id) : 0;
-	struct ktrace_entry *entry, *copy;
+	struct ktrace_entry *entry;
+	size_t size;
 
 	mutex_lock(&ktrace_lock);
 	for (; cb->args[0] < KTRACE_CATALOG_SLOTS; cb->args[0]++) {
 		entry = catalog_slot(cb->args[0]);
 		if (!entry || !entry_wanted(entry, module))
 			continue;
-		copy = dump_put(skb, cb, KTRACE_CMD_ENTRIES, KTRACE_A_ENTRY, entry, entry->size);
-		if (!copy)
+		probe_update_entry(entry->id);
+		size = catalog_copy((void *)copy, entry, extended);
+		if (size && !dump_put(skb, cb, KTRACE_CMD_ENTRIES, KTRACE_A_ENTRY, copy, size))
 			break;
-		if (entry->type == KTRACE_ENTRY_PROBE)
-			probe_report((void *)entry, (void *)copy);
-		copy->nr_rows = 0;
 	}
 	mutex_unlock(&ktrace_lock);
 	return skb->len;

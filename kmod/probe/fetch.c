@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Check a probe's fetches when it is added, and carry them out when it is hit. */
-#include <linux/ctype.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "arch.h"
-#include "compat.h"
-#include "probe.h"
-#include "text.h"
-#include "unwind/stack.h"
+#include "compat/compat.h"
+#include "error.h"
+#include "fetch.h"
+#include "modules.h"
 
 /* Most strings end within one such read. It never crosses a page. */
 #define STRING_CHUNK	128
@@ -26,48 +25,26 @@ static size_t fetch_size(const struct ktrace_fetch *fetch)
 	return is_string(fetch) ? 2 * count : !!fetch->nr_derefs + fetch->size * count;
 }
 
-/* The offset in hit->words at which @fetch starts, or -1 if it is not there. */
-static int source_word(const struct probe *probe, const struct ktrace_fetch *fetch)
+/* The offset among a hit's words of a plain fetch, or -1 for any other. */
+int fetch_plain_word(const struct probe *probe, unsigned int index)
 {
-	bool on_return = probe->entry->flags & KTRACE_PROBE_RETURN;
+	const struct ktrace_fetch *fetch = &probe->entry->fetches[index];
 
-	switch (fetch->source) {
-	case KTRACE_SRC_REGISTER:
-		return on_return || arch_is_selector(fetch->operand) ? -1 : fetch->operand;
-	case KTRACE_SRC_ARGUMENT:
-		if (on_return)
-			return sizeof(struct return_words) + fetch->operand * sizeof(u64);
-		if (probe->entry->flags & KTRACE_PROBE_TRACEPOINT)
-			return fetch->operand * sizeof(u64);
-		return arch_argument_offset(fetch->operand);
-	case KTRACE_SRC_RETVAL:
-		return offsetof(struct return_words, retval);
-	case KTRACE_SRC_DURATION:
-		return offsetof(struct return_words, duration);
-	default:
-		return -1;
-	}
+	return fetch->nr_derefs || fetch->bit_width ? -1 : probe->words[index];
 }
 
-/* The offset in hit->words of a plain fetch, or -1 for any other. */
-int fetch_word(const struct probe *probe, const struct ktrace_fetch *fetch)
+/* @word is the fetch's in probe->words. */
+static u64 source_value(const struct ktrace_fetch *fetch, int word, const void *words,
+			struct pt_regs *regs)
 {
-	return fetch->nr_derefs || fetch->bit_width ? -1 : source_word(probe, fetch);
-}
-
-static u64 source_value(const struct probe *probe, const struct ktrace_fetch *fetch,
-			const struct hit *hit)
-{
-	int word = source_word(probe, fetch);
-
 	if (word >= 0)
-		return *(const u64 *)(hit->words + word);
+		return *(const u64 *)(words + word);
 	switch (fetch->source) {
 	case KTRACE_SRC_REGISTER:
-		return regs_get_register(hit->regs, fetch->operand) &
+		return regs_get_register(regs, fetch->operand) &
 		       (arch_is_selector(fetch->operand) ? U16_MAX : U64_MAX);
 	case KTRACE_SRC_ARGUMENT:
-		return regs_get_kernel_argument(hit->regs, fetch->operand);
+		return regs_get_kernel_argument(regs, fetch->operand);
 	case KTRACE_SRC_COMM:
 		return (unsigned long)current->comm;
 	case KTRACE_SRC_TID:
@@ -92,10 +69,12 @@ static u64 take_bits(const struct ktrace_fetch *fetch, u64 value)
 }
 
 /* The value of a fetch that reads no memory. Bits beyond its size are left in. */
-u64 fetch_direct(const struct probe *probe, const struct ktrace_fetch *fetch,
-		 const struct hit *hit)
+u64 fetch_direct(const struct probe *probe, unsigned int index, const void *words,
+		 struct pt_regs *regs)
 {
-	return take_bits(fetch, source_value(probe, fetch, hit));
+	const struct ktrace_fetch *fetch = &probe->entry->fetches[index];
+
+	return take_bits(fetch, source_value(fetch, probe->words[index], words, regs));
 }
 
 static bool read_memory(void *to, unsigned long address, size_t size, bool user)
@@ -105,13 +84,12 @@ static bool read_memory(void *to, unsigned long address, size_t size, bool user)
 	return !copy_from_kernel_nofault(to, (const void *)address, size);
 }
 
-/* Follow the pointers of @fetch to the address of its value. */
-static bool locate(const struct probe *probe, const struct ktrace_fetch *fetch,
-		   const struct hit *hit, unsigned long *address)
+/* Follow the pointers of @fetch, from its source in @address to where its value is. */
+static bool locate(const struct ktrace_fetch *fetch, unsigned long *address)
 {
 	unsigned int i;
 
-	*address = source_value(probe, fetch, hit) + fetch->offsets[0];
+	*address += fetch->offsets[0];
 	for (i = 1; i < fetch->nr_derefs; i++) {
 		if (!read_memory(address, *address, sizeof(*address), fetch->user & BIT(i - 1)))
 			return false;
@@ -196,95 +174,65 @@ static u8 *fetch_integers(const struct ktrace_fetch *fetch, u8 *to, bool located
 	return to + 1 + size;
 }
 
-/*
- * Append all values to the @used bytes of @payload, and note in @offsets where
- * each is. Returns the size of the payload without the hidden ones.
- */
-size_t fetch_all(const struct probe *probe, const struct hit *hit, u8 *payload, size_t used,
-		 u16 *offsets)
+/* Append all values to the payload in @scratch. Its size does not count the hidden ones. */
+void fetch_all(const struct probe *probe, const void *words, struct pt_regs *regs,
+	       struct scratch *scratch)
 {
 	const struct ktrace_probe_entry *entry = probe->entry;
+	u8 *to = scratch->payload + scratch->size;
 	size_t room = probe->string_room;
-	u8 *to = payload + used;
-	unsigned long address;
+	unsigned long value;
 	unsigned int i;
 	bool located;
 
 	for (i = 0; i < entry->nr_fetches; i++) {
 		const struct ktrace_fetch *fetch = &entry->fetches[i];
 
-		offsets[i] = to - payload;
+		scratch->offsets[i] = to - scratch->payload;
+		value = source_value(fetch, probe->words[i], words, regs);
 		if (!fetch->nr_derefs) {
-			to = put_integer(to, fetch_direct(probe, fetch, hit), fetch->size);
+			to = put_integer(to, take_bits(fetch, value), fetch->size);
 		} else {
-			located = locate(probe, fetch, hit, &address);
-			to = is_string(fetch) ? fetch_strings(fetch, to, located, address, &room) :
-						fetch_integers(fetch, to, located, address);
+			located = locate(fetch, &value);
+			to = is_string(fetch) ? fetch_strings(fetch, to, located, value, &room) :
+						fetch_integers(fetch, to, located, value);
 		}
 		if (!fetch->hidden)
-			used = to - payload;
-	}
-	return used;
-}
-
-static bool name_valid(const char *name)
-{
-	size_t i, length = strnlen(name, KTRACE_FETCH_NAME_LEN);
-
-	for (i = 0; i < length; i++)
-		if (!isascii(name[i]) || !(isalnum(name[i]) || name[i] == '_'))
-			return false;
-	return length && length < KTRACE_FETCH_NAME_LEN && !isdigit(name[0]);
-}
-
-static bool source_valid(const struct ktrace_fetch *fetch, u32 flags)
-{
-	switch (fetch->source) {
-	case KTRACE_SRC_REGISTER:
-		return !(flags & KTRACE_PROBE_TRACEPOINT) && fetch->operand <= MAX_REG_OFFSET &&
-		       IS_ALIGNED(fetch->operand, sizeof(long));
-	case KTRACE_SRC_ARGUMENT:
-		return fetch->operand < KTRACE_MAX_ARGS;
-	case KTRACE_SRC_RETVAL:
-	case KTRACE_SRC_DURATION:
-		return flags & KTRACE_PROBE_RETURN;
-	default:
-		return fetch->source <= KTRACE_SRC_CPU;
+			scratch->size = to - scratch->payload;
 	}
 }
 
-static bool type_valid(const struct ktrace_fetch *fetch)
+static bool source_valid(const struct ktrace_fetch *fetch, const struct attach_ops *ops)
 {
-	if (fetch->nr_derefs > KTRACE_MAX_DEREFS || fetch->count > KTRACE_MAX_ARRAY ||
-	    fetch->max_length > KTRACE_MAX_STRING || fetch->type > KTRACE_TYPE_STRING ||
-	    fetch->hidden > 1 || fetch->reserved)
+	if (fetch->source >= BITS_PER_TYPE(ops->sources) || !(ops->sources & BIT(fetch->source)))
 		return false;
-	if ((fetch->count || is_string(fetch)) && (!fetch->nr_derefs || fetch->bit_width))
-		return false;
-	if (is_string(fetch))
-		return !fetch->size && !fetch->bit_offset;
-	if (fetch->type == KTRACE_TYPE_SYMBOL && fetch->size != sizeof(u64))
-		return false;
-	return is_power_of_2(fetch->size) && fetch->size <= sizeof(u64) &&
-	       fetch->bit_offset + fetch->bit_width <= fetch->size * 8;
+	if (fetch->source == KTRACE_SRC_REGISTER)
+		return fetch->operand <= MAX_REG_OFFSET && IS_ALIGNED(fetch->operand, sizeof(long));
+	return fetch->source != KTRACE_SRC_ARGUMENT || fetch->operand < KTRACE_MAX_ARGS;
 }
 
-static int fetch_check(const struct ktrace_probe_entry *entry, unsigned int index,
-		       struct netlink_ext_ack *extack)
+/* What ktrace_fetch_check() leaves out, as no reader depends on it. */
+static bool bits_valid(const struct ktrace_fetch *fetch)
 {
-	const struct ktrace_fetch *fetch = &entry->fetches[index];
+	return fetch->hidden <= 1 && !fetch->reserved && !(fetch->count && fetch->bit_width) &&
+	       fetch->bit_offset + fetch->bit_width <= fetch->size * 8 &&
+	       (fetch->type != KTRACE_TYPE_SYMBOL || fetch->size == sizeof(u64));
+}
+
+static int fetch_check(const struct probe *probe, unsigned int index, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_fetch *fetches = probe->entry->fetches, *fetch = &fetches[index];
 	unsigned int i;
 
-	if (!name_valid(fetch->name))
-		return refuse(extack, -EINVAL, "a fetch's name must be a C identifier");
-	if (!source_valid(fetch, entry->flags))
+	extack->_msg = ktrace_fetch_check(fetches, index);
+	if (extack->_msg)
+		return -EINVAL;
+	if (!source_valid(fetch, probe->first_ops))
 		return refuse(extack, -EINVAL, "this kind of probe has no such source to fetch");
-	if (!type_valid(fetch))
+	if (!bits_valid(fetch))
 		return refuse(extack, -EINVAL, "a fetch has an impossible type");
-	if (index && fetch[-1].hidden > fetch->hidden)
-		return refuse(extack, -EINVAL, "hidden fetches come last");
 	for (i = 0; i < index; i++)
-		if (!strcmp(entry->fetches[i].name, fetch->name))
+		if (!strcmp(fetches[i].name, fetch->name))
 			return refuse(extack, -EINVAL, "two fetches have the same name");
 	return 0;
 }
@@ -303,7 +251,7 @@ static int compile_plain(struct probe *probe)
 
 		probe->plain_size += fetch->size;
 		store = &probe->plain_stores[count - 1 - i];
-		store->word = fetch_word(probe, fetch);
+		store->word = fetch_plain_word(probe, i);
 		store->at = probe->plain_size;
 		store->shift = 64 - 8 * fetch->size;
 		/* The payload starts 4 bytes into a word, with a comm or without. */
@@ -312,36 +260,35 @@ static int compile_plain(struct probe *probe)
 	return 0;
 }
 
-int fetch_compile(struct probe *probe, struct netlink_ext_ack *extack)
+/* A payload may take @room bytes. */
+int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_probe_entry *entry = probe->entry;
-	size_t size = 0, room = probe->buffer->entry->subbuf_size - 1 -
-				sizeof(struct ktrace_packet) - RECORD_OVERHEAD;
-	bool addresses = entry->flags & KTRACE_PROBE_STACK;
+	size_t size = probe->stack_start ? STACK_MAX_SIZE : 0;
+	bool addresses = probe->stack_start;
 	unsigned int i;
 	int err;
 
-	probe->plain = !(entry->flags & (KTRACE_PROBE_STACK | KTRACE_PROBE_FREEZE));
-	if (entry->flags & KTRACE_PROBE_STACK)
-		size = STACK_MAX_SIZE;
+	probe->plain = !probe->stack_start && !probe->actions;
 	for (i = 0; i < entry->nr_fetches; i++) {
 		const struct ktrace_fetch *fetch = &entry->fetches[i];
 
-		err = fetch_check(entry, i, extack);
+		err = fetch_check(probe, i, extack);
 		if (err)
 			return err;
+		probe->words[i] = probe->first_ops->word(fetch);
 		size += fetch_size(fetch);
 		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
 		if (fetch->source == KTRACE_SRC_ARGUMENT)
 			probe->nr_args = max_t(u8, probe->nr_args, fetch->operand + 1);
 		if (!fetch->hidden) {
 			probe->nr_recorded++;
-			probe->plain &= fetch_word(probe, fetch) >= 0;
+			probe->plain &= fetch_plain_word(probe, i) >= 0;
 		}
 	}
 
-	/* The short cut for returns takes the duration for granted. */
-	if (entry->flags & KTRACE_PROBE_RETURN)
+	/* PAYLOAD_TIMED takes the duration for granted. */
+	if (probe_is_timed(probe))
 		probe->plain &= probe->nr_recorded && entry->fetches[0].size == sizeof(u64) &&
 				entry->fetches[0].source == KTRACE_SRC_DURATION;
 
@@ -351,6 +298,6 @@ int fetch_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
 	probe->string_room = room - size;
 	if (addresses)
-		texts_keep_history();
+		modules_keep_history();
 	return probe->plain ? compile_plain(probe) : 0;
 }

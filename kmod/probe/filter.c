@@ -2,8 +2,11 @@
 /* A filter is a list of tests that jump only forward, so each runs at most once. */
 #include <linux/slab.h>
 
-#include "compat.h"
-#include "probe.h"
+#include "compat/compat.h"
+#include "error.h"
+#include "fetch.h"
+#include "filter.h"
+#include "glob.h"
 
 /* Steps that a filter's globs may take for each character of their strings. */
 #define MAX_RETRY_STEPS	1024
@@ -21,87 +24,24 @@ static bool needs_payload(const struct ktrace_fetch *fetch)
 	return fetch->nr_derefs && !is_comm(fetch);
 }
 
-/* The ']' that ends the class at @open, or NULL. The first member may be a ']' too. */
-static const u8 *class_end(const u8 *open)
-{
-	const u8 *first = open + 1 + (open[1] == '!');
-
-	return *first ? strchr(first + 1, ']') : NULL;
-}
-
-/* Returns what follows the first item of @pattern, which is no '*', if @c matches it. */
-static const u8 *match_item(const u8 *pattern, u8 c)
-{
-	const u8 *end = *pattern == '[' ? class_end(pattern) : NULL;
-	bool negated, found = false;
-
-	if (*pattern == '?')
-		return pattern + 1;
-	if (!end) {
-		pattern += *pattern == '\\';
-		return *pattern == c ? pattern + 1 : NULL;
-	}
-	negated = *++pattern == '!';
-	for (pattern += negated; pattern < end; pattern++) {
-		u8 low = *pattern;
-
-		if (pattern[1] == '-' && pattern + 2 < end)
-			pattern += 2;
-		found |= low <= c && c <= *pattern;
-	}
-	return found != negated ? end + 1 : NULL;
-}
-
-/*
- * Not glob_match(): in older kernels it lets "[!x]" match the NUL, and goes on into
- * whatever lies after the string.
- */
-static bool match_glob(const u8 *pattern, const u8 *string)
-{
-	const u8 *after_star = NULL, *retry = NULL;
-
-	for (;;) {
-		if (*pattern == '*') {
-			after_star = ++pattern;
-			retry = string;
-			if (!*pattern)
-				return true;
-			continue;
-		}
-		if (!*string)
-			return !*pattern;
-		pattern = match_item(pattern, *string++);
-		if (pattern)
-			continue;
-		if (!after_star)
-			return false;
-		pattern = after_star;
-		string = ++retry;
-	}
-}
-
-/* What follows a '*' may be tried at every character, each open '[' searching for its end. */
-static size_t retry_steps(const char *pattern)
-{
-	const char *at = strchrnul(pattern, '*');
-	size_t steps = 0;
-
-	for (at += !!*at; *at; at++)
-		steps += *at == '[' && !class_end(at) ? strlen(at) : 1;
-	return steps;
-}
-
-/* With probe->early_filter, this needs no @payload or @offsets. */
-bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payload,
-		const u16 *offsets)
+/* If probe->filter_fetches, this leaves all the values in the scratch for @depth. */
+bool filter_run(const struct probe *probe, const void *words, struct pt_regs *regs,
+		unsigned int depth)
 {
 	const struct ktrace_probe_entry *entry = probe->entry;
+	struct scratch *scratch = NULL;
 	unsigned int next = 0;
 
+	if (probe->filter_fetches) {
+		scratch = this_scratch(depth);
+		scratch->size = 0;
+		fetch_all(probe, words, regs, scratch);
+	}
 	while (next < KTRACE_FILTER_ACCEPT) {
 		const struct ktrace_test *test = &ktrace_probe_tests(entry)[next];
 		const struct ktrace_fetch *fetch = &entry->fetches[test->fetch];
-		const u8 *fetched = needs_payload(fetch) ? payload + offsets[test->fetch] : NULL;
+		const u8 *fetched = scratch && needs_payload(fetch) ?
+				    scratch->payload + scratch->offsets[test->fetch] : NULL;
 		bool match;
 		u64 value;
 
@@ -114,7 +54,7 @@ bool filter_run(const struct probe *probe, const struct hit *hit, const u8 *payl
 					   fetched ? (const char *)fetched + 1 : current->comm);
 		} else {
 			value = fetched ? get_unaligned_le64(fetched + 1) :
-					  fetch_direct(probe, fetch, hit);
+					  fetch_direct(probe, test->fetch, words, regs);
 			match = ((value - test->base) & test->mask) <= test->span;
 		}
 		next = match ? test->on_match : test->on_mismatch;
@@ -174,7 +114,7 @@ static int compile_plain(struct probe *probe)
 			.base = test->base,
 			.mask = test->mask,
 			.span = test->span,
-			.word = fetch_word(probe, &entry->fetches[test->fetch]),
+			.word = fetch_plain_word(probe, test->fetch),
 			.on_match = plain_target(tests, test->on_match),
 			.on_mismatch = plain_target(tests, test->on_mismatch),
 		};
@@ -192,9 +132,9 @@ int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 	unsigned int i;
 	int err;
 
-	if (!entry->nr_tests)
+	probe->has_filter = entry->nr_tests;
+	if (!probe->has_filter)
 		return 0;
-	probe->early_filter = true;
 	for (i = 0; i < entry->nr_tests; i++) {
 		const struct ktrace_test *test = &ktrace_probe_tests(entry)[i];
 		const struct ktrace_fetch *fetch;
@@ -204,9 +144,9 @@ int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 			return err;
 		fetch = &entry->fetches[test->fetch];
 		if (fetch->type == KTRACE_TYPE_STRING)
-			steps += retry_steps(ktrace_probe_text(entry) + test->pattern);
-		probe->early_filter &= !needs_payload(fetch);
-		plain &= fetch_word(probe, fetch) >= 0;
+			steps += glob_retry_steps(ktrace_probe_text(entry) + test->pattern);
+		probe->filter_fetches |= needs_payload(fetch);
+		plain &= fetch_plain_word(probe, test->fetch) >= 0;
 	}
 	/* Anyone may choose the string, and the CPU cannot be preempted meanwhile. */
 	if (steps > MAX_RETRY_STEPS)

@@ -1,23 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Put one event into a ring, as a short or a long record, and count it. Only
- * hit.c includes this: a call across files would show in the cost of an event.
+ * Put one event into a ring, as a short or a long record, and count it.
+ * The usual way is inline, as a call would show in the cost of an event.
  */
 #ifndef KTRACE_RECORD_H
 #define KTRACE_RECORD_H
 
-#include "compat.h"
-#include "probe.h"
+#include "compat/compat.h"
+#include "fetch.h"
 
 /* Always a constant, so that the compiler keeps only the code for one. */
 enum payload {
 	PAYLOAD_NONE,
 	PAYLOAD_PLAIN,		/* the probe's plain fetches */
 	PAYLOAD_TIMED,		/* likewise, and the first is the duration */
-	PAYLOAD_READY,		/* bytes to copy */
+	PAYLOAD_READY,		/* anything, put together in the scratch */
 };
 
 #define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
+/* The most that a record needs before its payload. */
+#define RECORD_OVERHEAD	(sizeof(struct ktrace_long_header) + sizeof(u32) + KTRACE_COMM_LEN)
 
 /* One instruction, so that an interrupt cannot split it. */
 #define count(row, what)	local64_inc((local64_t *)&(row)->what)
@@ -29,28 +31,18 @@ static __always_inline struct ktrace_counters *this_row(const struct probe *prob
 	return &probe->rows[cpu];
 }
 
-/* Ends the write that ring_begin() started. */
-static noinline void write_long(const struct probe *probe, struct buffer_cpu *local, u64 now,
-				const void *payload, size_t size)
+static inline size_t record_max_payload(const struct buffer *buffer)
 {
-	struct ktrace_counters *row = this_row(probe);
-	struct ring_space space;
-	void *to;
-
-	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size, now, &space)) {
-		space.record->id = probe->record_id | KTRACE_RECORD_LONG;
-		to = space.record + 1;
-		put_unaligned(current->pid | KTRACE_TASK_HAS_COMM, (u32 *)to);
-		memcpy(to + sizeof(u32), current->comm, KTRACE_COMM_LEN);
-		memcpy(to + sizeof(u32) + KTRACE_COMM_LEN, payload, size);
-		ring_seal(&local->ring, &space);
-		count(row, recorded);
-	} else {
-		count(row, full);
-	}
-	if (ring_end(&local->ring))
-		buffer_wake(local);
+	return buffer->entry->subbuf_size - 1 - sizeof(struct ktrace_packet) - RECORD_OVERHEAD;
 }
+
+/* A size for record_unusual(): the payload is the plain fetches from those words. */
+#define PLAIN_WORDS	(-1)
+
+void record_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now, const void *from,
+		    int size, bool outermost);
+void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		     struct pt_regs *regs, struct ktrace_counters *row, unsigned int depth);
 
 /*
  * Store each value as the top of a word that ends where the value ends, the
@@ -61,7 +53,7 @@ static __always_inline u64 write_plain(const struct probe *probe, const void *wo
 				       bool timed)
 {
 	const struct plain_store *store, *end = probe->plain_end - timed;
-	const struct return_words *returned = words;
+	const u64 *duration = words;
 	u64 fold = 0;
 
 	for (store = probe->plain_stores; store != end; store++) {
@@ -71,8 +63,8 @@ static __always_inline u64 write_plain(const struct probe *probe, const void *wo
 		fold ^= rol64(word, store->rotate);
 	}
 	if (timed) {
-		put_unaligned(returned->duration, (u64 *)payload);
-		fold ^= rol64(returned->duration, 32);
+		put_unaligned(*duration, (u64 *)payload);
+		fold ^= rol64(*duration, 32);
 	}
 	return fold;
 }
@@ -147,14 +139,25 @@ static __always_inline bool comm_is_known(const struct buffer_cpu *local)
 	       slot->comm[1] == get_unaligned((const u64 *)task->comm + 1);
 }
 
-/* For the outermost writer, when the usual record would not do. */
-static noinline void write_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now,
-				   const void *payload, size_t size)
+/* As write_short(), and by any means. Only PAYLOAD_READY may have a @depth. */
+static __always_inline void record(const struct probe *probe, struct buffer_cpu *local,
+				   const void *from, size_t size, struct ktrace_counters *row,
+				   unsigned int depth, enum payload kind)
 {
-	if (write_short(probe, local, now, payload, size, PAYLOAD_READY, true))
-		count(this_row(probe), recorded);
+	u64 now;
+
+	/* The clock is read inside the write, so that a flush cannot miss an older event. */
+	if (unlikely(!ring_begin(&local->ring) || depth)) {
+		record_unusual(probe, local, clock_now_nested(local->clock), from,
+			       kind == PAYLOAD_READY ? size : PLAIN_WORDS, false);
+		return;
+	}
+	now = clock_now(local->clock);
+	if (likely(comm_is_known(local) && write_short(probe, local, now, from, size, kind, false)))
+		count(row, recorded);
 	else
-		write_long(probe, local, now, payload, size);
+		record_unusual(probe, local, now, from, kind == PAYLOAD_READY ? size : PLAIN_WORDS,
+			       true);
 }
 
 #endif

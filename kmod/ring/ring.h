@@ -150,11 +150,11 @@ static __always_inline void *ring_short_record(const struct ring *ring)
 static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 fold)
 {
 	struct ktrace_packet *packet = ring->packet;
-	u64 end = ring->published + size;
+	u64 start = ring->published, end = start + size;
 
 	/* A dump that finds the checksum ahead must find the record whole. */
 	barrier();
-	packet->checksum ^= rol64(fold, ring->published * 8);
+	packet->checksum ^= rol64(fold, start * 8);
 	packet->events++;
 	/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 	smp_store_release(ring->commit, end + ring->commit_bias);

@@ -105,4 +105,20 @@ test_event_without_arguments_takes_at_most_16_bytes() {
 	holds "$(field recorded "$buffer") * 16 >= 2 * 256 * 1024"
 }
 
+# Each call makes an event in one buffer and then in the other, well under a microsecond apart.
+test_one_cpus_events_in_two_buffers_merge_in_order() {
+	local buffer
+
+	for buffer in "$name-a" "$name-b"; do
+		ktracectl buffer create "$buffer" --mode discard
+		ktracectl probe add "${NUMBERED[@]}" --name "$buffer" --buffer "$buffer"
+	done
+	numbered 1 40000 0
+	ktracectl probe del "$name-?"
+	ktracectl snapshot -o trace
+	ktracectl show trace --probe "$name-*" > events
+	same "$(awk -v name="$name" '$5 != name "-" (NR % 2 ? "a" : "b") ||
+		$6 != "n=" int((NR + 1) / 2) { wrong++ } END { print NR, wrong + 0 }' events)" "80000 0"
+}
+
 run_tests

@@ -2,6 +2,10 @@
 /*
  * The catalog: all that is needed to make sense of the rings. The same
  * structures lie in kernel memory, travel over netlink and are saved in traces.
+ * They never change; extension.h says how the catalog grows.
+ *
+ * A reader takes a flag, state, cause or other name that it does not know as
+ * unknown, and goes on.
  */
 #ifndef _UAPI_KTRACE_CATALOG_H
 #define _UAPI_KTRACE_CATALOG_H
@@ -103,12 +107,14 @@ struct ktrace_catalog {
  * @KTRACE_ENTRY_PROBE: &struct ktrace_probe_entry
  * @KTRACE_ENTRY_MODULE: &struct ktrace_module_entry
  * @KTRACE_ENTRY_SYMBOLS: &struct ktrace_symbols_entry
+ * @KTRACE_ENTRY_MACHINE: &struct ktrace_machine_entry
  */
 enum ktrace_entry_type {
 	KTRACE_ENTRY_BUFFER = 1,
 	KTRACE_ENTRY_PROBE,
 	KTRACE_ENTRY_MODULE,
 	KTRACE_ENTRY_SYMBOLS,
+	KTRACE_ENTRY_MACHINE,
 };
 
 #define KTRACE_MAX_ENTRY	24576
@@ -116,7 +122,8 @@ enum ktrace_entry_type {
 /**
  * struct ktrace_entry - the start of each entry, which is physically contiguous
  * @session: as in the catalog; wiped when the entry is freed
- * @size: a multiple of 8, at most %KTRACE_MAX_ENTRY. Rows are not counted
+ * @size: a multiple of 8; without extensions, at most %KTRACE_MAX_ENTRY. Rows
+ *	are not counted
  * @id: unique in the session, from 1
  * @type: &enum ktrace_entry_type; readers skip those that they do not know
  * @constant: the bytes from this offset to @size never change
@@ -350,14 +357,85 @@ struct ktrace_module_entry {
  * @module: id of the module entry, or 0 for vmlinux in a saved trace; the
  *	constant part starts here
  * @count: how many symbols
- * @symbols: each is packed: __u64 address, __u32 size, name, NUL. A size of
- *	0 reaches to the next symbol
+ * @symbols: each is a &struct ktrace_packed_symbol
  */
 struct ktrace_symbols_entry {
 	struct ktrace_entry entry;
 	__u32 module;
 	__u32 count;
 	__u8 symbols[];
+};
+
+/**
+ * struct ktrace_packed_symbol - one symbol of an entry; the next follows its NUL
+ * @address: where it starts
+ * @size: 0 reaches to the next symbol
+ * @name: ends with a NUL
+ */
+struct ktrace_packed_symbol {
+	__u64 address;
+	__u32 size;
+	char name[];
+} __attribute__((packed));
+
+/**
+ * ktrace_symbol_pack() - append a symbol
+ * @to: where symbols are packed
+ * @room: bytes there
+ * @used: of those; grows
+ * @address: of the symbol
+ * @size: likewise
+ * @name: likewise
+ *
+ * Return: 1, or 0 if it does not fit.
+ */
+static inline int ktrace_symbol_pack(void *to, __u32 room, __u32 *used, __u64 address, __u32 size,
+				     const char *name)
+{
+	struct ktrace_packed_symbol *symbol = (struct ktrace_packed_symbol *)((char *)to + *used);
+	__u64 length = __builtin_strlen(name) + 1;
+
+	if (sizeof(*symbol) + length > room - *used)
+		return 0;
+	symbol->address = address;
+	symbol->size = size;
+	__builtin_memcpy(symbol->name, name, length);
+	*used += sizeof(*symbol) + length;
+	return 1;
+}
+
+/**
+ * ktrace_symbol_next() - step through the symbols of an entry
+ * @entry: with its size checked
+ * @offset: in its symbols, from 0; is moved past the symbol
+ *
+ * Return: the symbol, or NULL if it does not end inside the entry.
+ */
+static inline const struct ktrace_packed_symbol *
+ktrace_symbol_next(const struct ktrace_symbols_entry *entry, __u32 *offset)
+{
+	const __u8 *symbol = entry->symbols + *offset;
+	__u64 at = *offset + sizeof(struct ktrace_packed_symbol);
+
+	for (; sizeof(*entry) + at < entry->entry.size; at++) {
+		if (!entry->symbols[at]) {
+			*offset = at + 1;
+			return (const struct ktrace_packed_symbol *)symbol;
+		}
+	}
+	return (const struct ktrace_packed_symbol *)0;
+}
+
+/**
+ * struct ktrace_machine_entry - what the header does not say of the machine
+ * @entry: no rows
+ * @architecture: as an ELF header's e_machine; the constant part starts here
+ *
+ * A catalog has one. Without it, the machine is an x86-64.
+ */
+struct ktrace_machine_entry {
+	struct ktrace_entry entry;
+	__u64 architecture;
 };
 
 #endif

@@ -18,8 +18,9 @@
  * enum ktrace_command - requests; brackets mark optional attributes
  * @KTRACE_CMD_UNSPEC: not used
  * @KTRACE_CMD_STATUS: replies with CATALOG
- * @KTRACE_CMD_ENTRIES: dump, [ID]. An ENTRY for each buffer, probe and module;
- *	with ID, the symbols entries of that module instead
+ * @KTRACE_CMD_ENTRIES: dump, [ID, EXTENDED]. An ENTRY for each buffer, probe and
+ *	module; with ID, the symbols entries of that module instead. With EXTENDED,
+ *	entries of all other types too, and each with its extensions
  * @KTRACE_CMD_RINGS: dump. RING_STATS for each ring
  * @KTRACE_CMD_BUFFER_CREATE: BUFFER, [MODE, SIZE, SUBBUF_SIZE, FREEZE_ON]
  * @KTRACE_CMD_BUFFER_DESTROY: BUFFER
@@ -27,9 +28,9 @@
  * @KTRACE_CMD_START: [BUFFER], or all of them. Also thaws
  * @KTRACE_CMD_STOP: [BUFFER], or all of them
  * @KTRACE_CMD_PROBE_ADD: NAME, BUFFER, SYMBOL, [MODULE, OFFSET, ADDRESS, FLAGS,
- *	MAX_ACTIVE, FETCHES, TESTS, TEXT]. Replies with ID. The probe starts
- *	disabled, so that many can be armed at once. Without ADDRESS, the kernel
- *	looks the symbol up
+ *	MAX_ACTIVE, FETCHES, TESTS, TEXT, EXTENSIONS]. Replies with ID. The probe
+ *	starts disabled, so that many can be armed at once. Without ADDRESS, the
+ *	kernel looks the symbol up
  * @KTRACE_CMD_PROBE_DEL: IDS
  * @KTRACE_CMD_PROBE_ENABLE: IDS; all of them or none
  * @KTRACE_CMD_PROBE_DISABLE: IDS
@@ -79,6 +80,8 @@ enum ktrace_attribute {
 	KTRACE_A_TEXT,		/* NUL-terminated strings */
 	KTRACE_A_ADDRESSES,	/* u64[] */
 	KTRACE_A_VERDICTS,	/* u8[], enum ktrace_verdict */
+	KTRACE_A_EXTENDED,	/* flag */
+	KTRACE_A_EXTENSIONS,	/* each a struct ktrace_extension and the rest of it */
 	__KTRACE_A_END,
 };
 

@@ -113,6 +113,38 @@ struct ktrace_fetch {
 };
 
 /**
+ * ktrace_fetch_check() - see that a fetch describes a value that can be decoded
+ * @fetches: all those of a probe
+ * @index: which; those before it have passed
+ *
+ * Return: what is wrong, or NULL.
+ */
+static inline const char *ktrace_fetch_check(const struct ktrace_fetch *fetches, unsigned int index)
+{
+	const struct ktrace_fetch *fetch = &fetches[index];
+	int string = fetch->type == KTRACE_TYPE_STRING;
+	unsigned int i;
+
+	for (i = 0; i < KTRACE_FETCH_NAME_LEN; i++) {
+		char c = fetch->name[i];
+
+		if (c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') &&
+		    (c < '0' || c > '9' || !i))
+			break;
+	}
+	if (!i || i == KTRACE_FETCH_NAME_LEN || fetch->name[i])
+		return "a fetch's name must be a C identifier";
+	if (fetch->nr_derefs > KTRACE_MAX_DEREFS || fetch->count > KTRACE_MAX_ARRAY ||
+	    fetch->max_length > KTRACE_MAX_STRING || fetch->type > KTRACE_TYPE_STRING ||
+	    ((string || fetch->count) && !fetch->nr_derefs) ||
+	    (string ? fetch->size : !fetch->size || fetch->size > 8 || fetch->size & (fetch->size - 1)))
+		return "a fetch has an impossible type";
+	if (index && fetch[-1].hidden && !fetch->hidden)
+		return "hidden fetches come last";
+	return (const char *)0;
+}
+
+/**
  * enum ktrace_value_state - how reading memory went
  * @KTRACE_VALUE_OK: it is whole
  * @KTRACE_VALUE_FAULT: it could not be read

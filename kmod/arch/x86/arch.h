@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that the module knows of the processor, beside how to walk a stack. */
+#ifndef KTRACE_ARCH_H
+#define KTRACE_ARCH_H
+
+#ifndef CONFIG_X86_64
+#error "ktrace supports x86-64 only"
+#endif
+
+#include <linux/elf-em.h>
+#include <linux/module.h>
+#include <linux/ptrace.h>
+#include <linux/uaccess.h>
+#include <asm/text-patching.h>
+#include <asm/tsc.h>
+#include <ktrace/catalog.h>
+
+#define ARCH_ELF_MACHINE	EM_X86_64
+/* From a function's first instruction, past any ENDBR, to its ftrace site. */
+#define ARCH_FTRACE_SITE_OFFSET	0
+#define ARCH_REG(name)		offsetof(struct pt_regs, name)
+#define ARCH_REGISTER_ARGS	6
+
+/* Where in struct pt_regs an argument is at entry, or -1 if on the stack. */
+static inline int arch_argument_offset(unsigned int n)
+{
+	static const u8 offsets[ARCH_REGISTER_ARGS] = {
+		ARCH_REG(di), ARCH_REG(si), ARCH_REG(dx), ARCH_REG(cx), ARCH_REG(r8), ARCH_REG(r9),
+	};
+
+	return n < ARRAY_SIZE(offsets) ? offsets[n] : -1;
+}
+
+/* Where argument @n, which is in no register, is in the frame of a caller. */
+static __always_inline u64 *arch_stack_argument(const struct pt_regs *regs, unsigned int n)
+{
+	return (u64 *)regs->sp + n - ARCH_REGISTER_ARGS;
+}
+
+/* Does ftrace's light trampoline show this register as a kprobe would? */
+static inline bool arch_ftrace_saves(unsigned long offset)
+{
+	switch (offset) {
+	case ARCH_REG(di):
+	case ARCH_REG(si):
+	case ARCH_REG(dx):
+	case ARCH_REG(cx):
+	case ARCH_REG(r8):
+	case ARCH_REG(r9):
+	case ARCH_REG(ax):
+	case ARCH_REG(bp):
+	case ARCH_REG(sp):
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Trampolines store a selector's 16 bits, and leave old stack in the rest of its word. */
+static inline bool arch_is_selector(unsigned long offset)
+{
+	return offset == ARCH_REG(cs) || offset == ARCH_REG(ss);
+}
+
+/* The optimiser turns a kprobe into a jump later, and tells nobody. */
+static inline enum ktrace_attach arch_kprobe_kind(const void *address)
+{
+	u8 opcode = 0;
+
+	copy_from_kernel_nofault(&opcode, address, 1);
+	return opcode == JMP32_INSN_OPCODE ? KTRACE_ATTACH_JUMP : KTRACE_ATTACH_INT3;
+}
+
+/* What the int3 handler adds to the preempt count, as it counts for an NMI. */
+#define ARCH_TRAP_CONTEXT	(NMI_OFFSET + HARDIRQ_OFFSET)
+
+/* In the handler of a kprobe at @address: did a trap lead here? */
+static __always_inline bool arch_kprobe_trapped(const u8 *address)
+{
+	return in_nmi() && READ_ONCE(*address) == INT3_INSN_OPCODE;
+}
+
+/* Make @regs good enough for the kernel's unwinder to start from. */
+static inline void arch_set_frame(struct pt_regs *regs, unsigned long ip, unsigned long sp,
+				  unsigned long fp)
+{
+	regs->ip = ip;
+	regs->sp = sp;
+	regs->bp = fp;
+	regs->cs = __KERNEL_CS;
+	regs->flags = 0;
+}
+
+/* The frame of the caller, as it will be when the calling function returns. */
+#define arch_set_caller_frame(regs)						\
+	arch_set_frame(regs, _RET_IP_,						\
+		       (unsigned long)__builtin_frame_address(0) + 2 * sizeof(long), \
+		       *(unsigned long *)__builtin_frame_address(0))
+
+/* The stack pointer at entry, given the one after the return. */
+static inline unsigned long arch_entry_sp(unsigned long sp)
+{
+	return sp - sizeof(long);
+}
+
+static inline bool arch_in_module_space(const void *address)
+{
+	return (unsigned long)address >= MODULES_VADDR && (unsigned long)address < MODULES_END;
+}
+
+/* Tell readers of a dump how to unwind through @mod. */
+static inline void arch_describe_module(struct ktrace_module_entry *entry, const struct module *mod)
+{
+#ifdef CONFIG_UNWINDER_ORC
+	entry->orc_ips = (unsigned long)mod->arch.orc_unwind_ip;
+	entry->orc_entries = (unsigned long)mod->arch.orc_unwind;
+	entry->nr_orc = mod->arch.num_orcs;
+#endif
+}
+
+static __always_inline u64 arch_cycles(void)
+{
+	return rdtsc();
+}
+
+/* The rate of arch_cycles(), or 0 if the kernel does not trust it. */
+static inline unsigned int arch_cycles_khz(void)
+{
+	return check_tsc_unstable() ? 0 : tsc_khz;
+}
+
+#endif

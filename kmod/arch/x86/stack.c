@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Record a call chain. orc.c walks the frames that it knows, quickly. Where it
+ * stops, the kernel's unwinder takes over, and orc.c learns from what it passes.
+ */
+#include "arch.h"
+#include "compat/quirks.h"
+#include "orc.h"
+#include "stack.h"
+#include "symbol.h"
+
+/* return_to_handler, which function_graph puts in place of return addresses; or 0. */
+static unsigned long graph_trampoline __ro_after_init;
+
+static void stack_begin(struct ktrace_stack *stack, unsigned long address, bool exact)
+{
+	stack->flags = 0;
+	stack->nr_frames = 1;
+	stack->exact = exact;
+	stack->frames[0] = address;
+}
+
+/* A whole chain ends with the stack, or in user space. */
+static bool walk_complete(struct unwind_state *state)
+{
+	struct pt_regs *entry = unwind_get_entry_regs(state, NULL);
+
+	return !unwind_error(state) && (unwind_done(state) || (entry && user_mode(entry)));
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+
+/*
+ * The kernel's unwinder undoes function_graph's hook and then a return probe's,
+ * once each. If a return probe hooked a slot after function_graph had, that
+ * leaves function_graph's trampoline. Returns false if it has to stay.
+ */
+static bool see_through_graph(struct unwind_state *state)
+{
+	const unsigned long *slot = (unsigned long *)state->sp - 1;
+
+	if (likely(state->ip != graph_trampoline) || state->regs || unwind_done(state))
+		return true;
+	state->ip = quirk_rethook_return_address(slot);
+	if (state->ip == graph_trampoline)
+		state->ip = quirk_fgraph_return_address(slot);
+	return state->ip;
+}
+
+#else
+
+static bool see_through_graph(struct unwind_state *state)
+{
+	return true;
+}
+
+#endif
+
+/* Go on from @frame, the last one in @stack. */
+static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame *frame,
+				 const struct pt_regs *at_hit)
+{
+	/* A few places keep the stack pointer in another register. */
+	struct pt_regs regs = *at_hit;
+	unsigned long key = frame->key, address;
+	struct unwind_state state;
+	bool exact;
+
+	arch_set_frame(&regs, key - 1, frame->sp, frame->fp);
+	for (unwind_start(&state, current, &regs, NULL);; unwind_next_frame(&state)) {
+		if (!unwind_error(&state))
+			orc_learn(key);
+		if (!see_through_graph(&state)) {
+			stack->flags |= KTRACE_STACK_DOUBTFUL;
+			return;
+		}
+		address = unwind_get_return_address(&state);
+		if (!address)
+			break;
+		if (stack->nr_frames == KTRACE_MAX_FRAMES) {
+			stack->flags |= KTRACE_STACK_CUT;
+			return;
+		}
+		exact = orc_frame_is_exact(&state);
+		stack->exact |= (u64)exact << stack->nr_frames;
+		stack->frames[stack->nr_frames++] = address;
+		key = address + exact;
+	}
+	if (!walk_complete(&state))
+		stack->flags |= KTRACE_STACK_DOUBTFUL;
+}
+
+static __always_inline size_t stack_finish(struct ktrace_stack *stack, unsigned long key,
+					   unsigned long sp, const struct pt_regs *regs)
+{
+	struct frame frame = { key, sp, frame_pointer((struct pt_regs *)regs) };
+
+	if (!orc_walk(stack, &frame))
+		kernel_walk(stack, &frame, regs);
+	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
+}
+
+size_t stack_save(struct ktrace_stack *stack, enum stack_start start, unsigned long address,
+		  const struct pt_regs *regs)
+{
+	unsigned long key = address + 1, sp = regs->sp;
+
+	if (likely(start == STACK_AT_INSTRUCTION)) {
+		stack_begin(stack, address, true);
+	} else if (start == STACK_AT_CALLER) {
+		stack_begin(stack, regs->ip, false);
+		key = regs->ip;
+	} else if (orc_knows(regs->ip)) {
+		stack_begin(stack, address, true);
+		stack->frames[stack->nr_frames++] = regs->ip;
+		key = regs->ip;
+	} else {
+		/*
+		 * The trampoline has put its address back where the call left one, so the
+		 * stack is as it was at entry, and the kernel's unwinder can see through it.
+		 */
+		stack_begin(stack, address, true);
+		sp = arch_entry_sp(sp);
+	}
+	return stack_finish(stack, key, sp, regs);
+}
+
+int stack_set_tables(const u64 *addresses, struct netlink_ext_ack *extack)
+{
+	return orc_set_tables(addresses, extack);
+}
+
+int stacks_init(void)
+{
+	static const char * const name = "return_to_handler";
+
+	return symbols_resolve(&name, &graph_trampoline, 1) ?: orc_init();
+}
+
+void stacks_exit(void)
+{
+	orc_exit();
+}

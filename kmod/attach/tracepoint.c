@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A tracepoint, with its raw arguments. */
+#include <linux/tracepoint.h>
+#include <linux/uaccess.h>
+
+#include "compat/compat.h"
+#include "error.h"
+#include "modules.h"
+#include "probe/hit.h"
+#include "tracepoint.h"
+
+struct tracepoint_hook {
+	struct tracepoint *tracepoint;
+};
+
+static struct tracepoint *tracepoint_of(const struct probe *probe)
+{
+	return ((struct tracepoint_hook *)probe_hook(probe))->tracepoint;
+}
+
+/* Calls nothing, since the guard is not taken yet. */
+static __always_inline void peek_word(u64 *to, const u64 *from)
+{
+	pagefault_disable();
+	__get_kernel_nofault(to, from, u64, out);
+out:
+	pagefault_enable();
+}
+
+/*
+ * One handler for every prototype. Arguments that the tracepoint does not pass
+ * are stale registers, or else lie past the caller's frame, where the stack may end.
+ */
+static void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
+{
+	u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4 };
+	const struct probe *probe = data;
+	struct pt_regs regs = {};
+	unsigned int i;
+
+	arch_set_caller_frame(&regs);
+	for (i = ARCH_REGISTER_ARGS - 1; i < probe->nr_args; i++)
+		peek_word(&args[i], arch_stack_argument(&regs, i + 1));
+	preempt_disable_notrace();
+	hit(probe, args, &regs, 0);
+	preempt_enable_notrace();
+}
+
+static int tracepoint_word(const struct ktrace_fetch *fetch)
+{
+	return fetch->source == KTRACE_SRC_ARGUMENT ? fetch->operand * sizeof(u64) : -1;
+}
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct probe *probe = data;
+	struct tracepoint_hook *hook = probe_hook(probe);
+
+	if (!strcmp(tracepoint->name, probe->entry->symbol))
+		hook->tracepoint = tracepoint;
+}
+
+static int tracepoint_place(struct probe *probe, unsigned long address,
+			    struct netlink_ext_ack *extack)
+{
+	const struct module *mod = probe->code ? probe->code->module : NULL;
+	unsigned int i;
+
+	/* CFI would trap the call, as the handler's type is not the tracepoint's. */
+	if (COMPAT_CFI)
+		return refuse(extack, -EOPNOTSUPP, "this kernel's CFI forbids probes on tracepoints");
+	if (!mod)
+		for_each_kernel_tracepoint(match_tracepoint, probe);
+	for (i = 0; mod && i < mod->num_tracepoints; i++)
+		match_tracepoint(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), probe);
+	return tracepoint_of(probe) ? 0 : refuse(extack, -ENOENT, "there is no such tracepoint");
+}
+
+/* Placing claimed nothing. */
+static void tracepoint_unplace(struct list_head *group)
+{
+}
+
+static int tracepoint_arm(struct list_head *group)
+{
+	struct probe *probe;
+	int err;
+
+	list_for_each_entry(probe, group, group) {
+		err = tracepoint_probe_register(tracepoint_of(probe), hit_tracepoint, probe);
+		if (err)
+			return err;
+		probe->armed = true;
+		cond_resched();
+	}
+	return 0;
+}
+
+static void tracepoint_disarm(struct list_head *group)
+{
+	struct probe *probe;
+
+	list_for_each_entry(probe, group, group) {
+		tracepoint_probe_unregister(tracepoint_of(probe), hit_tracepoint, probe);
+		cond_resched();
+	}
+	tracepoint_synchronize_unregister();
+}
+
+static enum ktrace_attach tracepoint_kind(const struct probe *probe)
+{
+	return KTRACE_ATTACH_TRACEPOINT;
+}
+
+const struct attach_ops tracepoint_attach = {
+	.hook_size = sizeof(struct tracepoint_hook),
+	.sources = SOURCES_COMMON,
+	.stack_start = STACK_AT_CALLER,
+	.word = tracepoint_word,
+	.place = tracepoint_place,
+	.unplace = tracepoint_unplace,
+	.arm = tracepoint_arm,
+	.disarm = tracepoint_disarm,
+	.kind = tracepoint_kind,
+};

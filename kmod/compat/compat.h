@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that differs between the kernels that ktrace builds on. */
+#ifndef KTRACE_COMPAT_H
+#define KTRACE_COMPAT_H
+
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/rcupdate.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+/* The option has two names. */
+#define COMPAT_CFI	(IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
+
+/*
+ * Older kernels have traceable code in the idle loop, where RCU does not look. This
+ * needs a turn on every CPU, which a real-time task can deny, so newer ones skip it.
+ */
+static inline void compat_synchronize_idle(void)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+	synchronize_rcu_tasks_rude();
+#endif
+}
+
+static inline void compat_forbid_writing(struct vm_area_struct *vma)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE);
+#else
+	vma->vm_flags = (vma->vm_flags | VM_DONTEXPAND | VM_DONTDUMP) & ~VM_MAYWRITE;
+#endif
+}
+
+static inline unsigned long compat_module_text(const struct module *mod, bool init,
+					       unsigned long *size)
+{
+#ifdef for_each_mod_mem_type
+	const struct module_memory *text = &mod->mem[init ? MOD_INIT_TEXT : MOD_TEXT];
+
+	*size = text->size;
+#else
+	const struct module_layout *text = init ? &mod->init_layout : &mod->core_layout;
+
+	*size = text->text_size;
+#endif
+	return (unsigned long)text->base;
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+#include <asm/orc_types.h>
+
+#ifdef ORC_TYPE_END_OF_STACK
+#define compat_orc_ends(orc)		((orc)->type == ORC_TYPE_END_OF_STACK)
+#define compat_orc_is_call(orc)		((orc)->type == ORC_TYPE_CALL)
+#define compat_orc_is_regs(orc)		((orc)->type == ORC_TYPE_REGS)
+#else
+#define compat_orc_ends(orc)		((orc)->sp_reg == ORC_REG_UNDEFINED && (orc)->end)
+#define compat_orc_is_call(orc)		((orc)->type == UNWIND_HINT_TYPE_CALL)
+#define compat_orc_is_regs(orc)		((orc)->type == UNWIND_HINT_TYPE_REGS)
+#endif
+#endif
+
+#endif

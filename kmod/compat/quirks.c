@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/rculist.h>
+#include <linux/rethook.h>
+#include <linux/sched.h>
+
+#include "quirks.h"
+
+/*
+ * quirk_aggr_kprobe: 6.1 to 6.12
+ *
+ * Has kprobes made a jump of @kp, or is it about to? Only the aggregate kprobe says,
+ * and that is on @kp->list. With @disabled: is a jump still waiting to be taken out?
+ */
+bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled)
+{
+	struct kprobe *other;
+	bool found = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(other, &kp->list, list)
+		found |= kprobe_optimized(other) && !!kprobe_disabled(other) == disabled;
+	rcu_read_unlock();
+	return found;
+}
+
+/*
+ * quirk_rethook_stack: 6.1 to 6.12
+ *
+ * What the first return probe to hook @slot of current's stack found there, or 0.
+ * rethook_find_ret_addr() is not exported.
+ */
+unsigned long quirk_rethook_return_address(const unsigned long *slot)
+{
+	unsigned long address = 0;
+#ifdef CONFIG_RETHOOK
+	const struct rethook_node *node;
+
+	llist_for_each_entry(node, current->rethooks.first, llist)
+		if (node->frame == (unsigned long)slot)
+			address = node->ret_addr;
+#endif
+	return address;
+}
+
+/*
+ * quirk_fgraph_stack: 6.1 to 6.12
+ *
+ * Likewise for function_graph; ftrace_graph_ret_addr() is not exported. From 6.11 on,
+ * current->ret_stack has other words between its frames, so each word is tried.
+ */
+unsigned long quirk_fgraph_return_address(const unsigned long *slot)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	const void *at = current->ret_stack, *end;
+	const struct ftrace_ret_stack *frame;
+
+	if (!at)
+		return 0;
+	end = current->ret_stack + current->curr_ret_stack + 1;
+	for (; at + sizeof(*frame) <= end; at += sizeof(long)) {
+		frame = at;
+		if (frame->retp == slot)
+			return frame->ret;
+	}
+#endif
+	return 0;
+}
+
+/*
+ * quirk_module_list: 6.1 to 6.12
+ *
+ * Get a reference to a live module that is @wanted. The list "modules" is not exported,
+ * but we are on it, and its head is the one node that lies outside module space.
+ */
+struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod))
+{
+	struct module *mod, *found = NULL;
+
+	preempt_disable();
+	list_for_each_entry_lockless(mod, &THIS_MODULE->list, list) {
+		if ((unsigned long)mod - MODULES_VADDR < MODULES_END - MODULES_VADDR &&
+		    READ_ONCE(mod->state) == MODULE_STATE_LIVE && wanted(mod) && try_module_get(mod)) {
+			found = mod;
+			break;
+		}
+	}
+	preempt_enable();
+	return found;
+}

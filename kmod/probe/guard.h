@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a hit calls can be probed too. So each CPU notes the context (task, softirq,
+ * IRQ, NMI) of the hit that it is handling. A hit from a deeper context has
+ * interrupted that one, and is recorded. Any other we caused ourselves.
+ */
+#ifndef KTRACE_GUARD_H
+#define KTRACE_GUARD_H
+
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+
+#include "arch.h"
+
+#define GUARD_MAX_DEPTH	4
+#define GUARD_CONTEXT	(NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
+#define GUARD_TRAPPED	0x80
+#define GUARD_DEPTH	(GUARD_TRAPPED - 1)
+
+/*
+ * The context's bits, GUARD_TRAPPED if they include a breakpoint's trap, and how
+ * many hits are under way; 0 if none is.
+ */
+DECLARE_PER_CPU(unsigned int, hit_guard);
+
+static __always_inline unsigned int guard_read(void)
+{
+	return __this_cpu_read(hit_guard);
+}
+
+/* An interrupt after the test for 0 leaves 0 behind, so there is no race. */
+static __always_inline bool guard_enter_outermost(unsigned int trapped)
+{
+	if (unlikely(guard_read()))
+		return false;
+	__this_cpu_write(hit_guard, (preempt_count() & GUARD_CONTEXT) + trapped + 1);
+	barrier();
+	return true;
+}
+
+static __always_inline void guard_leave(unsigned int outer)
+{
+	barrier();
+	__this_cpu_write(hit_guard, outer);
+}
+
+/* The context of the probed code itself. */
+static inline unsigned int guard_origin(unsigned int word)
+{
+	return (word & GUARD_CONTEXT) - (word & GUARD_TRAPPED ? ARCH_TRAP_CONTEXT : 0);
+}
+
+/* Returns false for a recursion. */
+static inline bool guard_enter_nested(unsigned int outer, unsigned int trapped)
+{
+	unsigned int depth = outer & GUARD_DEPTH;
+	unsigned int word = (preempt_count() & GUARD_CONTEXT) + trapped + depth + 1;
+
+	if (guard_origin(word) <= (outer & GUARD_CONTEXT) || depth == GUARD_MAX_DEPTH)
+		return false;
+	__this_cpu_write(hit_guard, word);
+	barrier();
+	return true;
+}
+
+#endif

@@ -1,0 +1,497 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The life of a probe: added, enabled and disabled, moved along with its module,
+ * deleted, and freed once no ring holds its events.
+ */
+#include <linux/ctype.h>
+#include <linux/hashtable.h>
+#include <linux/ktime.h>
+#include <linux/slab.h>
+#include <linux/stringhash.h>
+#include <linux/xarray.h>
+
+#include "error.h"
+#include "fetch.h"
+#include "filter.h"
+#include "hook.h"
+#include "lock.h"
+#include "memory/pages.h"
+#include "modules.h"
+#include "probes.h"
+#include "record.h"
+
+/* Time for a reader that is running to note a deleted probe's last counts. */
+#define RETIRED_GRACE_NS	(5 * NSEC_PER_SEC)
+/*
+ * Events cannot be decoded without their probe, so none is forgotten to make room.
+ * Instead no probe is added while the deleted ones take this share of the machine's
+ * memory, or so many of the catalog's slots that buffers and modules could run out.
+ */
+#define RETIRED_MEMORY_SHARE	16
+#define RETIRED_MAX		(KTRACE_CATALOG_SLOTS - KTRACE_MAX_PROBES - 8192)
+
+static LIST_HEAD(probes);
+static LIST_HEAD(retired);
+static DEFINE_XARRAY(probes_by_id);
+static DEFINE_HASHTABLE(probes_by_name, 12);
+static unsigned int nr_probes, nr_retired;
+static size_t retired_bytes;
+
+static unsigned int name_hash(const char *name)
+{
+	return full_name_hash(NULL, name, strlen(name));
+}
+
+static bool name_taken(const char *name)
+{
+	struct probe *probe;
+
+	hash_for_each_possible(probes_by_name, probe, by_name, name_hash(name))
+		if (!strcmp(probe->entry->name, name))
+			return true;
+	return false;
+}
+
+static bool name_valid(const char *name)
+{
+	for (; *name; name++)
+		if (!isascii(*name) || !(isalnum(*name) || strchr("_.:+-@$", *name)))
+			return false;
+	return true;
+}
+
+struct probe *probe_by_id(u32 id)
+{
+	return xa_load(&probes_by_id, id);
+}
+
+static void probe_update_state(struct probe *probe)
+{
+	struct ktrace_probe_entry *entry = probe->entry;
+
+	if (probe->placed)
+		entry->state = probe->armed ? KTRACE_STATE_ARMED : KTRACE_STATE_DISABLED;
+	else if (entry->error)
+		entry->state = KTRACE_STATE_FAILED;
+	else if (entry->flags & KTRACE_PROBE_PENDING)
+		entry->state = probe->enabled ? KTRACE_STATE_PENDING : KTRACE_STATE_DISABLED;
+	else
+		entry->state = KTRACE_STATE_GONE;
+	entry->attach = probe->armed ? probe->ops->kind(probe) : KTRACE_ATTACH_NONE;
+}
+
+static void batch_update_state(struct list_head *batch)
+{
+	struct probe *probe;
+
+	list_for_each_entry(probe, batch, batch)
+		probe_update_state(probe);
+}
+
+static void probe_count_missed(struct probe *probe)
+{
+	u64 missed = hook_missed(probe);
+
+	probe->entry->counters.missed = missed;
+	probe->entry->counters.hits = missed;
+}
+
+/* Needs ktrace_lock, or preemption off. */
+void probes_count_missed(void)
+{
+	struct probe *probe;
+
+	list_for_each_entry_lockless(probe, &probes, list)
+		probe_count_missed(probe);
+}
+
+static bool probe_was_hit(const struct probe *probe)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (probe->rows[cpu].hits)
+			return true;
+	return probe->entry->counters.hits;
+}
+
+/* Bring the changing part of an entry up to date, if it is a probe's that is not deleted. */
+void probe_update_entry(u32 id)
+{
+	struct probe *probe = probe_by_id(id);
+
+	if (probe) {
+		probe_count_missed(probe);
+		probe_update_state(probe);
+	}
+}
+
+static void probe_free(struct probe *probe)
+{
+	kfree(probe->plain_stores);
+	kfree(probe->plain_tests);
+	catalog_free(probe->entry);
+	kfree(probe);
+}
+
+static size_t probe_footprint(const struct probe *probe)
+{
+	return kmalloc_size_roundup(sizeof(*probe) + hook_size(probe->first_ops)) +
+	       catalog_footprint(&probe->entry->entry);
+}
+
+/* No hit can reach @probe any more. Keep what is needed to decode its events. */
+static void probe_retire(struct probe *probe)
+{
+	kfree(probe->plain_stores);
+	kfree(probe->plain_tests);
+	probe->plain_stores = NULL;
+	probe->plain_tests = NULL;
+	probe->entry->state = KTRACE_STATE_DELETED;
+	probe->entry->attach = KTRACE_ATTACH_NONE;
+	probe->retired = ktime_get_ns();
+	probe->buffer = NULL;
+	list_add_tail(&probe->list, &retired);
+	retired_bytes += probe_footprint(probe);
+	nr_retired++;
+}
+
+static void probe_forget(struct probe *probe)
+{
+	list_del(&probe->list);
+	retired_bytes -= probe_footprint(probe);
+	nr_retired--;
+	probe_free(probe);
+}
+
+static bool too_many_retired(void)
+{
+	return nr_retired >= RETIRED_MAX ||
+	       retired_bytes >> PAGE_SHIFT >= totalram_pages() / RETIRED_MEMORY_SHARE;
+}
+
+static int probe_check_room(struct netlink_ext_ack *extack)
+{
+	if (too_many_retired())
+		probes_collect();
+	if (too_many_retired())
+		return refuse(extack, -ENOSPC,
+			      "too many deleted probes still have events: read or destroy their buffers");
+	if (!page_memory.has_room(KTRACE_MAX_ENTRY))
+		return refuse(extack, -ENOMEM, "too little memory for another probe");
+	return 0;
+}
+
+static int probe_check_extensions(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_extension *extension;
+	u64 offset = 0;
+
+	while ((extension = ktrace_extension_next(config->extensions, config->extensions_size,
+						  &offset)))
+		if ((extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) != KTRACE_EXT_TOOL)
+			return refuse(extack, -EOPNOTSUPP, "the probe has an extension that this module lacks");
+	if (offset != config->extensions_size)
+		return refuse(extack, -EINVAL, "an extension has a wrong size");
+	return 0;
+}
+
+static int probe_check(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	if (!*config->name || *config->name == '-' || !name_valid(config->name))
+		return refuse(extack, -EINVAL, "a probe's name has letters, digits and _.:+-@$");
+	if (!*config->symbol || !name_valid(config->symbol) || !name_valid(config->module))
+		return refuse(extack, -EINVAL, "that is no name of a symbol or module");
+	if (name_taken(config->name))
+		return refuse(extack, -EEXIST, "a probe of that name exists");
+	if (nr_probes == KTRACE_MAX_PROBES)
+		return refuse(extack, -ENOSPC,
+			      "there can be at most " __stringify(KTRACE_MAX_PROBES) " probes");
+	if (config->flags & KTRACE_PROBE_PENDING && !*config->module)
+		return refuse(extack, -EINVAL, "a pending probe needs a module");
+	if (config->text_size && ((const char *)config->text)[config->text_size - 1])
+		return refuse(extack, -EINVAL, "the text must end with a NUL");
+	return probe_check_extensions(config, extack);
+}
+
+static struct ktrace_probe_entry *probe_describe(const struct probe_config *config)
+{
+	size_t fetches_size = config->nr_fetches * sizeof(struct ktrace_fetch);
+	size_t tests_size = config->nr_tests * sizeof(struct ktrace_test);
+	/* Two more NULs, so that the first two strings are always there. */
+	size_t text_size = config->text_size + 2;
+	struct ktrace_counters_extension *more;
+	size_t more_size = struct_size(more, totals, CATALOG_MORE_COUNTERS);
+	struct ktrace_probe_entry *entry;
+
+	entry = catalog_alloc(KTRACE_ENTRY_PROBE,
+			      sizeof(*entry) + fetches_size + tests_size + text_size + more_size +
+			      config->extensions_size,
+			      offsetof(struct ktrace_probe_entry, name));
+	if (!entry)
+		return NULL;
+	strscpy(entry->name, config->name, sizeof(entry->name));
+	strscpy(entry->module, config->module, sizeof(entry->module));
+	strscpy(entry->symbol, config->symbol, sizeof(entry->symbol));
+	entry->offset = config->offset;
+	entry->flags = config->flags;
+	entry->buffer = config->buffer->entry->entry.id;
+	entry->max_active = config->max_active;
+	entry->nr_fetches = config->nr_fetches;
+	entry->nr_tests = config->nr_tests;
+	entry->text_size = text_size;
+	memcpy(entry->fetches, config->fetches, fetches_size);
+	memcpy((void *)ktrace_probe_tests(entry), config->tests, tests_size);
+	memcpy((void *)ktrace_probe_text(entry), config->text, config->text_size);
+
+	more = (void *)entry + ktrace_entry_body(&entry->entry);
+	more->extension = (struct ktrace_extension) { KTRACE_EXT_COUNTERS, more_size };
+	more->count = CATALOG_MORE_COUNTERS;
+	more->stride = CATALOG_MORE_STRIDE;
+	memcpy((void *)more + more_size, config->extensions, config->extensions_size);
+	return entry;
+}
+
+static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	struct ktrace_entry *entry = &probe->entry->entry;
+
+	if (catalog_publish(entry))
+		return refuse(extack, -ENOSPC, "the catalog is full");
+	probe->record_id = entry->id << 1;
+	probe->bare = probe->plain && !probe->has_filter &&
+		      (!probe->nr_recorded || probe_is_timed(probe));
+	return xa_insert(&probes_by_id, entry->id, probe, GFP_KERNEL);
+}
+
+/* Returns the id of a new probe, which is disabled. */
+int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	bool pending = config->flags & KTRACE_PROBE_PENDING;
+	struct probe *probe;
+	int err;
+
+	err = probe_check(config, extack) ?: probe_check_room(extack);
+	if (err)
+		return err;
+	probe = kzalloc(sizeof(*probe) + hook_size(config->ops), GFP_KERNEL);
+	if (!probe)
+		return -ENOMEM;
+	probe->entry = probe_describe(config);
+	if (!probe->entry) {
+		err = -ENOMEM;
+		goto free;
+	}
+	probe->rows = catalog_rows(&probe->entry->entry);
+	probe->buffer = config->buffer;
+	probe->cpus = config->buffer->cpus;
+	probe->buffer_state = &config->buffer->entry->state;
+	probe->first_ops = config->ops;
+	if (config->flags & KTRACE_PROBE_STACK)
+		probe->stack_start = config->ops->stack_start;
+	if (config->flags & KTRACE_PROBE_FREEZE)
+		probe->actions |= PROBE_ACT_FREEZE;
+
+	err = fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:
+	      filter_compile(probe, extack) ?: probe_publish(probe, extack);
+	if (err)
+		goto free;
+	/* A pending probe waits for a module that is absent, or whose init text is. */
+	err = hook_place(probe, config->address, extack);
+	if (err && !(pending && !config->address && err == -ENOENT)) {
+		xa_erase(&probes_by_id, probe->entry->entry.id);
+		goto free;
+	}
+	/* Why it must wait is no warning. */
+	extack->_msg = NULL;
+
+	probe_update_state(probe);
+	hash_add(probes_by_name, &probe->by_name, name_hash(config->name));
+	list_add_tail_rcu(&probe->list, &probes);
+	probe->buffer->nr_probes++;
+	nr_probes++;
+	return probe->entry->entry.id;
+free:
+	probe_free(probe);
+	return err;
+}
+
+void probes_disable(struct list_head *batch)
+{
+	struct probe *probe;
+
+	hook_disarm(batch);
+	list_for_each_entry(probe, batch, batch)
+		probe->enabled = false;
+	batch_update_state(batch);
+}
+
+void probes_disable_unsafe(void)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &probes, list) {
+		if (!probe->armed || !probe->ops->is_unsafe || !probe->ops->is_unsafe(probe))
+			continue;
+		pr_warn("ktrace: disabled %s, as its breakpoint is hit in NMIs\n",
+			probe->entry->name);
+		probe->entry->error = ELOOP;
+		list_add_tail(&probe->batch, &batch);
+	}
+	if (!list_empty(&batch))
+		probes_disable(&batch);
+}
+
+int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack)
+{
+	struct probe *probe, *next;
+	int err;
+
+	/* What is on already stays on if this fails. */
+	list_for_each_entry_safe(probe, next, batch, batch) {
+		if (!probe->placed && !(probe->entry->flags & KTRACE_PROBE_PENDING))
+			return refuse(extack, -ENOENT, "the probe's code was unloaded");
+		if (probe->enabled)
+			list_del(&probe->batch);
+	}
+	err = hook_arm(batch);
+	if (err == -ENODEV)
+		return refuse(extack, err,
+			      "kprobes are disarmed: write 1 to /sys/kernel/debug/kprobes/enabled");
+	if (err)
+		return refuse(extack, err, "the kernel would not arm the probe");
+	list_for_each_entry(probe, batch, batch) {
+		probe->enabled = true;
+		if (probe->placed)
+			probe->entry->error = 0;
+	}
+	batch_update_state(batch);
+	return 0;
+}
+
+void probes_delete(struct list_head *batch)
+{
+	struct probe *probe, *next;
+
+	if (list_empty(batch))
+		return;
+	list_for_each_entry(probe, batch, batch) {
+		list_del_rcu(&probe->list);
+		hash_del(&probe->by_name);
+		xa_erase(&probes_by_id, probe->entry->entry.id);
+		probe->buffer->nr_probes--;
+		nr_probes--;
+	}
+	hook_unplace(batch);
+	/* on_panic() walks the list. */
+	synchronize_rcu_expedited();
+
+	list_for_each_entry_safe(probe, next, batch, batch) {
+		probe_count_missed(probe);
+		if (probe_was_hit(probe))
+			probe_retire(probe);
+		else
+			probe_free(probe);
+	}
+	catalog_changed();
+}
+
+static bool probe_has_events(const struct probe *probe)
+{
+	struct buffer *buffer = buffer_readable_by_id(probe->entry->buffer);
+	unsigned int cpu;
+	u64 oldest;
+
+	if (!buffer)
+		return false;
+	for_each_possible_cpu(cpu) {
+		oldest = probe->rows[cpu].recorded ? buffer_oldest(buffer, cpu) : 0;
+		/* The margin covers the error of the events' clock. */
+		if (oldest && oldest <= probe->retired + NSEC_PER_MSEC)
+			return true;
+	}
+	return false;
+}
+
+/* Free the deleted probes that no ring needs any more. */
+void probes_collect(void)
+{
+	u64 now = ktime_get_ns();
+	struct probe *probe, *next;
+
+	list_for_each_entry_safe(probe, next, &retired, list) {
+		if (now - probe->retired < RETIRED_GRACE_NS && !too_many_retired())
+			break;
+		if (!probe_has_events(probe))
+			probe_forget(probe);
+		cond_resched();
+	}
+}
+
+static void probes_module_coming(const char *name)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+	int err;
+
+	list_for_each_entry(probe, &probes, list) {
+		if (probe->placed || !(probe->entry->flags & KTRACE_PROBE_PENDING) ||
+		    strcmp(probe->entry->module, name))
+			continue;
+		probe->entry->error = -hook_place(probe, 0, NULL);
+		probe_update_state(probe);
+		if (probe->placed && probe->enabled)
+			list_add_tail(&probe->batch, &batch);
+	}
+	err = hook_arm(&batch);
+	if (err)
+		hook_unplace(&batch);
+	list_for_each_entry(probe, &batch, batch)
+		probe->entry->error = -err;
+	batch_update_state(&batch);
+}
+
+static void probes_code_going(const struct code_range *code)
+{
+	struct probe *probe;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->placed && probe->code == code)
+			list_add_tail(&probe->batch, &batch);
+	hook_unplace(&batch);
+	batch_update_state(&batch);
+}
+
+static int on_code_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	if (event == CODE_COMING)
+		probes_module_coming(((struct module *)data)->name);
+	else if (event == CODE_GOING)
+		probes_code_going(data);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block code_notifier = { .notifier_call = on_code_event };
+
+int probes_init(void)
+{
+	code_notifier_register(&code_notifier);
+	return 0;
+}
+
+void probes_exit(void)
+{
+	struct probe *probe, *next;
+	LIST_HEAD(batch);
+
+	mutex_lock(&ktrace_lock);
+	list_for_each_entry(probe, &probes, list)
+		list_add_tail(&probe->batch, &batch);
+	probes_delete(&batch);
+	list_for_each_entry_safe(probe, next, &retired, list)
+		probe_forget(probe);
+	mutex_unlock(&ktrace_lock);
+	code_notifier_unregister(&code_notifier);
+}

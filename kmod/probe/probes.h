@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACE_PROBES_H
+#define KTRACE_PROBES_H
+
+#include "probe.h"
+
+struct probe_config {
+	const struct attach_ops *ops;
+	const char *name, *module, *symbol;
+	struct buffer *buffer;
+	unsigned long address;
+	u32 offset, flags, max_active;
+	const void *fetches, *tests, *text, *extensions;	/* aligned to 4 bytes */
+	unsigned int nr_fetches, nr_tests, text_size, extensions_size;
+};
+
+int probes_init(void);
+void probes_exit(void);
+void probes_count_missed(void);
+
+/* These need ktrace_lock. A batch is linked through probe->batch. */
+int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack);
+struct probe *probe_by_id(u32 id);
+void probe_update_entry(u32 id);
+int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack);
+void probes_disable(struct list_head *batch);
+void probes_delete(struct list_head *batch);
+void probes_collect(void);
+void probes_disable_unsafe(void);
+
+#endif

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * How the catalog grows. The structures of catalog.h never change. What is new
+ * follows an entry's body as tagged extensions, or is an entry of a new type.
+ *
+ *   body | extensions | rows | rows of KTRACE_EXT_COUNTERS
+ *   `- entry.size ---'
+ *
+ * A reader skips the tags that it does not know, but for KTRACE_EXT_REQUIRED.
+ * Over netlink it gets neither unless it asks with KTRACE_A_EXTENDED.
+ */
+#ifndef _UAPI_KTRACE_EXTENSION_H
+#define _UAPI_KTRACE_EXTENSION_H
+
+#include <ktrace/catalog.h>
+
+/* The largest entry that a reader of extensions must take. */
+#define KTRACE_MAX_EXTENDED_ENTRY	61440
+/* Bytes of extensions that a tool may give a probe. */
+#define KTRACE_MAX_EXTENSIONS		8192
+
+/* Bits of a tag. */
+#define KTRACE_EXT_REQUIRED	0x80000000U	/* it changes the layout of records */
+#define KTRACE_EXT_TOOL		0x40000000U	/* the module only keeps it for readers */
+
+/* Tags. */
+#define KTRACE_EXT_COUNTERS	1	/* of a probe: struct ktrace_counters_extension */
+
+/**
+ * struct ktrace_extension - the start of an extension
+ * @tag: what it holds
+ * @size: with this header; a multiple of 8
+ */
+struct ktrace_extension {
+	__u32 tag;
+	__u32 size;
+};
+
+/**
+ * enum ktrace_counter - the members of &struct ktrace_counters, by number
+ * @KTRACE_COUNTER_HITS: hits
+ * @KTRACE_COUNTER_RECORDED: recorded
+ * @KTRACE_COUNTER_FILTERED: filtered
+ * @KTRACE_COUNTER_FULL: full. This and all later ones count drops
+ * @KTRACE_COUNTER_STOPPED: stopped
+ * @KTRACE_COUNTER_RECURSION: recursion
+ * @KTRACE_COUNTER_NO_RING: no_ring
+ * @KTRACE_COUNTER_MISSED: missed, and any counter that a reader does not know
+ * @KTRACE_NR_COUNTERS: how many this header knows
+ */
+enum ktrace_counter {
+	KTRACE_COUNTER_HITS,
+	KTRACE_COUNTER_RECORDED,
+	KTRACE_COUNTER_FILTERED,
+	KTRACE_COUNTER_FULL,
+	KTRACE_COUNTER_STOPPED,
+	KTRACE_COUNTER_RECURSION,
+	KTRACE_COUNTER_NO_RING,
+	KTRACE_COUNTER_MISSED,
+	KTRACE_NR_COUNTERS,
+};
+
+#define KTRACE_BASE_COUNTERS	(KTRACE_COUNTER_MISSED + 1)
+
+/**
+ * struct ktrace_counters_extension - the counters from %KTRACE_BASE_COUNTERS on
+ * @extension: %KTRACE_EXT_COUNTERS
+ * @count: how many
+ * @stride: bytes from one CPU's row to the next. Each starts with @count counters
+ * @totals: add the rows to these; where there are none, these are the totals
+ *
+ * The rows have a table of their own, since readers that know no extension
+ * take the first table's stride for granted.
+ */
+struct ktrace_counters_extension {
+	struct ktrace_extension extension;
+	__u32 count;
+	__u32 stride;
+	__u64 totals[];
+};
+
+/**
+ * ktrace_entry_body() - find where an entry's extensions start
+ * @entry: at least as large as the structure for its type
+ *
+ * Return: their offset, which in an unchecked entry may exceed its size.
+ */
+static inline __u64 ktrace_entry_body(const struct ktrace_entry *entry)
+{
+	const struct ktrace_probe_entry *probe = (const struct ktrace_probe_entry *)entry;
+
+	switch (entry->type) {
+	case KTRACE_ENTRY_BUFFER:
+		return sizeof(struct ktrace_buffer_entry);
+	case KTRACE_ENTRY_PROBE:
+		return (sizeof(*probe) + probe->nr_fetches * sizeof(struct ktrace_fetch) +
+			probe->nr_tests * sizeof(struct ktrace_test) + probe->text_size + 7) & ~7ULL;
+	case KTRACE_ENTRY_MODULE:
+		return sizeof(struct ktrace_module_entry);
+	case KTRACE_ENTRY_MACHINE:
+		return sizeof(struct ktrace_machine_entry);
+	default:
+		return entry->size;
+	}
+}
+
+/**
+ * ktrace_extension_next() - step through extensions
+ * @base: aligned to 4 bytes
+ * @size: bytes at @base
+ * @offset: of the next one; is moved past it
+ *
+ * Return: the extension; or NULL, with @offset equal to @size unless one is unsound.
+ */
+static inline struct ktrace_extension *ktrace_extension_next(const void *base, __u64 size,
+							     __u64 *offset)
+{
+	struct ktrace_extension *extension;
+
+	if (*offset + sizeof(*extension) > size)
+		return (struct ktrace_extension *)0;
+	extension = (struct ktrace_extension *)((const char *)base + *offset);
+	if (!extension->size || extension->size % 8 || extension->size > size - *offset)
+		return (struct ktrace_extension *)0;
+	*offset += extension->size;
+	return extension;
+}
+
+/**
+ * ktrace_entry_counters() - find a probe's further counters
+ * @entry: at least as large as the structure for its type
+ *
+ * Return: the extension, or NULL if there is no sound one.
+ */
+static inline struct ktrace_counters_extension *ktrace_entry_counters(const struct ktrace_entry *entry)
+{
+	struct ktrace_counters_extension *more;
+	struct ktrace_extension *extension;
+	__u64 offset = ktrace_entry_body(entry);
+
+	while ((extension = ktrace_extension_next(entry, entry->size, &offset))) {
+		more = (struct ktrace_counters_extension *)extension;
+		if (extension->tag == KTRACE_EXT_COUNTERS && extension->size >= sizeof(*more) &&
+		    more->count <= (extension->size - sizeof(*more)) / 8 &&
+		    more->count <= more->stride / 8 && more->stride % 8 == 0)
+			return more;
+	}
+	return (struct ktrace_counters_extension *)0;
+}
+
+/**
+ * ktrace_probe_add_rows() - turn a copy of a probe's counters into totals
+ * @copy: of the entry; its checksum is kept as right or as wrong as it was
+ * @rows: both tables, as they follow the entry in kernel memory
+ */
+static inline void ktrace_probe_add_rows(struct ktrace_probe_entry *copy, const void *rows)
+{
+	struct ktrace_counters_extension *more = ktrace_entry_counters(&copy->entry);
+	const struct ktrace_counters *first = (const struct ktrace_counters *)rows;
+	const __u64 *second = (const __u64 *)(first + copy->entry.nr_rows);
+	__u64 before = ktrace_entry_checksum(&copy->entry);
+	__u32 cpu, i;
+
+	for (cpu = 0; cpu < copy->entry.nr_rows; cpu++) {
+		ktrace_counters_add(&copy->counters, &first[cpu]);
+		for (i = 0; more && i < more->count; i++)
+			more->totals[i] += second[(__u64)cpu * more->stride / 8 + i];
+	}
+	copy->entry.checksum ^= before ^ ktrace_entry_checksum(&copy->entry);
+}
+
+#endif
