@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 	while (trace && (more = ktrace_trace_next(trace, &item)) > 0) {
 		if (item.type == KTRACE_ITEM_EVENT)
 			printf("%" PRIu64 " %" PRIu32 " %s\n", item.time, item.tid,
-			       item.event.probe->name);
+			       ktrace_event_probe(&item.event)->name);
 		else if (item.type == KTRACE_ITEM_GAP)
 			printf("%" PRIu64 " events are missing on CPU %" PRIu32 "\n", item.time,
 			       item.cpu);

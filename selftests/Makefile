@@ -39,7 +39,7 @@ test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
 test: host tools fuzzer
-test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash
+test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
 test test-abuse test-debug: $(KERNELS:%=guest-%)
 	@KERNELS="$(KERNELS)" FOLDERS="$(FOLDERS)" ./run.sh all $(T)
 
@@ -181,7 +181,7 @@ guest-%: boot-% test-modules-% programs $(BPF_OBJECTS) $(HARNESS)
 # Its crash kernel.
 guest-6.12-debug: machine-6.12
 
--include lint.mk
+include release.mk lint.mk
 -include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/guest/abuse/*.d $(OUT)/bench/*.d)
 
 .PHONY: test-install test-abuse test-debug stress probe-all crashpoints

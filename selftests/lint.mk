@@ -11,7 +11,7 @@ TIDY_STAMPS = $(patsubst $(TOP)/%,$(LINT)/tidy/%.ok,$(call files,tools/*.c))
 STYLE_STAMPS = $(patsubst $(TOP)/%,$(LINT)/style/%.ok,$(call files,*.c *.h))
 
 lint:
-	@$(MAKE) -k lint-style lint-shell lint-docs lint-warnings lint-tidy \
+	@$(MAKE) -k lint-style lint-includes lint-shell lint-docs lint-warnings lint-tidy \
 		$(KERNELS:%=lint-module-%)
 	@echo "lint: clean"
 
@@ -22,6 +22,9 @@ lint-style: $(STYLE_STAMPS)
 $(LINT)/style/%.ok: $(TOP)/% $(TOP)/.checkpatch.conf $(HARNESS)
 	@cd $(TOP) && $(BUILD)/linux/scripts/checkpatch.pl --file $*
 	@mkdir -p $(@D) && touch $@
+
+lint-includes:
+	@./includes.sh
 
 lint-shell:
 	@cd $(TOP) && shellcheck -x -f gcc $(call files,*.sh .ci/run selftests/vm/init)
@@ -38,7 +41,8 @@ lint-tidy: $(TIDY_STAMPS)
 
 $(LINT)/tidy/%.ok: $(TOP)/% $(TOP)/.clang-tidy $(call files,tools/*.h uapi/*.h)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(KT_CPPFLAGS) -std=gnu11 2> $@.log || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(KT_CPPFLAGS) -iquote $(TOP)/tools/ktracectl -std=gnu11 \
+		2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 # Debian's sparse is older than the kernels, so only what it says of our files counts.
@@ -48,4 +52,4 @@ lint-module-%: $(BUILD)/kernels/%/release
 		{ cat $(LINT)/$*.log; exit 1; }
 	@! grep -E '(kmod|uapi)/[^ ]*: *(warning|error)' $(LINT)/$*.log
 
-.PHONY: lint lint-style lint-shell lint-docs lint-warnings lint-tidy
+.PHONY: lint lint-style lint-includes lint-shell lint-docs lint-warnings lint-tidy

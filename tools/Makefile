@@ -9,7 +9,7 @@ O ?= $(TOP)/.build/tools$(if $(SANITIZE),-san)
 include flags.mk
 
 LIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(shell find lib -name '*.c')))
-CTL_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard ktracectl/*.c)))
+CTL_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(shell find ktracectl -name '*.c')))
 
 SONAME := libktrace.so.1
 
@@ -21,6 +21,7 @@ $(O)/ktracectl: $(CTL_OBJS) $(O)/libktrace.a
 	$(say) LD $(@F)
 	$(Q)$(CC) $(KT_CFLAGS) -o $@ $^ $(KT_LDLIBS)
 
+$(CTL_OBJS): KT_CPPFLAGS += -iquote ktracectl
 $(LIB_OBJS): KT_CFLAGS += -fPIC -fno-semantic-interposition
 
 $(O)/$(SONAME): $(LIB_OBJS) $(O)/objects lib/libktrace.map

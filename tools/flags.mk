@@ -4,8 +4,8 @@
 # SANITIZE=1 adds ASan and UBSan, and WERROR=1 makes warnings fatal.
 
 PKG_CONFIG ?= pkg-config
-PACKAGES := libnl-genl-3.0 glib-2.0 json-c libkdumpfile libaddrxlat capstone libbpf libelf \
-	libdw libarchive zlib
+PACKAGES := libnl-genl-3.0 glib-2.0 libaddrxlat capstone libbpf libelf libdw libarchive \
+	zlib lzo2 snappy libzstd
 
 # As system headers, so that their warnings are not ours.
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors \

@@ -215,7 +215,7 @@ scratch=$(mktemp -d -p /run)
 trap 'rm -r "$scratch"; rmmod ktrace' EXIT
 mountpoint -q $TRACEFS || mount -t tracefs tracefs $TRACEFS
 mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
-same "$(< $TRACEFS/kprobe_events)" ""
+no_line . $TRACEFS/kprobe_events
 echo 4096 > $TRACEFS/buffer_size_kb
 insmod "$KTRACE_KO"
 

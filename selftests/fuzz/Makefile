@@ -12,12 +12,12 @@ include $(TOP)/tools/flags.mk
 
 RING_OBJS := $(addprefix $(O)/,rig.o ring.o layout.o)
 OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c)) $(RING_OBJS) \
-	$(addprefix $(O)/,fixture.o format.o format_text.o format_json.o format_perfetto.o \
-		members.o output.o times.o)
+	$(addprefix $(O)/,fixture.o format.o text.o json.o json_writer.o perfetto.o members.o \
+		output.o times.o)
 FLAGS = -iquote ../host -iquote ../host/trace -iquote $(TOP)/tools/ktracectl -DKTRACECTL='""' \
 	-Wno-sign-compare
 
-vpath %.c ../host/trace $(TOP)/kmod/ring $(TOP)/tools/ktracectl
+vpath %.c ../host/trace $(TOP)/kmod/ring $(TOP)/tools/ktracectl/format
 
 $(O)/fuzz: $(OBJS) $(O)/lib/libktrace.a
 	$(say) LD $(@F)

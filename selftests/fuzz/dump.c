@@ -44,7 +44,7 @@ static void seed(void)
 	struct machine machine;
 
 	start_machine(&machine, 5);
-	add_kernel(&machine, "OSRELEASE=6.12.0\n", KT_PRSTATUS_SIZE);
+	add_kernel(&machine, "OSRELEASE=6.12.0\n", KT_X86_PRSTATUS_SIZE);
 	seed_file(machine.file, ELF_SIZE);
 	kdump = kdump_of(&machine, 0, total, total);
 	seed_file(kdump->data, kdump->len);

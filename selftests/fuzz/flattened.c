@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dump/input.h"
+#include "dump/file/unpack.h"
 #include "fuzz.h"
 #include "io.h"
 

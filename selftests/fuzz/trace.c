@@ -6,10 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format.h"
+#include "format/format.h"
 #include "fuzz.h"
-#include "ktracectl.h"
-#include "trace/epilogue.h"
+#include "trace/crash_report.h"
 #include "trace/extract.h"
 #include "trace/folder.h"
 #include "trace/names.h"
@@ -22,12 +21,6 @@
 #define SEPARATOR	"\n--next--\n"
 
 static const struct format *const formats[] = { &format_text, &format_json, &format_perfetto };
-
-/* For times.c, whose parser is not used here. */
-void usage_error(const char *format, ...)
-{
-	g_error("%s", format);
-}
 
 static void check_harmless(struct output *text)
 {
@@ -44,7 +37,7 @@ static void print_item(const struct format *format, struct ktrace_trace *trace,
 	struct output text = { 0 }, label = { 0 };
 
 	if (item->type == KTRACE_ITEM_EVENT) {
-		format->label(&label, item->event.probe);
+		format->label(&label, ktrace_event_probe(&item->event));
 		format->event(&text, trace, item, &label);
 	} else if (item->type == KTRACE_ITEM_GAP) {
 		format->gap(&text, item);
@@ -54,8 +47,7 @@ static void print_item(const struct format *format, struct ktrace_trace *trace,
 		format->backtrace(&text, item);
 	} else if (item->type != KTRACE_ITEM_IDLE) {
 		format->marker(&text, item, "cause",
-			       ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_PROBE,
-						     item->marker->probe));
+			       ktrace_inventory_probe(trace->inventory, item->marker->probe));
 	}
 	check_harmless(&text);
 	g_free(label.data);
@@ -63,13 +55,16 @@ static void print_item(const struct format *format, struct ktrace_trace *trace,
 
 bool drain(struct ktrace_trace *trace, size_t input_size)
 {
-	const struct style style = { .time = input_size % (TIME_DELTA + 1) };
+	static struct ktrace_selection *all;
+	struct style style = { .time = input_size % (TIME_DELTA + 1) };
 	struct output frame = { 0 };
 	struct ktrace_item item;
 	size_t events = 0;
 
 	if (!trace)
 		return false;
+	all = all ?: ktrace_selection_new();
+	style.selection = all;
 	format_text.start(&frame, trace, &style);
 	format_perfetto.start(&frame, trace, &style);
 	while (ktrace_trace_next(trace, &item) > 0) {
@@ -96,8 +91,9 @@ static struct ktrace_trace *rich_trace(void)
 	};
 	struct ktrace_trace *trace = new_trace();
 
-	add_probe(trace, new_probe(RICH_ID, "rich", KTRACE_PROBE_STACK, fetches,
-				   G_N_ELEMENTS(fetches)));
+	add_probe(trace, extend(new_probe(RICH_ID, "rich", KTRACE_PROBE_STACK, fetches,
+					  G_N_ELEMENTS(fetches)),
+				KTRACE_EXT_COUNTERS, (uint32_t []){ 1, 8, 5, 0 }, 16));
 	return trace;
 }
 
@@ -252,14 +248,14 @@ static void mend_catalog(uint8_t *data, size_t size)
 	}
 }
 
-static void mend_epilogue(uint8_t *data, size_t size)
+static void mend_crash_report(uint8_t *data, size_t size)
 {
 	/* It follows the magic and the version, and covers the rest. */
 	if (size >= 24)
 		((uint64_t *)data)[2] = ktrace_fold(data, 24, size);
 }
 
-enum { CATALOG, PACKETS, EPILOGUE, NR_FILES };
+enum { CATALOG, PACKETS, CRASH_REPORT, NR_FILES };
 
 static const struct {
 	const char *path;
@@ -267,7 +263,7 @@ static const struct {
 } files[NR_FILES] = {
 	{ "folder/" KT_FOLDER_CATALOG, mend_catalog },
 	{ "folder/" STREAM, mend_stream },
-	{ "folder/" KT_FOLDER_EPILOGUE, mend_epilogue },
+	{ "folder/" KT_FOLDER_CRASH_REPORT, mend_crash_report },
 };
 
 /* Save a folder with something of everything, unless it is there. */
@@ -293,8 +289,8 @@ static void need_folder(void)
 		       kt_inventory_add(trace->inventory, &module, sizeof(module)));
 	kt_names_use_symtab(trace->names, kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
 							G_N_ELEMENTS(symbols), NULL));
-	kt_epilogue_add_line(trace->epilogue, 5, "Kernel panic");
-	kt_epilogue_add_backtrace(trace->epilogue, 0, (const char *[]){ "f+0x1", NULL }, "cut");
+	kt_crash_report_add_line(trace->crash_report, 5, "Kernel panic");
+	kt_crash_report_add_backtrace(trace->crash_report, 0, (const char *[]){ "f+0x1", NULL }, "cut");
 	rig_start(&rig, 0, 512, 2, KTRACE_MODE_OVERWRITE);
 	write_events(&rig, 30);
 	g_assert_false(add_image(trace, 0, rig.image, rig.size));
@@ -364,12 +360,12 @@ const struct target packets_target = { "packets", seed_packets, run_packets };
 
 static void seed_folder(void)
 {
-	seed_files(CATALOG, EPILOGUE);
+	seed_files(CATALOG, CRASH_REPORT);
 }
 
 static bool run_folder(uint8_t *data, size_t size)
 {
-	return run_files(CATALOG, EPILOGUE, data, size);
+	return run_files(CATALOG, CRASH_REPORT, data, size);
 }
 
 const struct target folder_target = { "folder", seed_folder, run_folder };

@@ -62,7 +62,7 @@ test_buffers_are_merged_in_time_order() {
 	grep -o '"ts": *[0-9]*' out | sort -c -s -n -t: -k2
 	ktracectl probe clear
 	numbered 1 1
-	same "$(ktracectl read)" ""
+	silent ktracectl read
 }
 
 test_bad_buffers_are_refused() {

@@ -71,9 +71,26 @@ fail() {
 	return 1
 }
 
-# same GOT WANTED
+# same GOT WANTED. A $(command) that fails gives nothing too, so nothing may not be wanted.
 same() {
+	[ -n "$2" ] || fail "got '$1', and what is wanted is empty; see 'silent'" || return
 	[ "$1" = "$2" ] || fail "got '$1', wanted '$2'"
+}
+
+# silent COMMAND...: it succeeds, and prints nothing on stdout.
+silent() {
+	local printed
+
+	printed=$("$@") || fail "'$*' failed" || return
+	[ -z "$printed" ] || fail "'$*' printed '$printed'"
+}
+
+# no_line [OPTION...] REGEX FILE: grep can read the file, and finds nothing.
+no_line() {
+	local found status=0
+
+	found=$(grep -E "$@") || status=$?
+	[ $status = 1 ] || fail "grep $*: status $status: $found"
 }
 
 # matches TEXT REGEX
@@ -94,7 +111,7 @@ refused() {
 	message=$(< refused.err)
 	same "$status: $message" "$1: $message"
 	matches "$message" "$2"
-	same "$(< refused.out)" ""
+	[ ! -s refused.out ] || fail "it also printed '$(< refused.out)'"
 }
 
 # field KEY JSON: the first number or plain string with that key. jq is slow to start.
@@ -165,7 +182,8 @@ interrupt_reader() {
 # findings COMMAND...: the checks of a doctor that are not well.
 findings() {
 	"$@" ktracectl doctor --format json > found || :
-	same "$(grep -v '"ok"' found | grep -v '"remedy":"[a-z]')" ""
+	[ -s found ] || fail "doctor printed nothing" || return
+	no_line -v '"ok"|"remedy":"[a-z]' found || return
 	sed -n 's/^{"check":"\([a-z]*\)","result":"\(warn\|fail\)".*/\1:\2/p' found | xargs
 }
 

@@ -16,7 +16,7 @@ test_read_returns_each_event_once() {
 	same "$(events | runs)" "0:1-3500 1:1-3500"
 	numbered 3501 3510
 	same "$(events | runs)" "0:3501-3510 1:3501-3510"
-	same "$(events)" ""
+	silent events
 }
 
 test_event_has_time_cpu_task_and_probe() {
@@ -116,7 +116,7 @@ test_one_cpus_events_in_two_buffers_merge_in_order() {
 	numbered 1 40000 0
 	ktracectl probe del "$name-?"
 	ktracectl snapshot -o trace
-	ktracectl show trace --probe "$name-*" > events
+	ktracectl show trace --probe "$name-*" | grep -v -- '--- gap in' > events
 	same "$(awk -v name="$name" '$5 != name "-" (NR % 2 ? "a" : "b") ||
 		$6 != "n=" int((NR + 1) / 2) { wrong++ } END { print NR, wrong + 0 }' events)" "80000 0"
 }

@@ -38,6 +38,52 @@ TEST_F(netlink, replies_are_versioned_and_entries_whole)
 	EXPECT_EQ(self->buffer, answer.buffer);
 }
 
+static struct nl_msg *with_extension(__u32 tag, __u32 size)
+{
+	const struct { struct ktrace_extension head; char text[8]; } extension = {
+		{ tag, size }, "hello",
+	};
+	struct nl_msg *msg = probe_request("mem_lseek");
+
+	nla_put(msg, KTRACE_A_EXTENSIONS, sizeof(extension), &extension);
+	return msg;
+}
+
+static unsigned int hellos, machines;
+
+static void count_news(const void *reply, size_t size)
+{
+	const struct ktrace_entry *entry = reply + NLMSG_HDRLEN + GENL_HDRLEN + NLA_HDRLEN;
+
+	hellos += !!memmem(reply, size, "hello", 6);
+	machines += entry->type == KTRACE_ENTRY_MACHINE;
+}
+
+TEST_F(netlink, extensions_go_only_to_those_who_ask)
+{
+	struct nl_msg *msg;
+	__u32 probe;
+
+	EXPECT_EQ(EOPNOTSUPP, submit(with_extension(KTRACE_EXT_COUNTERS, 16)));
+	EXPECT_EQ(EOPNOTSUPP, submit(with_extension(KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED, 16)));
+	for (__u32 size = 0; size < 32; size += size == 12 ? 8 : 4)
+		EXPECT_NE(0, submit(with_extension(KTRACE_EXT_TOOL, size)));
+	ASSERT_EQ(0, submit(with_extension(KTRACE_EXT_TOOL, 16)));
+	probe = answer.probe;
+
+	watch_reply = count_news;
+	EXPECT_EQ(0, submit(request(KTRACE_CMD_ENTRIES)));
+	EXPECT_EQ(0, answer.bad_entries + hellos + machines);
+	msg = request(KTRACE_CMD_ENTRIES);
+	nla_put_flag(msg, KTRACE_A_EXTENDED);
+	EXPECT_EQ(0, submit(msg));
+	watch_reply = NULL;
+	EXPECT_EQ(0, answer.bad_entries);
+	EXPECT_EQ(1, hellos);
+	EXPECT_EQ(1, machines);
+	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, probe));
+}
+
 TEST_F(netlink, policies_are_strict)
 {
 	char name[KTRACE_BUFFER_NAME_LEN + 1] = {};

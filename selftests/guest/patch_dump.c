@@ -7,8 +7,8 @@
  *   patch_dump DUMP tables SEED N     flip N bits in vmlinux's ORC tables
  *   patch_dump DUMP notes FIRST LAST  wipe these CPUs' registers from the kernel's memory
  *
- * The same seed flips the same bits back. The encodings are written out here
- * again, so as not to rely on the decoder that is being tested.
+ * An N of 0 flips all the bits. The same seed flips the same bits back. The encodings
+ * are written out here again, so as not to rely on the decoder that is being tested.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -19,9 +19,8 @@
 #include <unistd.h>
 #include <libktrace/trace.h>
 
-#include "dump/memory.h"
+#include "dump/virtual.h"
 #include "error.h"
-#include "symtab.h"
 
 #define PAGE		4096
 #define ENTRY_SIZE	6
@@ -30,6 +29,7 @@
 enum { UNDEFINED, END_OF_STACK, CALL };
 
 static struct kt_memory memory;
+static struct kt_virtual *virtual;
 static const struct kt_symtab *symtab;
 static Elf *elf;
 static int fd;
@@ -51,7 +51,7 @@ static void poke(uint64_t address, const void *data, size_t size)
 		uint64_t physical;
 
 		part = MIN(size - done, PAGE - (address + done) % PAGE);
-		if (!kt_memory_translate(&memory, address + done, &physical))
+		if (!kt_virtual_translate(virtual, address + done, &physical))
 			errx(1, "nothing is at 0x%lx", address + done);
 		write_physical(physical, (const char *)data + done, part);
 	}
@@ -61,7 +61,7 @@ static uint8_t *peek(uint64_t address, size_t size)
 {
 	uint8_t *data = g_malloc(size);
 
-	if (!kt_space_read(kt_memory_space(&memory), address, data, size))
+	if (!kt_space_read(&virtual->space, address, data, size))
 		errx(1, "nothing is at 0x%lx", address);
 	return data;
 }
@@ -122,6 +122,8 @@ static void flip_bits(uint64_t address, size_t size, GRand *random, long count)
 {
 	g_autofree uint8_t *data = peek(address, size);
 
+	for (size_t i = 0; !count && i < size; i++)
+		data[i] ^= 0xff;
 	while (count-- > 0) {
 		int bit = g_rand_int_range(random, 0, (int)size * 8);
 
@@ -133,11 +135,14 @@ static void flip_bits(uint64_t address, size_t size, GRand *random, long count)
 static void damage_stacks(GRand *random, long count)
 {
 	for (unsigned int cpu = 0; cpu < kt_notes_nr_cpus(&memory.notes); cpu++) {
-		const struct elf_prstatus *status = kt_notes_prstatus(&memory.notes, cpu);
+		const struct elf_prstatus *status =
+			kt_notes_prstatus(&memory.notes, cpu, sizeof(*status));
 		uint64_t sp = ((const struct user_regs_struct *)status->pr_reg)->rsp;
+		uint64_t unused;
 
 		/* The next page may be a guard. */
-		flip_bits(sp, MIN(STACK_REACH, PAGE - sp % PAGE), random, count);
+		flip_bits(sp, kt_virtual_translate(virtual, sp + STACK_REACH, &unused) ? STACK_REACH :
+			  PAGE - sp % PAGE, random, count);
 	}
 }
 
@@ -150,7 +155,7 @@ static void damage_tables(GRand *random, long count)
 
 static void wipe_notes(long first, long last)
 {
-	const struct kt_space *space = kt_memory_space(&memory);
+	const struct kt_space *space = &virtual->space;
 	uint64_t offsets = kt_symtab_address(symtab, "__per_cpu_offset"), notes, offset;
 	static const uint8_t zeros[356];
 
@@ -171,8 +176,9 @@ int main(int argc, char **argv)
 		errx(2, "usage: patch_dump DUMP orc|stacks|tables|notes NUMBER NUMBER");
 	first = strtol(argv[3], NULL, 10);
 	second = strtol(argv[4], NULL, 10);
-	symtab = kt_memory_open(&memory, (const char *[]){ argv[1], NULL }) ?
-		 NULL : kt_memory_symtab(&memory);
+	if (!kt_memory_open(&memory, (const char *[]){ argv[1], NULL }))
+		virtual = kt_virtual_open(&memory);
+	symtab = virtual ? kt_virtual_symtab(virtual) : NULL;
 	if (!symtab)
 		errx(1, "%s", ktrace_error());
 	fd = open(argv[1], O_RDWR);

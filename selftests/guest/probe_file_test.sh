@@ -27,7 +27,7 @@ test_all_or_nothing() {
 	# Only the module can tell that this event would be too large.
 	printf '%s\n' probed_number "probed_item $(printf '+0(%%di):u64[64] %.0s' {1..32})" > file
 	refused 1 'file:2: .*would not fit' ktracectl probe load file
-	same "$(ktracectl probe list --format json)" ""
+	silent ktracectl probe list --format json
 }
 
 # Under emulation the kernel takes minutes to register 10,000 kprobes. So most of
@@ -58,7 +58,7 @@ test_too_many_probes_are_refused() {
 	start_afresh
 	printf 'absent:function --pending\n%.0s' {1..32770} > file
 	refused 1 'file:32769: .*at most 32768' ktracectl probe load file
-	same "$(ktracectl probe list --format json)" ""
+	silent ktracectl probe list --format json
 }
 
 run_tests

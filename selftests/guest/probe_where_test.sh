@@ -26,7 +26,7 @@ test_dry_run_lists_and_changes_nothing() {
 	message=$(ktracectl probe add 'probed_glob_*' --dry-run)
 	said '^add +ktrace_probed:probed_glob_allowed +0xffff'
 	said '^skip +ktrace_probed:probed_glob_forbidden .*blacklist'
-	same "$(ktracectl probe list --format json)" ""
+	silent ktracectl probe list --format json
 }
 
 test_bad_locations() {
@@ -105,7 +105,8 @@ test_offsets_with_and_without_a_probe() {
 	ktracectl offsets do_sys_open > after
 	same "$(cut -d' ' -f1 after)" "$(cut -d' ' -f1 before)"
 	grep -q "^+${offset#*+} .*(patched by a probe)$" after
-	same "$(grep -vxFf before after | grep -v 'patched by a probe')" ""
+	grep -vxFf before after > changed
+	no_line -v 'patched by a probe' changed
 }
 
 test_symbols() {

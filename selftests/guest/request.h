@@ -17,8 +17,8 @@
 #include <linux/capability.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
-#include <ktrace/catalog.h>
 #include <ktrace/device.h>
+#include <ktrace/extension.h>
 #include <ktrace/netlink.h>
 
 #define NEEDS_MODULE	"needs root, and ktrace.ko loaded"

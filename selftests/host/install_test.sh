@@ -24,7 +24,7 @@ test_install_puts_all_in_its_place() {
 		"$prefix"/share/ktrace/presets/{process,open,block,oom}.conf
 	matches "$("$prefix/bin/ktracectl" --version)" '^ktracectl [0-9.]+$'
 	grep -qx 'ExecStart=-/opt/kt/bin/ktracectl setup' "$stage/etc/systemd/system/ktrace.service"
-	same "$(grep -rIlE "@[A-Z]+DIR@|$stage" "$stage")" ""
+	no_line -rIl "@[A-Z]+DIR@|$stage" "$stage"
 }
 
 flags() {
@@ -74,8 +74,8 @@ test_completion() {
 	same "$(offered 'ktracectl show x --s')" "--since --summary"
 	same "$(offered 'ktracectl show x --format ')" "folded json perfetto text"
 	same "$(offered 'ktracectl status --format ')" "json text"
-	same "$(offered 'ktracectl probe add --name ')" ""
-	same "$(offered 'ktracectl nonsense ')" ""
+	silent offered 'ktracectl probe add --name '
+	silent offered 'ktracectl nonsense '
 }
 
 test_man_page_has_each_command_and_option() {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A reference to a function that the search missed would cause a false warning. */
-#include "probe/arch.h"
+#include "arch/x86/code.h"
 
 #include "harness.h"
 
@@ -35,15 +35,15 @@ TEST(a_planted_reference_is_found_at_any_place_and_distance)
 		bool in_data = n % 3 == 1 || n % 6 == 2;
 		uint32_t value;
 
-		kt_arch_look_for(&search, wanted.to);
-		kt_arch_look_for(&search, wanted.to - reach);
-		kt_arch_look_for(&search, wanted.to + reach);
+		kt_x86_code.look_for(&search, wanted.to);
+		kt_x86_code.look_for(&search, wanted.to - reach);
+		kt_x86_code.look_for(&search, wanted.to + reach);
 		/* A call, an entry of a table of offsets, or an address in either place. */
 		at -= in_data ? at % 4 : 0;
 		wanted.from = address + at;
 		value = wanted.to - (n % 3 == 0 ? wanted.from + 4 : n % 3 == 1 ? wanted.from : 0);
 		memcpy(bytes + at, &value, sizeof(value));
-		(in_data ? kt_arch_search_data : kt_arch_search_code)(&search, bytes, SIZE, address);
+		(in_data ? kt_x86_code.search_tables : kt_x86_code.search_code)(&search, bytes, SIZE, address);
 		ASSERT_TRUE(wanted.found)
 			TH_LOG("round %d", n);
 		memset(bytes + at, 0, sizeof(value));
@@ -59,10 +59,10 @@ TEST(the_middle_of_a_pointer_is_no_reference)
 	struct wanted wanted = { address + 1, address + 5 + (int32_t)(pointer >> 8) };
 	struct kt_reference_search search = { on_found, &wanted };
 
-	kt_arch_look_for(&search, wanted.to);
-	kt_arch_search_data(&search, (const void *)&pointer, sizeof(pointer), address);
+	kt_x86_code.look_for(&search, wanted.to);
+	kt_x86_code.search_tables(&search, (const void *)&pointer, sizeof(pointer), address);
 	EXPECT_FALSE(wanted.found);
-	kt_arch_search_code(&search, (const void *)&pointer, sizeof(pointer), address);
+	kt_x86_code.search_code(&search, (const void *)&pointer, sizeof(pointer), address);
 	EXPECT_TRUE(wanted.found);
 }
 

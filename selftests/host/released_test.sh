@@ -6,15 +6,14 @@
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"
+# shellcheck source=selftests/guest/release.sh
+. "$KTRACE_TOP/selftests/guest/release.sh"
 
 released=$KTRACE_TOP/selftests/host/released
 
-# Later versions may add keys.
 test_folder_1() {
 	ktracectl show "$released/1/crash" --format json > got
-	jq -en --slurpfile got got --slurpfile old "$released/1/crash.json" \
-		'($got | length) == ($old | length) and
-		 all(range($old | length); $got[.] * $old[.] == $got[.])'
+	keeps_keys got "$released/1/crash.json"
 }
 
 test_ring_images_1() {

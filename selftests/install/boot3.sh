@@ -43,7 +43,7 @@ test_example_builds_against_the_installed_library() {
 test_purge_unloads_and_keeps_what_is_the_users() {
 	dpkg --purge ktrace-dkms ktrace-tools
 	[ ! -e /sys/module/ktrace ]
-	same "$(find /usr /var/lib/dkms /etc/systemd -name 'ktrace*' -o -name 'libktrace*')" ""
+	silent find /usr /var/lib/dkms /etc/systemd -name 'ktrace*' -o -name 'libktrace*'
 	ls /etc/ktrace/local.conf /var/crash/2*/ktrace.txt
 }
 

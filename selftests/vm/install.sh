@@ -6,7 +6,7 @@
 #   install.sh build|deb|demo|test|root|kernel|fuzz|lint|bench...
 set -euo pipefail
 
-build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev
+build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libkdumpfile-dev
 	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
 	libsnappy-dev libzstd-dev pahole python3-docutils kmod)
 # The kernels are built by gcc-12, and the unpacked kexec links to libxenmisc.
@@ -24,7 +24,7 @@ for job; do
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
 	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin zstd
-		bash-completion bsdutils) ;;
+		bash-completion bsdutils git libjson-c-dev) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy) ;;

@@ -38,6 +38,27 @@ void kt_set_system_error(const char *format, ...)
 	g_free(what);
 }
 
+int kt_fail_from(const char *origin)
+{
+	return origin ? kt_fail(errno, "%s: %s", origin, ktrace_error()) : kt_errno();
+}
+
+void kt_errors_add(struct kt_errors *errors, int err)
+{
+	if (!err)
+		return;
+	errors->lines = errors->lines ? g_string_append_c(errors->lines, '\n') : g_string_new(NULL);
+	g_string_append(errors->lines, ktrace_error());
+	errors->last = err;
+}
+
+int kt_errors_finish(struct kt_errors *errors)
+{
+	g_autoptr(GString) lines = g_steal_pointer(&errors->lines);
+
+	return lines ? kt_fail(-errors->last, "%s", lines->str) : 0;
+}
+
 void ktrace_set_note_handler(void (*handler)(const char *note, void *context), void *context)
 {
 	note_handler = handler;

@@ -27,4 +27,18 @@ static inline int kt_errno(void)
 /* The same after a failed system call, whose strerror() it appends. */
 #define kt_fail_errno(...) (kt_set_system_error(__VA_ARGS__), kt_errno())
 
+/* Put @origin, if there is one, before the last error. */
+int kt_fail_from(const char *origin);
+
+/* The failures of a job that goes on past them. Starts zeroed. */
+struct kt_errors {
+	GString *lines;
+	int last;
+};
+
+/* If @err is a failure, keep its message. */
+void kt_errors_add(struct kt_errors *errors, int err);
+/* Returns 0, or the last failure with a message that has a line for each. */
+int kt_errors_finish(struct kt_errors *errors);
+
 #endif

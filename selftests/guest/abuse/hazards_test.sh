@@ -69,7 +69,8 @@ test_a_breakpoint_that_nmis_hit_is_disabled() {
 	same "$(field state "$(listed probe 2> /dev/null)")" disabled
 	echo 1 > /proc/sys/debug/kprobes-optimization
 	ktracectl probe enable "$name"
-	same "$(ktracectl status 2>&1 > /dev/null)" ""
+	ktracectl status > /dev/null 2> warnings
+	no_line . warnings
 	ktracectl probe clear
 }
 

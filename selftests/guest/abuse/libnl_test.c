@@ -11,7 +11,7 @@
 #include <kselftest_harness.h>
 #include <libktrace/probe.h>
 
-#include "netlink.h"
+#include "control/netlink.h"
 #include "probe/kernel.h"
 
 /* Each strikes once. */

@@ -25,7 +25,7 @@ readable() {
 	ktracectl show "$1" --format json > saved
 	count=$(wc -l < saved)
 	babeltrace2 "$1" -c sink.utils.counter -p step=+0 > counts 2> warnings
-	same "$(< warnings)" ""
+	no_line . warnings
 	matches "$(< counts)" "^ *$count Event message"
 }
 
@@ -101,7 +101,7 @@ test_recover_of_bare_rings_on_a_full_disk() {
 	ktracectl snapshot --buffer "$name" -o images --lttng
 	refused 1 "No space left" ktracectl recover images/rings -o disk/trace
 	babeltrace2 disk/trace > printed 2> warnings
-	same "$(< warnings)" ""
+	no_line . warnings
 	holds "$(wc -l < printed) > 500"
 }
 

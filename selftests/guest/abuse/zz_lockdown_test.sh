@@ -28,7 +28,7 @@ test_integrity_changes_nothing() {
 	ktracectl snapshot -o copied
 	same "$(events | grep -c '"stack":.*do_syscall_64')" 3
 	matches "$(ktracectl status 2> warning)" '3, 3 armed'
-	same "$(< warning)" ""
+	no_line . warning
 }
 
 test_doctor_says_that_the_module_would_not_load_again() {

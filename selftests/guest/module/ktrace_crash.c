@@ -2,6 +2,7 @@
 /* Ways to die, for the tests of backtraces from dumps. Write to "crash" from any CPU but 0. */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#include <linux/delay.h>
 #include <linux/ftrace.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/irq_work.h>
@@ -145,16 +146,53 @@ static __target int ktrace_crash_in_nmi(void)
 	return -EIO;
 }
 
+/* As mdelay(1) passes it to __const_udelay(). */
+#define ONE_MS		(1000 * 0x10c7UL)
+#define PATIENCE	60
+
+/*
+ * nmi_shootdown_cpus() gives the other CPUs 1,000 times mdelay(1) to save their
+ * registers. A busy host can keep an emulated CPU waiting for longer.
+ */
+static void stretch_delay(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+			  struct ftrace_regs *regs)
+{
+	if (ftrace_get_regs(regs)->di == ONE_MS)
+		__const_udelay(PATIENCE * ONE_MS);
+}
+
+/* Have the spinner be that late, to show that the wait works. */
+static void save_late(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+		      struct ftrace_regs *regs)
+{
+	if (raw_smp_processor_id() == SPINNING_CPU)
+		for (int i = 0; i < 750; i++)
+			__const_udelay(2 * ONE_MS);
+}
+
+static int hook(struct ftrace_ops *ops, const char *symbol)
+{
+	char name[32];
+
+	strscpy(name, symbol, sizeof(name));
+	return ftrace_set_filter(ops, name, strlen(name), 1) ?: register_ftrace_function(ops);
+}
+
 static int set_crash(const char *text, const struct kernel_param *param)
 {
-	if (!in_guest)
-		return -EPERM;
+	static struct ftrace_ops late_ops = { .func = save_late }, delay_ops = {
+		.func = stretch_delay, .flags = FTRACE_OPS_FL_SAVE_REGS,
+	};
+	int err = in_guest ? hook(&delay_ops, "__const_udelay") : -EPERM;
+
+	if (err)
+		return err;
 	if (sysfs_streq(text, "null"))
 		return -ktrace_crash_outer();
 	if (sysfs_streq(text, "irq"))
 		return ktrace_crash_in_irq();
 	if (sysfs_streq(text, "nmi"))
-		return ktrace_crash_in_nmi();
+		return hook(&late_ops, "crash_save_cpu") ?: ktrace_crash_in_nmi();
 	return -EINVAL;
 }
 module_param_call(crash, set_crash, NULL, NULL, 0200);

@@ -135,7 +135,8 @@ test_hook_puts_the_trace_beside_each_dump_once() {
 		crash/1/ktrace{,.log,.txt} crash/2/{dump.2,ktrace.log} 'crash/empty/*' elsewhere/dump.3)"
 	same "$(cksum < crash/1/dump.1)" "$sum"
 	ktracectl recover crash/1 --last 1000 | cmp - crash/1/ktrace.txt
-	same "$("$hook" crash 2>&1)" ""
+	silent "$hook" crash 2> errors
+	no_line . errors
 }
 
 run_tests

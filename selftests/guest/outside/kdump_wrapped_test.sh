@@ -18,7 +18,7 @@ recover() {
 is_whole() {
 	recover "$@" > got || fail "$(< notes)"
 	cmp got "$wanted"
-	same "$(sed '/every CPU has data/d; /hits that never reached/d' notes)" ""
+	no_line -v 'every CPU has data|hits that never reached' notes
 }
 
 # Whatever is lost is told of, and each event that is printed did happen.
@@ -104,14 +104,19 @@ test_makedumpfile_out_of_room() {
 	is_honest dump-incomplete
 }
 
-# Seeded. A bit flips in some pages that hold a packet or start a ring, and others are wiped.
+# A bit flips in some pages that start a packet or a ring, and others are wiped. Where pages lie
+# differs from boot to boot, so they are chosen by their CPU and their sequence or buffer.
 test_scribbles_and_holes() {
 	cp --no-preserve=mode --sparse=always "$dumps/vmcore.elf" hurt
-	perl -e 'srand 1; open F, "+<", "hurt"; $/ = \4096;
-		while (<F>) { push @at, tell(F) - 4096 if /^(\xc1\x1f\xfc\xc1|\x17\x7b\xf1\x77)/ }
-		for (grep { rand() < 0.3 } @at) {
-			sysseek F, $_, 0; sysread F, $page, 4096;
-			rand() < 0.5 ? ($page = "\0" x 4096) : (vec($page, rand 32768, 1) ^= 1);
+	perl -e 'open F, "+<", "hurt"; $/ = \4096;
+		while (<F>) {
+			($cpu, $number) = /^\xc1\x1f\xfc\xc1/ ? unpack "x8 V x36 Q" :
+					  /^\x17\x7b\xf1\x77/ ? reverse unpack "x280 V2" : next;
+			$key{tell(F) - 4096} = $number * 2 + $cpu if /^\xc1/ ? $number % 3 == 1 : $cpu;
+		}
+		for (keys %key) {
+			srand $key{$_} + 1; sysseek F, $_, 0; sysread F, $page, 4096;
+			$key{$_} % 4 == 2 ? ($page = "\0" x 4096) : (vec($page, rand 32768, 1) ^= 1);
 			sysseek F, $_, 0; syswrite F, $page;
 		}'
 	is_honest hurt
@@ -119,7 +124,7 @@ test_scribbles_and_holes() {
 	holds "$(grep -c '"probe":' got) > 1000"
 }
 
-# Each tenth claims two pages, which libkdumpfile would copy into one.
+# Each tenth claims two pages.
 test_scribbled_page_descriptors() {
 	cp --no-preserve=mode "$dumps/vmcore.lzo" hurt
 	perl -e 'open F, "+<", "hurt"; read F, $_, 440; ($block, $sub, $map) = unpack "x428 V3";

@@ -26,8 +26,8 @@ babeltrace_agrees() {
 	same "$(LC_ALL=C sed -n 's/^\[0*\([0-9]*\)\].*/\1/p' theirs | sort -n | cksum)" \
 		"$(jq 'select(.probe).ts' ours | sort -n | cksum)"
 	if grep -q '"type": *"gap"' ours; then
-		same "$(grep -v 'Tracer \(may have \)\?discarded' warnings)" ""
+		no_line -v 'Tracer (may have )?discarded' warnings
 	else
-		same "$(< warnings)" ""
+		no_line . warnings
 	fi
 }

@@ -52,7 +52,7 @@ crashed() {
 		--expect 'BUG|Oops' -a oops=panic "${@:4}"
 	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json 2>&1 |
 		grep -v ': every CPU has data from ' > "$dump.json"
-	same "$(grep -v '^{' "$dump.json")" ""
+	no_line -v '^\{' "$dump.json"
 	cp "$dump.json" out
 	tr -d '\r' < "${dump%/*}/console.log" | sed -n 's/^\[ *[0-9.]*\] //p' > console
 }
@@ -139,7 +139,8 @@ test_events_in_a_dump_name_the_module_of_their_time() {
 	same "$(sort -u "${dump%/*}/addresses" | wc -l)" 1
 	same "$(jq -r 'select(.probe).stack[0:2] // empty | join(" ")' out | sed 's/+0x[0-9a-f]*//g')" \
 		"$(printf 'twin_%s_leaf [ktrace_twin_%s] twin_%s_deep [ktrace_twin_%s]\n' a a a a b b b b)"
-	same "$(jq -r 'select(.probe).stack[]?' out | grep -c '^0x')" 0
+	jq -r 'select(.probe).stack[]?' out > frames
+	no_line '^0x' frames
 	ktracectl recover "$dump" -o trace
 	ktracectl show trace --format json | cmp - out
 	babeltrace_agrees trace
@@ -220,16 +221,19 @@ test_unknown_orc_version_is_refused_by_name() {
 	matches "$(backtrace 1)" $'^ktrace_crash_bug[^\n]*\n[^\n]*unknown[^\n]*$'
 }
 
+# Some flipped bits may miss all that a backtrace needs. When all are flipped, none can be whole.
 test_damage_ends_backtraces_with_a_note() {
-	local damage
+	local damage wanted
 
 	copy_dump
-	for damage in 'stacks 1 400' 'stacks 2 2000' 'tables 3 3000000'; do
+	for damage in 'stacks 1 400' 'stacks 2 0' 'tables 3 3000000' 'tables 4 0'; do
+		[[ $damage == *' 0' ]] && wanted=true || wanted='(true|false)'
 		# shellcheck disable=SC2086
 		"$patch_dump" copy $damage
 		timeout 20 ktracectl recover copy --format json > out
 		same "$(all_but_backtraces out)" "$(all_but_backtraces wanted)"
-		same "$(jq -sc 'map(select(.type == "backtrace") | has("note"))' out)" "[true,true]"
+		matches "$(jq -sc 'map(select(.type == "backtrace") | has("note"))' out)" \
+			"^\[$wanted,$wanted\]\$"
 		# shellcheck disable=SC2086
 		"$patch_dump" copy $damage
 	done

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Made-up dumps, for what a real one seldom has: copies, old catalogs and lost pages. */
+#include <lzo/lzo1x.h>
+#include <snappy-c.h>
+#include <zlib.h>
+#include <zstd.h>
+
 #include "../harness.h"
-#include "dump/memory.h"
+#include "dump/file/memory.h"
 #include "fake_dump.h"
 
 #define NR_NUMBERS	600
@@ -220,11 +225,11 @@ TEST_F(dump, a_bad_line_of_vmcoreinfo_costs_only_itself)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-		add_kernel(M, lines[i], KT_PRSTATUS_SIZE);
+		add_kernel(M, lines[i], KT_X86_PRSTATUS_SIZE);
 		EXPECT_CENSUS(WHOLE, open_dump(M));
 		EXPECT_CENSUS(WHOLE, open_kdump(kdump_of(M, 0, ALL_PAGES, ALL_PAGES)));
 	}
-	add_kernel(M, "A=#\n", KT_PRSTATUS_SIZE);
+	add_kernel(M, "A=#\n", KT_X86_PRSTATUS_SIZE);
 	*(char *)memchr(M->file + NOTES, '#', PAGE - NOTES) = 0;
 	EXPECT_CENSUS(WHOLE, open_dump(M));
 }
@@ -233,11 +238,11 @@ TEST_F(dump, bad_notes_cost_no_event)
 {
 	GByteArray *file;
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE - 8);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE - 8);
 	EXPECT_CENSUS("600 10 0", open_dump(M));
 	EXPECT_CENSUS("600 10 0", open_kdump(kdump_of(M, 0, ALL_PAGES, ALL_PAGES)));
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
 	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
 	set_field(file, KD_NOTES_SIZE, 1ULL << 60, 8);
 	EXPECT_CENSUS(WHOLE, open_kdump(file));
@@ -255,7 +260,7 @@ TEST_F(dump, elf_fields_that_are_not_needed_may_be_wrong)
 {
 	Elf64_Ehdr *header = (Elf64_Ehdr *)M->file;
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
 	header->e_phentsize = 0;
 	EXPECT_CENSUS(WHOLE, open_dump(M));
 	header->e_shnum = 1;
@@ -269,7 +274,7 @@ TEST_F(dump, segments_may_overlap_and_come_in_any_order)
 {
 	Elf64_Phdr all = *segment(M, 0);
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
 	((Elf64_Ehdr *)M->file)->e_phnum = 3;
 	for (int cut = 1; cut < NR_PAGES; cut += 9) {
 		*segment(M, 0) = all;
@@ -282,17 +287,68 @@ TEST_F(dump, segments_may_overlap_and_come_in_any_order)
 	}
 }
 
-TEST_F(dump, headers_that_libkdumpfile_would_refuse_do_not_reach_it)
+TEST_F(dump, kdump_fields_that_are_not_needed_may_be_wrong)
 {
 	GByteArray *file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
 
 	set_field(file, KD_NR_PAGES_32, 1 << 30, 4);
-	EXPECT_CENSUS("vmcore is cut short or damaged in its headers", open_kdump(file));
-	/* As a 32-bit, big-endian machine would give its page size. */
-	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
 	set_field(file, KD_MICROSECONDS, 256, 4);
 	set_field(file, KD_STATUS, 1, 4);
+	EXPECT_CENSUS(EVENTS_ONLY, open_kdump(file));
+	file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+	set_field(file, KD_NR_PAGES, 1 << 30, 8);
 	EXPECT_CENSUS("vmcore is cut short or damaged in its headers", open_kdump(file));
+}
+
+/* Returns the size, and sets the descriptor's @flags. */
+static size_t compress_page(int method, const uint8_t *page, uint8_t *to, uint32_t *flags)
+{
+	static const uint32_t method_flags[] = { 1, 2, 4, 0x20 };
+	static uint8_t work[LZO1X_1_MEM_COMPRESS];
+	size_t size = 2 * PAGE;
+
+	*flags = method_flags[method];
+	if (method == 0)
+		compress(to, &size, page, PAGE);
+	else if (method == 1)
+		lzo1x_1_compress(page, PAGE, to, &size, work);
+	else if (method == 2)
+		snappy_compress((const char *)page, PAGE, (char *)to, &size);
+	else
+		size = ZSTD_compress(to, size, page, PAGE, 1);
+	return size;
+}
+
+TEST_F(dump, each_compression_is_read_and_checked)
+{
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
+	for (int round = 0; round < 8; round++) {
+		GByteArray *file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
+		bool cut = round >= 4;
+		uint8_t packed[2 * PAGE];
+		uint64_t offset;
+		uint32_t flags;
+
+		for (size_t at = DESCRIPTORS; (offset = *(uint64_t *)(file->data + at)); at += 24) {
+			size_t size = compress_page(round % 4, file->data + offset, packed, &flags);
+
+			if (size >= PAGE)
+				continue;
+			memcpy(file->data + offset, packed, size);
+			set_field(file, at + 8, size - cut, 4);
+			set_field(file, at + 12, flags, 4);
+		}
+		EXPECT_CENSUS(cut ? "vmcore is cut short or damaged, and what is left has no trace" :
+				    WHOLE, open_kdump(file));
+	}
+}
+
+TEST_F(dump, another_architecture_costs_no_event)
+{
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
+	*(char *)memmem(M->file + NOTES, PAGE - NOTES, "init_top_pgt", 12) = 'x';
+	EXPECT_CENSUS(EVENTS_ONLY, open_dump(M));
+	EXPECT_TRUE(strstr(notes, "not of x86_64"));
 }
 
 TEST_F(dump, a_page_outside_the_file_is_unreadable)
@@ -300,7 +356,7 @@ TEST_F(dump, a_page_outside_the_file_is_unreadable)
 	const uint64_t offsets[] = { 1ULL << 63, -1ULL, 1ULL << 30 };
 	struct kt_memory memory;
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
 	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
 		g_autoptr(GByteArray) file = kdump_of(M, 0, ALL_PAGES, ALL_PAGES);
 		uint64_t word = 7;
@@ -322,7 +378,7 @@ TEST_F(dump, split_parts_come_in_any_order)
 	const uint64_t cuts[] = { 0, RAM / PAGE + 6, RAM / PAGE + 59, ALL_PAGES };
 	const char *const paths[] = { "b", "c", "a", NULL };
 
-	add_kernel(M, "", KT_PRSTATUS_SIZE);
+	add_kernel(M, "", KT_X86_PRSTATUS_SIZE);
 	for (int i = 0; i < 3; i++) {
 		g_autoptr(GByteArray) file = kdump_of(M, cuts[i], cuts[i + 1], ALL_PAGES);
 
@@ -331,7 +387,6 @@ TEST_F(dump, split_parts_come_in_any_order)
 	EXPECT_CENSUS(WHOLE, ktrace_trace_open_parts(paths, NULL));
 }
 
-/* Its bitmap is larger than libkdumpfile's cache of the file. */
 TEST_F(dump, a_machine_of_256_gib)
 {
 	EXPECT_CENSUS(EVENTS_ONLY, open_kdump(kdump_of(M, 0, 1 << 26, 1 << 26)));

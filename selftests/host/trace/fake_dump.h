@@ -5,8 +5,8 @@
 
 #include <elf.h>
 
-#include "dump/input.h"
-#include "dump/unwind.h"
+#include "dump/file/unpack.h"
+#include "arch/x86/unwind.h"
 #include "fixture.h"
 
 #define build build_symbols
@@ -140,9 +140,9 @@ static void add_note(struct machine *self, const char *name, uint32_t type, cons
 }
 
 /* A log, symbols, four levels of page tables and one CPU. VMCOREINFO starts with @lines. */
-static void add_kernel(struct machine *self, const char *lines, size_t prstatus_size)
+static inline void add_kernel(struct machine *self, const char *lines, size_t prstatus_size)
 {
-	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_PRSTATUS_SIZE / 8] = { 0 };
+	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_X86_PRSTATUS_SIZE / 8] = { 0 };
 	g_autofree char *info = g_strconcat(lines, "PAGESIZE=4096\nNUMBER(phys_base)=-15728640\n",
 		"SYMBOL(init_top_pgt)=ffffffff81008000\n", space.vmcoreinfo, INFO BASE_INFO, NULL);
 	uint64_t *table = at(self, root);
@@ -174,7 +174,8 @@ static void set_field(GByteArray *file, size_t offset, uint64_t value, size_t si
 }
 
 /* The part for page frames @start to @end, of @total. Pages of zeros are left out. */
-static GByteArray *kdump_of(struct machine *self, uint64_t start, uint64_t end, uint64_t total)
+static inline GByteArray *kdump_of(struct machine *self, uint64_t start, uint64_t end,
+				   uint64_t total)
 {
 	size_t bitmap = (total + 8 * PAGE - 1) / (8 * PAGE) * PAGE, next = 2 * PAGE + 2 * bitmap;
 	GByteArray *file = g_byte_array_new_take(g_malloc0(next + PAGE), next + PAGE);

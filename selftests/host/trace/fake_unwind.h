@@ -3,10 +3,10 @@
 #ifndef TRACE_TEST_FAKE_UNWIND_H
 #define TRACE_TEST_FAKE_UNWIND_H
 
-#include "dump/orc.h"
-#include "dump/unwind.h"
+#include "arch/x86/orc.h"
+#include "arch/x86/unwind.h"
 #include "fake_space.h"
-#include "inventory.h"
+#include "catalog/inventory.h"
 #include "symtab.h"
 
 /* Functions, 0x100 apart; then tables and stacks. */
@@ -73,7 +73,7 @@ static const char *unwind(const char *vmcoreinfo)
 		{ AT(IPS + 8 * NR_RULES), "__stop_orc_unwind_ip", "" },
 		{ AT(ORC), "__start_orc_unwind", "" },
 	};
-	uint64_t prstatus[KT_PRSTATUS_SIZE / 8] = {
+	uint64_t prstatus[KT_X86_PRSTATUS_SIZE / 8] = {
 		[14 + 16] = AT(EXEMPT + 12), [14 + 17] = 0x10, [14 + 19] = AT(IRQ_STACK),
 	};
 	struct kt_symtab *symtab = kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
@@ -81,8 +81,8 @@ static const char *unwind(const char *vmcoreinfo)
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct kt_frame));
 	struct ktrace_inventory *inventory = kt_inventory_new();
 	struct kt_space space = fake_space(vmcoreinfo);
-	struct kt_unwinder *unwinder = kt_unwinder_new(&space, symtab, inventory);
-	char *note = kt_unwind(unwinder, prstatus, 0, frames);
+	void *unwinder = kt_x86_unwind.open(&space, symtab, inventory);
+	char *note = kt_x86_unwind.unwind(unwinder, prstatus, 0, frames);
 	static GString *text;
 
 	text = g_string_truncate(text ?: g_string_new(NULL), 0);
@@ -95,7 +95,7 @@ static const char *unwind(const char *vmcoreinfo)
 	if (note)
 		g_string_append_printf(text, " (%s)", note);
 	g_free(note);
-	kt_unwinder_free(unwinder);
+	kt_x86_unwind.close(unwinder);
 	ktrace_inventory_free(inventory);
 	kt_symtab_free(symtab);
 	return text->str;

@@ -49,6 +49,19 @@ struct ktrace_probe_entry *new_probe(uint32_t id, const char *name, uint32_t fla
 	return probe;
 }
 
+struct ktrace_probe_entry *extend(struct ktrace_probe_entry *probe, uint32_t tag, const void *data,
+				  uint32_t size)
+{
+	const struct ktrace_extension extension = { tag, sizeof(extension) + size };
+	uint32_t at = probe->entry.size;
+
+	probe = g_realloc(probe, at + extension.size);
+	memcpy(mempcpy((char *)probe + at, &extension, sizeof(extension)), data, size);
+	probe->entry.size += extension.size;
+	probe->entry.checksum = ktrace_entry_checksum(&probe->entry);
+	return probe;
+}
+
 struct ktrace_probe_entry *new_numbered_probe(void)
 {
 	return new_probe(PROBE_ID, "numbered", 0, &(struct ktrace_fetch){ "n", .size = 8 }, 1);
@@ -74,7 +87,7 @@ struct ktrace_trace *new_trace(void)
 
 int add_image(struct ktrace_trace *trace, uint32_t cpu, const void *image, size_t size)
 {
-	const void *buffer = ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_BUFFER, BUFFER_ID);
+	const struct ktrace_buffer_info *buffer = ktrace_inventory_buffer(trace->inventory, BUFFER_ID);
 
 	return kt_trace_add_image(trace, buffer, cpu, g_memdup2(image, size), size);
 }

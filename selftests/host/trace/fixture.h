@@ -4,7 +4,7 @@
 #define TRACE_TEST_FIXTURE_H
 
 #include "error.h"
-#include "inventory.h"
+#include "catalog/inventory.h"
 #include "trace/image.h"
 #include "rig.h"
 
@@ -14,6 +14,9 @@ extern const struct ktrace_catalog test_catalog;
 struct ktrace_buffer_entry *new_buffer(void);
 struct ktrace_probe_entry *new_probe(uint32_t id, const char *name, uint32_t flags,
 				     const struct ktrace_fetch *fetches, unsigned int count);
+/* Append an extension, and seal the entry again. */
+struct ktrace_probe_entry *extend(struct ktrace_probe_entry *probe, uint32_t tag, const void *data,
+				  uint32_t size);
 /* PROBE_ID, which records a number n. */
 struct ktrace_probe_entry *new_numbered_probe(void);
 

@@ -166,8 +166,7 @@ TEST(a_flipped_bit_neither_invents_an_event_nor_hides_one)
 		bytes[bit / 8] ^= 1 << bit % 8;
 		trace = new_trace();
 		if (add_image(trace, 0, bytes, rig.size))
-			kt_trace_add_lost(trace, ktrace_inventory_next(trace->inventory,
-								       KTRACE_ENTRY_BUFFER, NULL), 0);
+			kt_trace_add_lost(trace, ktrace_inventory_buffer(trace->inventory, BUFFER_ID), 0);
 		read_numbers(trace, &got);
 		for (unsigned int i = 0; i < got.numbers->len; i++)
 			ASSERT_TRUE(number_at(got, i) < 100 &&

@@ -93,8 +93,7 @@ static int record(const unsigned int *counts, size_t subbuf_size)
 	feed->trace = new_trace();
 	feed->trace->source = &source;
 	feed->counts = counts;
-	feed->stream.buffer = ktrace_inventory_find(feed->trace->inventory, KTRACE_ENTRY_BUFFER,
-						    BUFFER_ID);
+	feed->stream.buffer = ktrace_inventory_buffer(feed->trace->inventory, BUFFER_ID);
 	feed->stream.next = feed_next;
 	feed->stream.release = feed_release;
 	rig_start(&feed->rig, 0, subbuf_size, 2, KTRACE_MODE_DISCARD);

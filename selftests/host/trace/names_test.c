@@ -2,7 +2,7 @@
 /* Names by address and time, and what of them a saved folder keeps. */
 #include "../harness.h"
 #include "fixture.h"
-#include "trace/epilogue.h"
+#include "trace/crash_report.h"
 #include "trace/names.h"
 
 #define TEXT	0xffffffff81000000
@@ -139,8 +139,8 @@ TEST_F(names, folded_stacks_are_counted_and_marked)
 
 TEST_F(names, a_folder_keeps_the_log_and_the_backtraces)
 {
-	kt_epilogue_add_line(self->trace->epilogue, 1500000000, "last\x1b");
-	kt_epilogue_add_backtrace(self->trace->epilogue, 3, (const char *[]){ "f", NULL }, "why");
+	kt_crash_report_add_line(self->trace->crash_report, 1500000000, "last\x1b");
+	kt_crash_report_add_backtrace(self->trace->crash_report, 3, (const char *[]){ "f", NULL }, "why");
 	ASSERT_EQ(0, save(g_steal_pointer(&self->trace), "saved", false));
 	EXPECT_EQ(0, shell(KTRACECTL " show saved --cpu 3"));
 	EXPECT_STREQ("--- last lines of the kernel log ---\n[    1.500000] last\\x1b\n"

@@ -2,7 +2,7 @@
 /* Put one odd text in every place of a trace that holds text, and look at every output. */
 #include "../harness.h"
 #include "fixture.h"
-#include "trace/epilogue.h"
+#include "trace/crash_report.h"
 #include "trace/names.h"
 
 #define TEXT		0xffffffff81000000
@@ -135,8 +135,8 @@ static struct ktrace_trace *odd_trace(const char *odd)
 	add_entry(trace, &buffer->entry);
 	add_names(trace, odd);
 	add_events(trace, odd);
-	kt_epilogue_add_line(trace->epilogue, 1, odd);
-	kt_epilogue_add_backtrace(trace->epilogue, 0, (const char *[]){ odd, NULL }, odd);
+	kt_crash_report_add_line(trace->crash_report, 1, odd);
+	kt_crash_report_add_backtrace(trace->crash_report, 0, (const char *[]){ odd, NULL }, odd);
 	return trace;
 }
 

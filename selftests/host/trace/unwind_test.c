@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A made-up stack, with the rules and the damage that real crashes seldom give. */
 #include "../harness.h"
-#include "dump/orc.h"
-#include "dump/unwind.h"
+#include "arch/x86/orc.h"
+#include "arch/x86/unwind.h"
 #include "fake_unwind.h"
 #include "fixture.h"
 #include "symtab.h"

@@ -9,15 +9,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "autopsy.h"
+#include "catalog/inventory.h"
+#include "crash.h"
+#include "dump/file/unpack.h"
 #include "error.h"
-#include "inventory.h"
 #include "locate.h"
 #include "trace/image.h"
 
 struct dump {
 	struct ktrace_trace *trace;
 	struct kt_memory memory;
+	struct kt_virtual *virtual;	/* or NULL, */
+	char *why_not;			/* for this reason */
 	struct kt_survey survey;
 	struct ktrace_catalog catalog;
 	GArray *slots;			/* addresses of the entries */
@@ -131,7 +134,7 @@ static int find_catalog(struct dump *dump)
 	uint64_t anchor, orphan;
 	bool unlisted, found;
 
-	anchor = kt_follow_anchor(&dump->memory, &unlisted);
+	anchor = kt_follow_anchor(dump->virtual, &unlisted);
 	found = anchor && read_catalog(dump, anchor);
 	if (found && session_is_confirmed(dump))
 		return 0;
@@ -167,13 +170,18 @@ static void *read_rows(struct dump *dump, uint64_t address, const struct ktrace_
 	return rows;
 }
 
-static void add_counters(struct dump *dump, uint64_t address, struct ktrace_probe_entry *probe)
+static int add_counters(struct dump *dump, uint64_t address, struct ktrace_probe_entry *probe)
 {
-	struct ktrace_counters *rows = read_rows(dump, address, &probe->entry, sizeof(*rows));
+	const struct ktrace_counters_extension *more = ktrace_entry_counters(&probe->entry);
+	uint64_t stride = more ? more->stride : 0;
+	void *rows;
 
-	for (uint32_t cpu = 0; cpu < probe->entry.nr_rows; cpu++)
-		ktrace_counters_add(&probe->counters, &rows[cpu]);
+	if (spend(&dump->claims, stride * probe->entry.nr_rows / 8))
+		return kt_errno();
+	rows = read_rows(dump, address, &probe->entry, sizeof(struct ktrace_counters) + stride);
+	ktrace_probe_add_rows(probe, rows);
 	g_free(rows);
+	return 0;
 }
 
 static void add_rings(struct dump *dump, uint64_t address, const struct ktrace_entry *buffer)
@@ -194,9 +202,9 @@ static int load_entry(struct dump *dump, uint64_t address)
 
 	kt_memory_read(&dump->memory, address, &head, sizeof(head));
 	if (head.session != dump->catalog.image.session || head.size < sizeof(head) ||
-	    head.size > KTRACE_MAX_ENTRY || head.nr_rows > KT_MAX_CPUS)
+	    head.size > KTRACE_MAX_EXTENDED_ENTRY || head.nr_rows > KT_MAX_CPUS)
 		return kt_fail(EBADMSG, "the entry at 0x%" PRIx64 " is missing", address);
-	if (ktrace_inventory_find(dump->trace->inventory, head.type, head.id))
+	if (kt_inventory_find(dump->trace->inventory, head.type, head.id))
 		return kt_fail(EBADMSG, "two catalog entries have the id %u", head.id);
 	/* Only those in the kernel have rows. A copy may be of a buffer that is long gone. */
 	if (!head.nr_rows && (head.type == KTRACE_ENTRY_BUFFER || head.type == KTRACE_ENTRY_PROBE))
@@ -209,28 +217,28 @@ static int load_entry(struct dump *dump, uint64_t address)
 	kt_memory_read(&dump->memory, address, entry, head.size);
 	memcpy(entry, &head, sizeof(head));
 	if (head.type == KTRACE_ENTRY_PROBE && head.size >= sizeof(struct ktrace_probe_entry))
-		add_counters(dump, address, (struct ktrace_probe_entry *)entry);
-	err = kt_inventory_add(dump->trace->inventory, entry, head.size);
+		err = add_counters(dump, address, (struct ktrace_probe_entry *)entry);
+	err = err ?: kt_inventory_add(dump->trace->inventory, entry, head.size);
 	g_free(entry);
 	if (!err && head.type == KTRACE_ENTRY_BUFFER)
 		add_rings(dump, address, &head);
 	return err;
 }
 
-static const struct ktrace_buffer_entry *buffer_of(const struct dump *dump, uint32_t id)
+static const struct ktrace_buffer_info *buffer_of(const struct dump *dump, uint32_t id)
 {
-	return ktrace_inventory_find(dump->trace->inventory, KTRACE_ENTRY_BUFFER, id);
+	return ktrace_inventory_buffer(dump->trace->inventory, id);
 }
 
 static bool has_probes(const struct dump *dump)
 {
-	return ktrace_inventory_next(dump->trace->inventory, KTRACE_ENTRY_PROBE, NULL);
+	return ktrace_inventory_next_probe(dump->trace->inventory, NULL);
 }
 
 /* A lost page of slots looks like free ones, so look also for what should be there. */
 static bool load_slots(struct dump *dump)
 {
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_probe_info *probe;
 	unsigned int damaged = 0;
 
 	for (unsigned int i = 0; i < dump->slots->len; i++)
@@ -240,7 +248,7 @@ static bool load_slots(struct dump *dump)
 			ktrace_error());
 		return false;
 	}
-	ktrace_for_each_entry(probe, dump->trace->inventory, KTRACE_ENTRY_PROBE)
+	ktrace_for_each_probe(probe, dump->trace->inventory)
 		if (probe->state != KTRACE_STATE_DELETED && !buffer_of(dump, probe->buffer))
 			return false;
 	return g_tree_nnodes(dump->rings);
@@ -326,7 +334,7 @@ static gboolean load_ring(void *key, void *value, void *context)
 {
 	uint64_t address = GPOINTER_TO_SIZE(value);
 	uint32_t cpu = GPOINTER_TO_UINT(key);
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	struct dump *dump = context;
 	struct ktrace_ring ring;
 	void *data = NULL;
@@ -355,7 +363,10 @@ static int load(struct dump *dump)
 	if (!g_tree_nnodes(dump->rings))
 		kt_note("the dump has a catalog and no ring: every buffer was destroyed, or is lost");
 	g_tree_foreach(dump->rings, load_ring, dump);
-	kt_autopsy(dump->trace, &dump->memory);
+	if (dump->virtual)
+		kt_read_crash(dump->trace, dump->virtual);
+	else
+		kt_note("%s, so there is no log, no backtrace and no name in vmlinux", dump->why_not);
 	if (dump->memory.unreadable)
 		kt_note("%s is cut short or damaged: some of its pages cannot be read",
 			dump->memory.input.name);
@@ -373,7 +384,11 @@ struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const cha
 	dump.rings = g_tree_new_with_data(kt_compare_keys, NULL);
 	dump.claims = dump.memory.input.size;
 	dump.pages = kt_memory_capacity(&dump.memory);
+	dump.virtual = kt_virtual_open(&dump.memory);
+	dump.why_not = dump.virtual ? NULL : g_strdup(ktrace_error());
 	err = load(&dump);
+	kt_virtual_free(dump.virtual);
+	g_free(dump.why_not);
 	g_tree_destroy(dump.rings);
 	g_array_unref(dump.slots);
 	kt_survey_clear(&dump.survey);

@@ -34,20 +34,20 @@ static uint64_t anchor_near(const struct kt_space *space, uint64_t node)
 	return 0;
 }
 
-uint64_t kt_follow_anchor(struct kt_memory *memory, bool *unlisted)
+uint64_t kt_follow_anchor(struct kt_virtual *virtual, bool *unlisted)
 {
-	const struct kt_symtab *symtab = kt_memory_symtab(memory);
+	const struct kt_symtab *symtab = virtual ? kt_virtual_symtab(virtual) : NULL;
 	uint64_t head = symtab ? kt_symtab_address(symtab, "misc_list") : 0;
 	uint64_t node = head, catalog = 0;
 
 	*unlisted = false;
 	for (int i = 0; node && !catalog && i < MAX_MISC_DEVICES; i++) {
-		if (!kt_space_word(kt_memory_space(memory), node, &node))
+		if (!kt_space_word(&virtual->space, node, &node))
 			break;
 		*unlisted = node == head;
 		if (*unlisted)
 			break;
-		catalog = anchor_near(kt_memory_space(memory), node);
+		catalog = anchor_near(&virtual->space, node);
 	}
 	return catalog;
 }

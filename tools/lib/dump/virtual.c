@@ -1,43 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Read a dump as its kernel saw it: by virtual address and by symbol. */
 #include <string.h>
-#include <libkdumpfile/addrxlat.h>
 
+#include "arch/choose.h"
+#include "dump/linux/kallsyms.h"
 #include "error.h"
-#include "memory.h"
-#include "symtab.h"
+#include "virtual.h"
 
-/* The only one for which there is a module. */
-#define ARCHITECTURE	"x86_64"
-
-struct kt_virtual {
-	struct kt_space space;
-	addrxlat_ctx_t *context;
-	addrxlat_sys_t *system;
-	struct kt_symtab *symtab;
-};
-
-bool kt_memory_translate(struct kt_memory *memory, uint64_t address, uint64_t *physical)
+bool kt_virtual_translate(const struct kt_virtual *virtual, uint64_t address, uint64_t *physical)
 {
 	addrxlat_fulladdr_t full = { .addr = address, .as = ADDRXLAT_KVADDR };
 
-	if (!kt_memory_space(memory) ||
-	    addrxlat_fulladdr_conv(&full, ADDRXLAT_MACHPHYSADDR, memory->virtual->context,
-				   memory->virtual->system))
+	if (addrxlat_fulladdr_conv(&full, ADDRXLAT_MACHPHYSADDR, virtual->context, virtual->system))
 		return false;
 	*physical = full.addr;
-	return full.addr / memory->page_size < memory->nr_pages;
+	return full.addr / virtual->memory->page_size < virtual->memory->nr_pages;
 }
 
 static bool read_virtual(void *context, uint64_t address, void *to, size_t size)
 {
-	struct kt_memory *memory = context;
+	const struct kt_virtual *virtual = context;
+	struct kt_memory *memory = virtual->memory;
 	uint64_t physical;
 
 	memset(to, 0, size);
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, memory->page_size - (address + done) % memory->page_size);
-		if (!kt_memory_translate(memory, address + done, &physical))
+		if (!kt_virtual_translate(virtual, address + done, &physical))
 			return false;
 		kt_memory_read(memory, physical, (char *)to + done, part);
 	}
@@ -53,7 +41,7 @@ static void put_table(const addrxlat_buffer_t *buffer)
 static addrxlat_status get_table(const addrxlat_cb_t *cb, addrxlat_buffer_t *buffer)
 {
 	const struct kt_space *space = cb->priv;
-	struct kt_memory *memory = space->context;
+	struct kt_memory *memory = ((const struct kt_virtual *)space->context)->memory;
 	void *table = g_malloc0(memory->page_size);
 
 	buffer->addr.addr -= buffer->addr.addr % memory->page_size;
@@ -111,50 +99,44 @@ static void connect_callbacks(struct kt_virtual *virtual)
 	callbacks->num_value = get_number;
 }
 
-static int open_virtual(struct kt_memory *memory, struct kt_virtual *virtual)
+static int open_virtual(struct kt_virtual *virtual)
 {
-	addrxlat_opt_t options[3];
-	uint64_t base, root;
+	const struct kt_memory *memory = virtual->memory;
+	addrxlat_opt_t options[2 + KT_MAX_PAGING_OPTIONS];
+	int count;
 
 	if (!memory->notes.vmcoreinfo)
 		return kt_fail(ENODATA, "%s has no VMCOREINFO",
 			       memory->plain ? "a RAM image" : "the dump");
-	virtual->space = (struct kt_space){ read_virtual, memory, memory->notes.vmcoreinfo };
-	if (kt_vmcoreinfo(&virtual->space, "NUMBER(phys_base)", &base) ||
-	    kt_vmcoreinfo(&virtual->space, "SYMBOL(init_top_pgt)", &root))
-		return kt_errno();
+	virtual->space = (struct kt_space){ read_virtual, virtual, memory->notes.vmcoreinfo };
+	virtual->arch = kt_arch_of_dump(&virtual->space);
+	count = virtual->arch ? virtual->arch->paging(&virtual->space, options) : kt_errno();
+	if (count < 0)
+		return count;
 	connect_callbacks(virtual);
-	addrxlat_opt_arch(&options[0], ARCHITECTURE);
-	addrxlat_opt_os_type(&options[1], "linux");
-	addrxlat_opt_phys_base(&options[2], base);
-	if (addrxlat_sys_os_init(virtual->system, virtual->context, G_N_ELEMENTS(options), options))
+	addrxlat_opt_arch(&options[count++], virtual->arch->name);
+	addrxlat_opt_os_type(&options[count++], "linux");
+	if (addrxlat_sys_os_init(virtual->system, virtual->context, count, options))
 		return kt_fail(EBADMSG, "the dump's page tables cannot be used: %s",
 			       addrxlat_ctx_get_err(virtual->context) ?: "they make no sense");
 	return 0;
 }
 
-const struct kt_space *kt_memory_space(struct kt_memory *memory)
+struct kt_virtual *kt_virtual_open(struct kt_memory *memory)
 {
-	if (!memory->virtual) {
-		memory->virtual = g_new0(struct kt_virtual, 1);
-		if (open_virtual(memory, memory->virtual))
-			kt_virtual_free(g_steal_pointer(&memory->virtual));
-	}
-	return memory->virtual ? &memory->virtual->space : NULL;
+	struct kt_virtual *virtual = g_new0(struct kt_virtual, 1);
+
+	virtual->memory = memory;
+	if (open_virtual(virtual))
+		kt_virtual_free(g_steal_pointer(&virtual));
+	return virtual;
 }
 
-struct kt_symtab *kt_memory_symtab(struct kt_memory *memory)
+struct kt_symtab *kt_virtual_symtab(struct kt_virtual *virtual)
 {
-	const struct kt_space *space = kt_memory_space(memory);
-
-	if (space && !memory->virtual->symtab)
-		memory->virtual->symtab = kt_kallsyms_decode(space);
-	return space ? memory->virtual->symtab : NULL;
-}
-
-struct kt_symtab *kt_memory_take_symtab(struct kt_memory *memory)
-{
-	return kt_memory_symtab(memory) ? g_steal_pointer(&memory->virtual->symtab) : NULL;
+	if (!virtual->symtab)
+		virtual->symtab = kt_kallsyms_decode(&virtual->space);
+	return virtual->symtab;
 }
 
 void kt_virtual_free(struct kt_virtual *virtual)

@@ -5,20 +5,11 @@
 #include "program.h"
 #include "scan.h"
 
-/* Anonymous structs and unions nest no deeper in the kernel. */
-#define MAX_NESTING	16
-
 struct prototype {
 	const struct btf *btf;
 	const struct btf_param *params;
 	unsigned int nr_params;
 	uint32_t returns;
-};
-
-struct member {
-	uint32_t type;
-	uint32_t bit_offset;
-	uint32_t bit_width;
 };
 
 static const char *name_of(const struct btf *btf, uint32_t offset)
@@ -101,7 +92,7 @@ static void infer(const struct btf *btf, uint32_t id, struct kt_value *value)
 	int depth;
 
 	/* Such as atomic_t and kuid_t, which wrap one number. */
-	for (depth = 0; depth < MAX_NESTING && btf_is_struct(type) && btf_vlen(type) == 1 &&
+	for (depth = 0; depth < KT_BTF_MAX_NESTING && btf_is_struct(type) && btf_vlen(type) == 1 &&
 	     !btf_member_bitfield_size(type, 0); depth++)
 		type = kt_btf_resolve(btf, btf_members(type)->type);
 
@@ -124,46 +115,13 @@ static void infer(const struct btf *btf, uint32_t id, struct kt_value *value)
 		value->in_place = false;
 }
 
-/* Look in anonymous members too. If @names is given, list them all there instead. */
-static bool find_member(const struct btf *btf, const struct btf_type *type, const char *text,
-			size_t length, struct member *found, GString *names, int depth)
+static int fail_no_member(const struct btf *btf, const struct btf_type *type, const char *name)
 {
-	int i;
+	g_autofree char *names = kt_btf_member_names(btf, type);
 
-	for (i = 0; btf_is_composite(type) && depth < MAX_NESTING && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		const char *name = name_of(btf, member->name_off);
-
-		if (!*name) {
-			if (!find_member(btf, kt_btf_resolve(btf, member->type), text, length,
-					 found, names,
-					 depth + 1))
-				continue;
-		} else if (names) {
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
-			continue;
-		} else if (name_is(name, text, length)) {
-			*found = (struct member) {
-				member->type, 0, btf_member_bitfield_size(type, i),
-			};
-		} else {
-			continue;
-		}
-		found->bit_offset += btf_member_bit_offset(type, i);
-		return true;
-	}
-	return false;
-}
-
-static int fail_no_member(const struct btf *btf, const struct btf_type *type, const char *text,
-			  size_t length)
-{
-	g_autoptr(GString) names = g_string_new(NULL);
-
-	find_member(btf, type, text, length, NULL, names, 0);
-	return kt_fail(ENOENT, "%s %s has no member '%.*s'; it has %s",
-		       btf_is_union(type) ? "union" : "struct", name_of(btf, type->name_off),
-		       (int)length, text, names->str);
+	return kt_fail(ENOENT, "%s %s has no member '%s'; it has %s",
+		       btf_is_union(type) ? "union" : "struct", name_of(btf, type->name_off), name,
+		       names);
 }
 
 /* Add @bytes to where @value is read from. */
@@ -177,7 +135,8 @@ static int advance(struct kt_value *value, uint64_t bytes)
 	return 0;
 }
 
-static int take_bitfield(const struct btf *btf, const struct member *member, struct kt_value *value)
+static int take_bitfield(const struct btf *btf, const struct kt_member *member,
+			 struct kt_value *value)
 {
 	struct ktrace_fetch *fetch = &value->fetch;
 	unsigned int unit;
@@ -199,8 +158,8 @@ static int parse_member(const struct btf *btf, uint32_t *id, const char **text,
 			struct kt_value *value)
 {
 	const struct btf_type *type = kt_btf_resolve(btf, *id);
-	size_t length = kt_identifier_length(*text);
-	struct member member;
+	g_autofree char *name = g_strndup(*text, kt_identifier_length(*text));
+	struct kt_member member;
 
 	/* Either operator will do: the type says which is meant. */
 	if (btf_is_ptr(type)) {
@@ -213,11 +172,11 @@ static int parse_member(const struct btf *btf, uint32_t *id, const char **text,
 	if (!value->fetch.nr_derefs)
 		return kt_fail(EINVAL, "'%s' is passed by value: fetch it whole",
 			       value->fetch.name);
-	if (!find_member(btf, type, *text, length, &member, NULL, 0))
-		return fail_no_member(btf, type, *text, length);
+	if (!kt_btf_member(btf, type, name, &member))
+		return fail_no_member(btf, type, name);
 
-	g_strlcpy(value->fetch.name, *text, MIN(length + 1, sizeof(value->fetch.name)));
-	*text += length;
+	g_strlcpy(value->fetch.name, name, sizeof(value->fetch.name));
+	*text += strlen(name);
 	*id = member.type;
 	if (member.bit_width)
 		return take_bitfield(btf, &member, value) ?: 1;

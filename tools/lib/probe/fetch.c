@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parse one fetch: [NAME=]VALUE[:TYPE], as in tracefs's kprobe_events. */
-#include "arch.h"
+#include "arch/choose.h"
 #include "program.h"
 #include "scan.h"
 
@@ -40,7 +40,7 @@ int kt_need_entry(const struct kt_program *program, const char *what)
 
 	if (program->place->entry)
 		return 0;
-	names = kt_arch_register_names(true);
+	names = kt_native_arch->code->register_names(true);
 	return kt_fail(EINVAL,
 		       "%s is known only at a function's entry; further in, the compiler may have moved it. Fetch a register: at entry the arguments are in %s",
 		       what, names);
@@ -57,13 +57,13 @@ static int parse_register(struct kt_program *program, const char **text, struct 
 	g_autofree char *names = NULL;
 	size_t length = kt_identifier_length(*text);
 	unsigned int size;
-	int offset = kt_arch_register(*text, length, &size);
+	int offset = kt_native_arch->code->find_register(*text, length, &size);
 	size_t i;
 
 	if (program->place->tracepoint)
 		return kt_fail(EINVAL, "a tracepoint has arguments, not registers");
 	if (offset < 0) {
-		names = kt_arch_register_names(false);
+		names = kt_native_arch->code->register_names(false);
 		return kt_fail(EINVAL, "unknown register; there are %s", names);
 	}
 	value->fetch.source = KTRACE_SRC_REGISTER;
@@ -83,7 +83,7 @@ static int parse_stack(struct kt_program *program, const char **text, struct kt_
 	if (program->place->tracepoint)
 		return kt_fail(EINVAL, "a tracepoint has arguments, not a stack pointer");
 	value->fetch.source = KTRACE_SRC_REGISTER;
-	value->fetch.operand = kt_arch_stack_register();
+	value->fetch.operand = kt_native_arch->code->stack_register();
 	if (!kt_scan_number(text, &slot))
 		return 0;
 	if (kt_value_follow(value, MIN(slot, INT32_MAX) * sizeof(uint64_t), false))

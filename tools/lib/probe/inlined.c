@@ -2,9 +2,9 @@
 /* Find the inlined copies of a function in the DWARF that is installed. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "globs.h"
 #include "place.h"
 
 struct search {
@@ -69,7 +69,7 @@ static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 	struct search *search = context;
 	Dwarf_Die *unit = NULL;
 
-	if (fnmatch(search->module, strcmp(name, "kernel") ? name : "", 0))
+	if (!kt_glob_matches(search->module, strcmp(name, "kernel") ? name : ""))
 		return DWARF_CB_OK;
 	report_build_id(module, name);
 	if (!dwfl_module_getdwarf(module, &search->bias)) {
@@ -113,7 +113,7 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 	if (!dwfl)
 		return kt_fail(ENOMEM, "libdw: %s", dwfl_errmsg(-1));
 	search.seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	if (!fnmatch(module, "", 0))
+	if (kt_glob_matches(module, ""))
 		dwfl_linux_kernel_report_kernel(dwfl);
 	dwfl_linux_kernel_report_modules(dwfl);
 	dwfl_report_end(dwfl, NULL, NULL);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <libktrace/inspect.h>
 
-#include "arch.h"
+#include "arch/choose.h"
 #include "place.h"
 
 /* kprobes decodes from the start for each byte that it is asked about. */
@@ -79,7 +79,7 @@ static void step(struct function *function, struct ktrace_instruction *instructi
 	const struct kt_ksym *target = NULL;
 	struct kt_instruction decoded;
 	bool known = at >= function->patch_end &&
-		     kt_arch_decode(function->code + at, left, instruction->address, &decoded);
+		     kt_native_arch->code->decode(function->code + at, left, instruction->address, &decoded);
 
 	for (next = 1; next < left && function->verdicts[at + next] != KTRACE_PLACE_OK; next++)
 		;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "kernel.h"
-#include "netlink.h"
+#include "control/netlink.h"
 
 #define KCORE		"/proc/kcore"
 #define BTF_FOLDER	"/sys/kernel/btf/"
@@ -43,9 +43,9 @@ const struct kt_symtab *kt_kernel_symtab(struct kt_kernel *kernel)
 
 bool kt_kernel_has_module(const struct kt_kernel *kernel, const char *module)
 {
-	const struct ktrace_module_entry *entry;
+	const struct ktrace_module_info *entry;
 
-	ktrace_for_each_entry(entry, kernel->inventory, KTRACE_ENTRY_MODULE)
+	ktrace_for_each_module(entry, kernel->inventory)
 		if (!entry->until && !strcmp(entry->name, module))
 			return true;
 	return false;
@@ -54,14 +54,14 @@ bool kt_kernel_has_module(const struct kt_kernel *kernel, const char *module)
 const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t address)
 {
 	const struct kt_ksym *symbol = kt_symtab_at(kernel->symtab, address);
-	const struct ktrace_module_entry *entry;
+	const struct ktrace_module_info *entry;
 
 	if (!symbol || !kt_ksym_is_text(symbol))
 		return NULL;
 	if (!*symbol->module)
 		return symbol;
 	/* Trampolines lie among the modules, and have no symbols. */
-	ktrace_for_each_entry(entry, kernel->inventory, KTRACE_ENTRY_MODULE)
+	ktrace_for_each_module(entry, kernel->inventory)
 		if (!entry->until && address - entry->start < entry->size)
 			return symbol;
 	return NULL;
@@ -136,11 +136,6 @@ struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module)
 	return btf;
 }
 
-const struct btf_type *kt_btf_resolve(const struct btf *btf, uint32_t id)
-{
-	return btf__type_by_id(btf, MAX(btf__resolve_type(btf, id), 0));
-}
-
 /* libbpf's own search is linear, and would find vmlinux's function before a module's. */
 const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct btf *btf,
 					  const char *name)
@@ -188,6 +183,6 @@ uint8_t *kt_kernel_check(struct kt_kernel *kernel, const uint64_t *addresses, si
 		.reply = take_verdicts, .context = verdicts,
 	}, sizeof(*addresses));
 	if (!err && verdicts->len != count)
-		err = kt_fail(EPROTO, "the module did not judge every place");
+		err = kt_fail(EPROTO, "the module did not answer for every place");
 	return g_byte_array_free(verdicts, err != 0);
 }

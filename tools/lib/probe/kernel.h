@@ -4,12 +4,11 @@
 #define KT_KERNEL_H
 
 #include <libktrace/control.h>
+#include <libktrace/info.h>
 
+#include "btf_types.h"
 #include "error.h"
 #include "symtab.h"
-
-struct btf;
-struct btf_type;
 
 struct kt_kernel {
 	struct ktrace_control *control;
@@ -32,8 +31,6 @@ const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t
 int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t size);
 /* Of @module, or of vmlinux for "". */
 struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module);
-/* The type under any typedefs and qualifiers; void, if it is that. */
-const struct btf_type *kt_btf_resolve(const struct btf *btf, uint32_t id);
 /* Among the types that @btf adds to its base. */
 const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct btf *btf,
 					  const char *name);

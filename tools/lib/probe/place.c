@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a location as typed to the places that it means, by kallsyms. */
-#include <fnmatch.h>
 #include <inttypes.h>
 
+#include "globs.h"
 #include "place.h"
 #include "scan.h"
 
@@ -18,11 +18,6 @@ struct search {
 	uint64_t offset;
 	GArray *places;
 };
-
-static bool is_glob(const char *name)
-{
-	return strpbrk(name, "*?[");
-}
 
 /* Split "[module:]symbol". @module is "*" if none was given, and "" for vmlinux. */
 static const char *split_module(const char *name, char module[KTRACE_MODULE_LEN])
@@ -40,7 +35,7 @@ static const char *split_module(const char *name, char module[KTRACE_MODULE_LEN]
 
 static bool matches(const struct kt_ksym *symbol, const char *module, const char *glob)
 {
-	return !fnmatch(glob, symbol->name, 0) && !fnmatch(module, symbol->module, 0);
+	return kt_glob_matches(glob, symbol->name) && kt_glob_matches(module, symbol->module);
 }
 
 void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
@@ -94,7 +89,7 @@ static int add_pending(struct search *search, bool tracepoint)
 {
 	struct kt_place *place;
 
-	if (is_glob(search->name))
+	if (kt_is_glob(search->name))
 		return kt_fail(EINVAL, "a glob cannot wait for its module: name each function");
 	if (search->offset > UINT32_MAX)
 		return kt_fail(ERANGE, "the offset is past the end of any function");
@@ -166,8 +161,8 @@ static int fail_unknown(const struct search *search, const char *what, const cha
 	}
 	advice = kt_suggestions_text(&suggestions);
 	return kt_fail(ENOENT, "unknown %s '%s'%s%s%s", what, search->name,
-		       is_glob(search->module) ? "" : " in ",
-		       is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
+		       kt_is_glob(search->module) ? "" : " in ",
+		       kt_is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
 		       *advice || *prefix ? advice :
 		       "; it may be inlined (see --inlined), or in a module that is not loaded");
 }
@@ -185,11 +180,11 @@ static int find_tracepoints(struct search *search)
 		const char *name = symbol->name;
 
 		if (!kt_scan(&name, TRACEPOINT_PREFIX) || strchr(name, '.') ||
-		    fnmatch(search->name, name, 0) || fnmatch(search->module, symbol->module, 0))
+		    !kt_glob_matches(search->name, name) || !kt_glob_matches(search->module, symbol->module))
 			continue;
 		place = new_place(search);
 		*place = (struct kt_place) {
-			.tracepoint = true, .entry = true, .optional = is_glob(search->name),
+			.tracepoint = true, .entry = true, .optional = kt_is_glob(search->name),
 		};
 		g_strlcpy(place->module, symbol->module, sizeof(place->module));
 		g_strlcpy(place->symbol, name, sizeof(place->symbol));
@@ -264,7 +259,7 @@ static int find_named(struct search *search)
 	while ((symbol = kt_symtab_family(search->symtab, search->name, symbol))) {
 		bool exact = !strcmp(symbol->name, search->name);
 
-		if (fnmatch(search->module, symbol->module, 0))
+		if (!kt_glob_matches(search->module, symbol->module))
 			continue;
 		if (!kt_ksym_is_text(symbol))
 			data = exact ? symbol : data;
@@ -301,7 +296,7 @@ static int find_by_name(struct search *search, const char *name)
 	bool one_module;
 
 	search->name = split_module(name, search->module);
-	one_module = *search->module && !is_glob(search->module);
+	one_module = *search->module && !kt_is_glob(search->module);
 	if (strchr(search->name, ':'))
 		return kt_fail(EINVAL, "'%s' has too many colons", name);
 	if (pending && !one_module)
@@ -321,7 +316,7 @@ static int find_by_name(struct search *search, const char *name)
 		return kt_errno();
 	if (tracepoint)
 		return find_tracepoints(search);
-	return is_glob(search->name) ? find_glob(search) : find_named(search);
+	return kt_is_glob(search->name) ? find_glob(search) : find_named(search);
 }
 
 int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec, GArray *places)

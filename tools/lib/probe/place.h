@@ -31,8 +31,8 @@ void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
 /* "module:symbol+0xoff", for g_free(). */
 char *kt_place_format(const struct kt_place *place);
 
-/* settle.c: act on what kprobes said of @place: move it, or explain. */
-int kt_place_settle(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,
+/* resolve.c: act on what kprobes said of @place: move it, or explain. */
+int kt_place_resolve(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,
 		    bool exact);
 
 /* suggest.c: collects the few names nearest to a misspelt one. */

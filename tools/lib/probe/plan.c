@@ -2,11 +2,11 @@
 /* Take specs through places and programs to probes, with few trips to the kernel. */
 #include <inttypes.h>
 
-#include "netlink.h"
+#include "control/netlink.h"
 #include "program.h"
 
 /* A spec that the plan owns. */
-struct wish {
+struct request {
 	char **fetches;
 	char *filter, *name, *buffer, *origin;
 	uint32_t flags, options, max_active;
@@ -15,31 +15,31 @@ struct wish {
 
 struct item {
 	struct ktrace_planned planned;
-	const struct wish *wish;
+	const struct request *request;
 	struct kt_place place;
 	GBytes *fetches, *tests, *text;
 };
 
 struct ktrace_plan {
 	struct kt_kernel kernel;
-	GPtrArray *wishes;
+	GPtrArray *requests;
 	GPtrArray *items;
-	GPtrArray *checked;	/* the items of the wishes that passed; NULL before the check */
+	GPtrArray *checked;	/* the items of the requests that passed; NULL before the check */
 	GStringChunk *strings;
 	GHashTable *names;	/* in use; the value is the last suffix tried */
 	bool orc_offered;
 };
 
-static void wish_free(void *data)
+static void request_free(void *data)
 {
-	struct wish *wish = data;
+	struct request *request = data;
 
-	g_strfreev(wish->fetches);
-	g_free(wish->filter);
-	g_free(wish->name);
-	g_free(wish->buffer);
-	g_free(wish->origin);
-	g_free(wish);
+	g_strfreev(request->fetches);
+	g_free(request->filter);
+	g_free(request->name);
+	g_free(request->buffer);
+	g_free(request->origin);
+	g_free(request);
 }
 
 static void item_free(void *data)
@@ -55,17 +55,17 @@ static void item_free(void *data)
 struct ktrace_plan *ktrace_plan_new(struct ktrace_control *control)
 {
 	struct ktrace_plan *plan = g_new0(struct ktrace_plan, 1);
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_probe_info *probe;
 
 	if (kt_kernel_init(&plan->kernel, control)) {
 		g_free(plan);
 		return NULL;
 	}
-	plan->wishes = g_ptr_array_new_with_free_func(wish_free);
+	plan->requests = g_ptr_array_new_with_free_func(request_free);
 	plan->items = g_ptr_array_new_with_free_func(item_free);
 	plan->strings = g_string_chunk_new(4096);
 	plan->names = g_hash_table_new(g_str_hash, g_str_equal);
-	ktrace_for_each_entry(probe, plan->kernel.inventory, KTRACE_ENTRY_PROBE)
+	ktrace_for_each_probe(probe, plan->kernel.inventory)
 		if (probe->state != KTRACE_STATE_DELETED)
 			g_hash_table_insert(plan->names, (void *)probe->name, GUINT_TO_POINTER(1));
 	return plan;
@@ -78,21 +78,16 @@ void ktrace_plan_free(struct ktrace_plan *plan)
 	if (plan->checked)
 		g_ptr_array_free(plan->checked, true);
 	g_ptr_array_free(plan->items, true);
-	g_ptr_array_free(plan->wishes, true);
+	g_ptr_array_free(plan->requests, true);
 	g_hash_table_destroy(plan->names);
 	g_string_chunk_free(plan->strings);
 	kt_kernel_release(&plan->kernel);
 	g_free(plan);
 }
 
-static int fail_from(const char *origin)
-{
-	return origin ? kt_fail(errno, "%s: %s", origin, ktrace_error()) : kt_errno();
-}
-
 static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
 {
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	const char *name = spec->name;
 
 	if (plan->checked)
@@ -106,7 +101,7 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 			       KTRACE_NAME_LEN - 1);
 	if (spec->max_active > KTRACE_MAX_ACTIVE)
 		return kt_fail(ERANGE, "at most %d calls can await a return", KTRACE_MAX_ACTIVE);
-	ktrace_for_each_entry(buffer, plan->kernel.inventory, KTRACE_ENTRY_BUFFER)
+	ktrace_for_each_buffer(buffer, plan->kernel.inventory)
 		if (!strcmp(buffer->name, spec->buffer ?: "default"))
 			return 0;
 	return kt_fail(ENOENT, "there is no buffer '%s'", spec->buffer ?: "default");
@@ -115,13 +110,13 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
 {
 	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
-	struct wish *wish;
+	struct request *request;
 	unsigned int i;
 
 	if (check_spec(plan, spec) || kt_place_find(&plan->kernel, spec, places))
-		return fail_from(spec->origin);
-	wish = g_new(struct wish, 1);
-	*wish = (struct wish) {
+		return kt_fail_from(spec->origin);
+	request = g_new(struct request, 1);
+	*request = (struct request) {
 		.fetches = g_strdupv((char **)spec->fetches),
 		.filter = g_strdup(spec->filter),
 		.name = g_strdup(spec->name),
@@ -133,11 +128,11 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 		.first = plan->items->len,
 		.count = places->len,
 	};
-	g_ptr_array_add(plan->wishes, wish);
+	g_ptr_array_add(plan->requests, request);
 	for (i = 0; i < places->len; i++) {
 		struct item *item = g_new0(struct item, 1);
 
-		item->wish = wish;
+		item->request = request;
 		item->place = g_array_index(places, struct kt_place, i);
 		g_ptr_array_add(plan->items, item);
 	}
@@ -159,23 +154,23 @@ static uint64_t place_address(const struct kt_place *place)
 
 static int compile_item(struct ktrace_plan *plan, struct item *item, enum ktrace_verdict verdict)
 {
-	const struct wish *wish = item->wish;
+	const struct request *request = item->request;
 	struct kt_place *place = &item->place;
 	struct kt_program program;
 
 	if (place->start &&
-	    kt_place_settle(&plan->kernel, place, verdict, wish->options & KTRACE_SPEC_EXACT))
+	    kt_place_resolve(&plan->kernel, place, verdict, request->options & KTRACE_SPEC_EXACT))
 		return kt_errno();
-	if (place->tracepoint && wish->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE))
+	if (place->tracepoint && request->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE))
 		return kt_fail(EINVAL, "a tracepoint has no return, and is no kprobe");
-	if (wish->flags & KTRACE_PROBE_RETURN && !place->entry)
+	if (request->flags & KTRACE_PROBE_RETURN && !place->entry)
 		return kt_fail(EINVAL, "--return needs a function's entry, not a place inside one");
 
 	program.kernel = &plan->kernel;
 	program.place = place;
-	program.on_return = wish->flags & KTRACE_PROBE_RETURN;
-	program.pending = wish->flags & KTRACE_PROBE_PENDING;
-	if (kt_program_compile(&program, (const char *const *)wish->fetches, wish->filter))
+	program.on_return = request->flags & KTRACE_PROBE_RETURN;
+	program.pending = request->flags & KTRACE_PROBE_PENDING;
+	if (kt_program_compile(&program, (const char *const *)request->fetches, request->filter))
 		return kt_errno();
 	item->fetches = g_bytes_new(program.fetches, program.nr_fetches * sizeof(*program.fetches));
 	item->tests = g_bytes_new(program.tests, program.nr_tests * sizeof(*program.tests));
@@ -191,15 +186,15 @@ static const char *choose_name(struct ktrace_plan *plan, const struct item *item
 	const char *kept;
 	int length;
 
-	if (item->wish->name) {
-		g_strlcpy(base, item->wish->name, sizeof(base));
+	if (item->request->name) {
+		g_strlcpy(base, item->request->name, sizeof(base));
 	} else {
 		/* Room is left for an offset and the suffixes. */
 		length = g_snprintf(base, sizeof(base), "%.96s", place->symbol);
 		if (!place->entry && place->offset)
 			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64,
 				   place->offset);
-		if (item->wish->flags & KTRACE_PROBE_RETURN)
+		if (item->request->flags & KTRACE_PROBE_RETURN)
 			g_strlcat(base, "__return", sizeof(base));
 	}
 
@@ -215,16 +210,16 @@ static const char *choose_name(struct ktrace_plan *plan, const struct item *item
 	return kept;
 }
 
-static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const uint8_t *verdicts)
+static int check_request(struct ktrace_plan *plan, const struct request *request, const uint8_t *verdicts)
 {
-	struct item **items = (struct item **)plan->items->pdata + wish->first;
+	struct item **items = (struct item **)plan->items->pdata + request->first;
 	unsigned int i, skipped = 0;
 	const char *reason = NULL;
 
-	if (wish->name && g_hash_table_contains(plan->names, wish->name))
-		return kt_fail(EEXIST, "a probe named '%s' exists", wish->name);
-	for (i = 0; i < wish->count; i++) {
-		if (!compile_item(plan, items[i], verdicts[wish->first + i]))
+	if (request->name && g_hash_table_contains(plan->names, request->name))
+		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
+	for (i = 0; i < request->count; i++) {
+		if (!compile_item(plan, items[i], verdicts[request->first + i]))
 			continue;
 		if (!items[i]->place.optional)
 			return kt_errno();
@@ -232,17 +227,17 @@ static int check_wish(struct ktrace_plan *plan, const struct wish *wish, const u
 		reason = reason ?: items[i]->planned.skipped;
 		skipped++;
 	}
-	if (skipped == wish->count && !(wish->options & KT_SPEC_OPTIONAL))
+	if (skipped == request->count && !(request->options & KT_SPEC_OPTIONAL))
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
-	if (g_hash_table_size(plan->names) + wish->count - skipped > KTRACE_MAX_PROBES)
+	if (g_hash_table_size(plan->names) + request->count - skipped > KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
-			       g_hash_table_size(plan->names) + wish->count - skipped,
+			       g_hash_table_size(plan->names) + request->count - skipped,
 			       KTRACE_MAX_PROBES);
-	if (skipped && !(wish->options & KT_SPEC_OPTIONAL))
+	if (skipped && !(request->options & KT_SPEC_OPTIONAL))
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
-			wish->origin ?: "", wish->origin ? ": " : "", skipped, wish->count, reason);
+			request->origin ?: "", request->origin ? ": " : "", skipped, request->count, reason);
 
-	for (i = 0; i < wish->count; i++) {
+	for (i = 0; i < request->count; i++) {
 		struct ktrace_planned *planned = &items[i]->planned;
 
 		planned->location = keep(plan, kt_place_format(&items[i]->place));
@@ -275,23 +270,17 @@ static void warn_unreached(struct ktrace_plan *plan)
 	for (i = 0; i < plan->checked->len; i++) {
 		struct item *item = plan->checked->pdata[i];
 
-		if (item->place.start && item->wish->count == 1 && !item->place.optional)
+		if (item->place.start && item->request->count == 1 && !item->place.optional)
 			g_ptr_array_add(places, &item->place);
 	}
 	kt_warn_unreached(&plan->kernel, places);
 }
 
-static void add_error_line(GString *errors)
-{
-	g_string_append_printf(errors, "%s%s", errors->len ? "\n" : "", ktrace_error());
-}
-
 int ktrace_plan_check(struct ktrace_plan *plan)
 {
-	g_autoptr(GString) errors = g_string_new(NULL);
 	g_autofree uint8_t *verdicts = NULL;
+	struct kt_errors errors = { 0 };
 	unsigned int i;
-	int err = 0;
 
 	if (plan->checked)
 		return 0;
@@ -300,16 +289,14 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 		return kt_errno();
 	plan->checked = g_ptr_array_new();
 	/* Once there are too many probes, every later line would say so again. */
-	for (i = 0; i < plan->wishes->len && err != -ENOSPC; i++) {
-		const struct wish *wish = plan->wishes->pdata[i];
+	for (i = 0; i < plan->requests->len && errors.last != -ENOSPC; i++) {
+		const struct request *request = plan->requests->pdata[i];
 
-		if (!check_wish(plan, wish, verdicts))
-			continue;
-		err = fail_from(wish->origin);
-		add_error_line(errors);
+		if (check_request(plan, request, verdicts))
+			kt_errors_add(&errors, kt_fail_from(request->origin));
 	}
-	if (err)
-		return kt_fail(-err, "%s", errors->str);
+	if (errors.last)
+		return kt_errors_finish(&errors);
 	warn_unreached(plan);
 	return 0;
 }
@@ -333,15 +320,15 @@ static int take_id(void *id, const void *data, size_t size)
 static int add_item(struct ktrace_plan *plan, struct item *item)
 {
 	const struct kt_place *place = &item->place;
-	const struct wish *wish = item->wish;
-	uint32_t flags = wish->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
+	const struct request *request = item->request;
+	uint32_t flags = request->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
 	const char *module = place->module, *symbol = place->symbol;
 	uint32_t offset = place->offset;
 	const struct kt_attribute attributes[] = {
-		KT_STRING(NAME, item->planned.name), KT_STRING(BUFFER, wish->buffer),
+		KT_STRING(NAME, item->planned.name), KT_STRING(BUFFER, request->buffer),
 		KT_STRING(MODULE, module), KT_STRING(SYMBOL, symbol),
 		KT_VALUE(OFFSET, offset), KT_VALUE(ADDRESS, item->planned.address),
-		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, wish->max_active),
+		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, request->max_active),
 		KT_BYTES(FETCHES, item->fetches), KT_BYTES(TESTS, item->tests),
 		KT_BYTES(TEXT, item->text),
 	};
@@ -352,7 +339,7 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 		.reply = take_id, .context = &item->planned.id,
 	});
 	/* kretprobes has a short list of its own, and nothing else tells what is on it. */
-	if (err == -EINVAL && place->optional && wish->flags & KTRACE_PROBE_RETURN) {
+	if (err == -EINVAL && place->optional && request->flags & KTRACE_PROBE_RETURN) {
 		item->planned.skipped = keep(plan, g_strdup(ktrace_error()));
 		kt_note("skipped %s: %s", item->planned.location, item->planned.skipped);
 		return 0;
@@ -360,7 +347,7 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 	if (!err)
 		return 0;
 	kt_set_error(-err, "%s: %s", item->planned.location, ktrace_error());
-	return fail_from(wish->origin);
+	return kt_fail_from(request->origin);
 }
 
 /* Stacks are right without the tables, only slower, so nothing here is a failure. */
@@ -372,7 +359,7 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 	const struct kt_symtab *symtab = kt_kernel_symtab(kernel);
 	uint64_t addresses[G_N_ELEMENTS(names)];
 	const struct kt_attribute attributes[] = { KT_VALUE(ADDRESSES, addresses) };
-	struct kt_request request = { .command = KTRACE_CMD_SET_ORC, KT_ATTRIBUTES(attributes) };
+	struct kt_request set = { .command = KTRACE_CMD_SET_ORC, KT_ATTRIBUTES(attributes) };
 	size_t i;
 
 	for (i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -380,7 +367,7 @@ static void offer_orc_tables(struct kt_kernel *kernel)
 		if (!addresses[i])
 			return;
 	}
-	if (kt_request(kernel->control, &request))
+	if (kt_request(kernel->control, &set))
 		kt_note("stacks will cost more than they need: %s", ktrace_error());
 }
 
@@ -404,14 +391,14 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 			err = add_item(plan, item);
 		if (item->planned.id)
 			g_array_append_val(ids, item->planned.id);
-		stacks |= item->wish->flags & KTRACE_PROBE_STACK;
+		stacks |= item->request->flags & KTRACE_PROBE_STACK;
 	}
 	if (!err && stacks && !plan->orc_offered) {
 		offer_orc_tables(&plan->kernel);
 		plan->orc_offered = true;
 	}
 	if (!err && ktrace_probes_enable(control, (uint32_t *)ids->data, ids->len))
-		err = fail_from(origin);
+		err = kt_fail_from(origin);
 	if (!err)
 		return 0;
 
@@ -430,22 +417,19 @@ int ktrace_plan_apply(struct ktrace_plan *plan)
 
 int ktrace_plan_apply_each(struct ktrace_plan *plan)
 {
-	g_autoptr(GString) errors = g_string_new(NULL);
+	struct kt_errors errors = { 0 };
 	int err = ktrace_plan_check(plan);
-	const struct wish *wish;
+	const struct request *request;
 
 	if (!plan->checked)
 		return err;
-	if (err) {
-		add_error_line(errors);
+	kt_errors_add(&errors, err);
+	if (err)
 		warn_unreached(plan);
+	for (unsigned int i = 0; i < plan->checked->len; i += request->count) {
+		request = ((struct item *)plan->checked->pdata[i])->request;
+		kt_errors_add(&errors, apply_items(plan, plan->checked->pdata + i, request->count,
+						   request->origin));
 	}
-	for (unsigned int i = 0; i < plan->checked->len; i += wish->count) {
-		wish = ((struct item *)plan->checked->pdata[i])->wish;
-		if (!apply_items(plan, plan->checked->pdata + i, wish->count, wish->origin))
-			continue;
-		err = kt_errno();
-		add_error_line(errors);
-	}
-	return err ? kt_fail(-err, "%s", errors->str) : 0;
+	return kt_errors_finish(&errors);
 }

@@ -9,7 +9,7 @@
  */
 #include <bpf/btf.h>
 
-#include "arch.h"
+#include "arch/choose.h"
 #include "place.h"
 
 #define CHUNK		(1 << 17)
@@ -52,6 +52,17 @@ static int scan_range(struct search *search, kt_reference_scan *scan, uint64_t s
 	return 0;
 }
 
+/* In writable data only whole pointers count. Its random words would pass for offsets. */
+static void search_pointers(const struct kt_reference_search *search, const uint8_t *bytes,
+			    size_t size, uint64_t address)
+{
+	const uint64_t *words = (const void *)bytes;
+
+	for (size_t i = 0; i < size / sizeof(*words); i++)
+		if (words[i] - search->low < search->high - search->low)
+			search->found(search->context, address + i * sizeof(*words), words[i]);
+}
+
 /*
  * What stays after boot, less the tables that list all code (kallsyms holds no
  * addresses; ORC, BTF and the lists of patch sites come after these). Exported
@@ -61,24 +72,26 @@ static int scan_kernel(struct search *search)
 {
 	/* The end of .bss may have been freed, and then holds anything, even our own memory. */
 	static const char freed[] = "__start_bss_decrypted_unused";
-	const char *const sections[][2] = {
-		{ "_stext", "_etext" },
-		{ "__start_rodata", "__start___ksymtab" },
-		{ "_sdata", "_edata" },
-		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop" },
+	const struct {
+		const char *start, *end;
+		kt_reference_scan *scan;
+	} sections[] = {
+		{ "_stext", "_etext", kt_native_arch->code->search_code },
+		{ "__start_rodata", "__start___ksymtab", kt_native_arch->code->search_tables },
+		{ "_sdata", "_edata", search_pointers },
+		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop", search_pointers },
 	};
 	uint64_t near = search->references.low;
 	size_t i;
 	int err;
 
 	/* Most functions have a caller in their own file, which ends the search early. */
-	err = scan_range(search, kt_arch_search_code,
+	err = scan_range(search, kt_native_arch->code->search_code,
 			 MAX(near - CHUNK / 2, address_of(search, "_stext")),
 			 MIN(near + CHUNK / 2, address_of(search, "_etext")));
 	for (i = 0; i < G_N_ELEMENTS(sections) && !err; i++)
-		err = scan_range(search, i ? kt_arch_search_data : kt_arch_search_code,
-				 address_of(search, sections[i][0]),
-				 address_of(search, sections[i][1]));
+		err = scan_range(search, sections[i].scan, address_of(search, sections[i].start),
+				 address_of(search, sections[i].end));
 	return err;
 }
 
@@ -97,7 +110,7 @@ static bool is_entered_early(const struct search *search, const struct kt_place 
 
 	return before && kt_ksym_is_padding(before) &&
 	       (kt_kernel_read(search->kernel, place->start - 1, &last, 1) ||
-		!kt_arch_is_filler(last));
+		!kt_native_arch->code->is_filler(last));
 }
 
 /* Pointers are often cast to one another. */
@@ -149,7 +162,7 @@ static void visit_branches(struct search *search, const struct kt_ksym *symbol,
 	if (kt_kernel_read(search->kernel, symbol->address, search->bytes, size))
 		return;
 	for (at = 0; at < size; at += instruction.size) {
-		if (!kt_arch_decode(search->bytes + at, size - at, symbol->address + at,
+		if (!kt_native_arch->code->decode(search->bytes + at, size - at, symbol->address + at,
 				    &instruction))
 			instruction = (struct kt_instruction) { .size = 1 };
 		if (instruction.target && instruction.target - symbol->address >= size)
@@ -223,7 +236,7 @@ void kt_warn_unreached(struct kt_kernel *kernel, GPtrArray *places)
 		    is_entered_early(&search, place))
 			continue;
 		g_hash_table_insert(search.unreached, &place->start, place);
-		kt_arch_look_for(&search.references, place->start);
+		kt_native_arch->code->look_for(&search.references, place->start);
 	}
 	search.bytes = g_malloc(CHUNK + sizeof(uint32_t));
 	if (g_hash_table_size(search.unreached) && !scan_kernel(&search)) {

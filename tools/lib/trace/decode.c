@@ -2,6 +2,7 @@
 /* Take untrusted packets apart. */
 #include <string.h>
 
+#include "catalog/object.h"
 #include "decode.h"
 
 #define HEADER_BITS	(8 * sizeof(struct ktrace_packet))
@@ -16,20 +17,22 @@ struct field {
 };
 
 struct kt_layout {
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_probe_info *probe;
 	uint32_t id;
 	uint32_t index;
+	size_t nr_values;
 	size_t size;		/* of the payload, or VARIABLE if it must be walked */
 	bool has_stack;
 	unsigned int nr_fields;
-	struct field fields[KTRACE_MAX_FETCHES];
+	struct field fields[];
 };
 
 struct kt_decoder {
 	const struct ktrace_inventory *inventory;
 	GHashTable *layouts;	/* by probe id */
 	struct ktrace_stack *stack;
-	struct ktrace_value values[KTRACE_MAX_FETCHES * KTRACE_MAX_ARRAY];
+	struct ktrace_value *values;
+	size_t room;		/* for values: enough for any of the layouts */
 };
 
 void kt_packet_resize(struct kt_packet *packet, size_t size)
@@ -86,28 +89,30 @@ struct kt_decoder *kt_decoder_new(const struct ktrace_inventory *inventory)
 void kt_decoder_free(struct kt_decoder *decoder)
 {
 	g_hash_table_destroy(decoder->layouts);
+	g_free(decoder->values);
 	g_free(decoder->stack);
 	g_free(decoder);
 }
 
-static struct kt_layout *compile(const struct ktrace_probe_entry *probe)
+static struct kt_layout *compile(const struct ktrace_probe_info *probe)
 {
-	struct kt_layout *layout = g_new0(struct kt_layout, 1);
+	struct kt_layout *layout = g_malloc0(sizeof(*layout) + probe->nr_fields * sizeof(struct field));
 	bool variable;
 
 	layout->probe = probe;
-	layout->id = probe->entry.id;
+	layout->id = probe->id;
 	layout->has_stack = probe->flags & KTRACE_PROBE_STACK;
 	variable = layout->has_stack;
-	for (unsigned int i = 0; i < probe->nr_fetches && !probe->fetches[i].hidden; i++) {
-		const struct ktrace_fetch *fetch = &probe->fetches[i];
+	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+		const struct ktrace_field_info *info = probe->fields[i];
 		struct field *field = &layout->fields[layout->nr_fields++];
 
-		field->size = fetch->size;
-		field->count = MAX(fetch->count, 1);
-		field->has_state = fetch->nr_derefs;
-		field->is_signed = fetch->type == KTRACE_TYPE_SIGNED;
+		field->size = info->size;
+		field->count = MAX(info->count, 1);
+		field->has_state = info->in_memory;
+		field->is_signed = info->type == KTRACE_TYPE_SIGNED;
 		layout->size += (size_t)field->size * field->count;
+		layout->nr_values += field->count;
 		variable |= field->has_state;
 	}
 	if (variable)
@@ -118,14 +123,18 @@ static struct kt_layout *compile(const struct ktrace_probe_entry *probe)
 static const struct kt_layout *find_layout(struct kt_decoder *decoder, uint32_t id)
 {
 	struct kt_layout *layout = g_hash_table_lookup(decoder->layouts, GUINT_TO_POINTER(id));
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_probe_info *probe;
 
 	if (layout)
 		return layout;
-	probe = ktrace_inventory_find(decoder->inventory, KTRACE_ENTRY_PROBE, id);
-	if (!probe)
+	probe = ktrace_inventory_probe(decoder->inventory, id);
+	if (!probe || !probe->decodable)
 		return NULL;
 	layout = compile(probe);
+	if (layout->nr_values > decoder->room) {
+		decoder->room = layout->nr_values;
+		decoder->values = g_renew(struct ktrace_value, decoder->values, decoder->room);
+	}
 	layout->index = g_hash_table_size(decoder->layouts);
 	g_hash_table_insert(decoder->layouts, GUINT_TO_POINTER(id), layout);
 	return layout;
@@ -296,10 +305,28 @@ void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
 
 	walk_payload(layout, cursor->payload, cursor->at, decoder);
 	*event = (struct ktrace_event) {
-		.probe = layout->probe,
+		.probe = kt_probe_entry(layout->probe),
 		.probe_index = layout->index,
 		.nr_fetches = layout->nr_fields,
 		.values = decoder->values,
 		.stack = layout->has_stack ? decoder->stack : NULL,
 	};
+}
+
+const struct ktrace_probe_info *ktrace_event_probe(const struct ktrace_event *event)
+{
+	return &kt_object_of_entry(event->probe)->probe;
+}
+
+const struct ktrace_value *ktrace_event_duration(const struct ktrace_event *event)
+{
+	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
+	const struct ktrace_value *values = event->values;
+
+	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+		if (probe->fields[i]->is_duration)
+			return values;
+		values += MAX(probe->fields[i]->count, 1);
+	}
+	return NULL;
 }

@@ -44,7 +44,7 @@ void kt_cursor_start(struct kt_cursor *cursor, const struct kt_packet *packet);
 /* Step over a record. Returns false, and stays put, if no sound one comes next. */
 bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder);
 
-/* Unpack that record. The event lasts until the decoder unpacks another. */
+/* Unpack that record. The event lasts until the decoder is next used. */
 void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
 		     struct ktrace_event *event);
 

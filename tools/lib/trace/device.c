@@ -8,10 +8,10 @@
 #include "device.h"
 #include "error.h"
 
-int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry *buffer,
+int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags)
 {
-	struct ktrace_attach_request request = { .buffer = buffer->entry.id, .flags = flags };
+	struct ktrace_attach_request request = { .buffer = buffer->id, .flags = flags };
 	int fd = open(KTRACE_DEVICE, O_RDONLY | O_CLOEXEC), err;
 
 	if (fd < 0)

@@ -9,13 +9,13 @@
 /* The device, attached to one buffer. */
 struct kt_device {
 	int fd;
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	uint64_t image_size;
 	uint32_t nr_cpus;
 };
 
 /* Fails with ENOENT if the buffer has gone, and EBUSY if it has a consumer. */
-int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_entry *buffer,
+int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags);
 
 /* Returns a mapping of image_size bytes. Fails with ENXIO if the CPU has no ring. */

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 #include "append.h"
-#include "epilogue.h"
+#include "crash_report.h"
 #include "error.h"
 #include "folder.h"
 #include "image.h"
-#include "inventory.h"
+#include "catalog/inventory.h"
 #include "io.h"
 
-#define MAX_EPILOGUE	(64 << 20)
+#define MAX_CRASH_REPORT	(64 << 20)
 
 /* Open only while it is read, as there may be more rings than descriptors. */
 struct file_stream {
@@ -29,7 +29,7 @@ struct file_stream {
 static int yield_damage(struct file_stream *s, struct kt_packet *packet, const char *why)
 {
 	kt_note("%s: the packet at byte %" PRIu64 " %s", s->path, s->offset, why);
-	kt_packet_empty(packet, s->stream.buffer->entry.id, s->stream.cpu, s->time);
+	kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu, s->time);
 	packet->header.gap_damaged = 1;
 	return 1;
 }
@@ -48,7 +48,7 @@ static int read_packet(struct file_stream *s, int fd, uint64_t file_size, struct
 		return 0;
 	}
 	if (got == sizeof(*header) &&
-	    (!kt_packet_belongs(header, s->stream.buffer->entry.id, s->stream.cpu) ||
+	    (!kt_packet_belongs(header, s->stream.buffer->id, s->stream.cpu) ||
 	     !kt_packet_fits(header, UINT32_MAX)))
 		return yield_damage(s, packet, "has a damaged header; the rest of the file is lost");
 	if (got != sizeof(*header) || s->offset + header->content_bits / 8 > file_size)
@@ -96,7 +96,7 @@ static void file_release(struct kt_stream *stream)
 	g_free(s->path);
 }
 
-static int add_image(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+static int add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		     uint32_t cpu, int fd, uint64_t size)
 {
 	g_autofree void *data = g_try_malloc(size);
@@ -109,7 +109,7 @@ static int add_image(struct ktrace_trace *trace, const struct ktrace_buffer_entr
 	return 0;
 }
 
-static int add_file(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+static int add_file(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		    uint32_t cpu, const char *path)
 {
 	uint8_t magic[KTRACE_MAGIC_LEN] = { 0 };
@@ -154,7 +154,7 @@ static int compare_streams(const void *a, const void *b)
 	const struct kt_stream *y = *(struct kt_stream *const *)b;
 
 	if (x->buffer != y->buffer)
-		return x->buffer->entry.id < y->buffer->entry.id ? -1 : 1;
+		return x->buffer->id < y->buffer->id ? -1 : 1;
 	return (x->cpu > y->cpu) - (x->cpu < y->cpu);
 }
 
@@ -169,11 +169,11 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 		return kt_fail(EIO, "%s", error->message);
 	while (!err && (name = g_dir_read_name(listing))) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
-		const struct ktrace_buffer_entry *buffer = NULL;
+		const struct ktrace_buffer_info *buffer = NULL;
 		uint32_t id, cpu;
 
 		if (parse_name(name, &id, &cpu))
-			buffer = ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_BUFFER, id);
+			buffer = ktrace_inventory_buffer(trace->inventory, id);
 		if (buffer && kt_trace_wants(trace, buffer))
 			err = add_file(trace, buffer, cpu, path);
 		else if (!buffer && name[0] != '.' && strcmp(name, KT_FOLDER_METADATA) != 0)
@@ -185,7 +185,7 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 
 static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t size)
 {
-	struct ktrace_entry entry[KTRACE_MAX_ENTRY / sizeof(struct ktrace_entry)];
+	struct ktrace_entry entry[KTRACE_MAX_EXTENDED_ENTRY / sizeof(struct ktrace_entry)];
 	struct kt_folder_header header = { 0 };
 	ssize_t got = kt_read_at(fd, &header, sizeof(header), 0);
 	int err;
@@ -201,7 +201,9 @@ static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t siz
 		return kt_fail(EBADMSG, "it is cut short");
 	err = kt_inventory_set_header(inventory, &header.catalog, sizeof(header.catalog));
 	for (uint64_t at = sizeof(header); !err && at < size; at += entry->size) {
-		got = kt_read_at(fd, entry, sizeof(entry), at);
+		got = kt_read_at(fd, entry, sizeof(*entry), at);
+		if (got == sizeof(*entry))
+			got = kt_read_at(fd, entry, CLAMP(entry->size, sizeof(*entry), sizeof(entry)), at);
 		if (got < 0)
 			return kt_fail_errno("cannot read it");
 		err = kt_inventory_add(inventory, entry, got);
@@ -231,9 +233,9 @@ static int load_catalog(struct ktrace_trace *trace, const char *folder)
 }
 
 /* Only a folder from a dump has one, and the events do not depend on it. */
-static void load_epilogue(struct ktrace_trace *trace, const char *folder)
+static void load_crash_report(struct ktrace_trace *trace, const char *folder)
 {
-	g_autofree char *path = g_build_filename(folder, KT_FOLDER_EPILOGUE, NULL);
+	g_autofree char *path = g_build_filename(folder, KT_FOLDER_CRASH_REPORT, NULL);
 	g_autofree void *data = NULL;
 	uint64_t size;
 	int fd = kt_open_file(path, &size), err;
@@ -242,12 +244,12 @@ static void load_epilogue(struct ktrace_trace *trace, const char *folder)
 	if (fd < 0 && errno == ENOENT)
 		return;
 	if (fd >= 0) {
-		size = MIN(size, MAX_EPILOGUE);
+		size = MIN(size, MAX_CRASH_REPORT);
 		data = g_malloc(size);
 		got = kt_read_at(fd, data, size, 0);
 	}
 	err = got < 0 ? kt_fail_errno("cannot read it") :
-			kt_epilogue_unpack(trace->epilogue, data, got);
+			kt_crash_report_unpack(trace->crash_report, data, got);
 	if (err)
 		kt_note("%s: %s; the log and the backtraces are left out", path, ktrace_error());
 	if (fd >= 0)
@@ -262,6 +264,6 @@ struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buff
 		  add_streams(trace, g_file_test(rings, G_FILE_TEST_IS_DIR) ? rings : path);
 
 	if (!err)
-		load_epilogue(trace, path);
+		load_crash_report(trace, path);
 	return kt_trace_opened(trace, err);
 }

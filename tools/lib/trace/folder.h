@@ -8,7 +8,7 @@
 #define KT_FOLDER_METADATA	"metadata"
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
-#define KT_FOLDER_EPILOGUE	KT_FOLDER_PRIVATE "/epilogue"
+#define KT_FOLDER_CRASH_REPORT	KT_FOLDER_PRIVATE "/epilogue"
 /* lttng-crash gives up on a trace that has a folder in it, so its files go in here. */
 #define KT_FOLDER_RINGS		"rings"
 #define KT_FOLDER_STREAM	"buffer%u_cpu%u"

@@ -49,11 +49,11 @@ uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index);
 uint8_t *kt_image_slot(const struct kt_image *image, uint64_t position);
 
 /* Give @trace a stream of the image's packets. Takes @data, for g_free(), even on failure. */
-int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		       uint32_t cpu, void *data, uint64_t size);
 
 /* Give it a stream with nothing but a gap, for a ring that the last error was about. */
-void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		       uint32_t cpu);
 
 #endif

@@ -132,10 +132,10 @@ static int get_packet(struct live_stream *s, struct kt_packet *packet)
 		return kt_fail(EPROTO, "the module gave a packet outside its ring");
 	memcpy(&packet->header, (const uint8_t *)s->ring + request.offset, sizeof(packet->header));
 	packet->records = (const uint8_t *)s->ring + request.offset + sizeof(packet->header);
-	if (!kt_packet_belongs(&packet->header, s->stream.buffer->entry.id, s->stream.cpu) ||
+	if (!kt_packet_belongs(&packet->header, s->stream.buffer->id, s->stream.cpu) ||
 	    !kt_packet_fits(&packet->header, size - request.offset)) {
 		/* Failing would leave it held, in the way of every later consumer. */
-		kt_packet_empty(packet, s->stream.buffer->entry.id, s->stream.cpu,
+		kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu,
 				g_get_monotonic_time() * 1000);
 		packet->header.gap_damaged = 1;
 	}
@@ -228,12 +228,12 @@ static void free_buffer(void *data)
 
 static int attach_new_buffers(struct live *live)
 {
-	const struct ktrace_buffer_entry *entry;
+	const struct ktrace_buffer_info *entry;
 	struct live_buffer *buffer;
 	struct kt_device device;
 	int err;
 
-	ktrace_for_each_entry(entry, live->trace->inventory, KTRACE_ENTRY_BUFFER) {
+	ktrace_for_each_buffer(entry, live->trace->inventory) {
 		if (!kt_trace_wants(live->trace, entry) ||
 		    !g_hash_table_add(live->seen, (void *)entry))
 			continue;

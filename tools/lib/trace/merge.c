@@ -2,7 +2,7 @@
 /* Merge a trace's streams by time, holding one packet of each. */
 #include <string.h>
 
-#include "epilogue.h"
+#include "crash_report.h"
 #include "error.h"
 #include "source.h"
 
@@ -177,10 +177,10 @@ static void give_marker(struct ktrace_item *item, enum ktrace_item_type type,
 
 static bool give_freeze(struct ktrace_trace *trace, struct ktrace_item *item)
 {
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	const uint64_t *given;
 
-	ktrace_for_each_entry(buffer, trace->inventory, KTRACE_ENTRY_BUFFER) {
+	ktrace_for_each_buffer(buffer, trace->inventory) {
 		const struct ktrace_marker *marker = &buffer->frozen;
 
 		if (!kt_trace_wants(trace, buffer) || !(buffer->state & KTRACE_BUFFER_FROZEN) ||
@@ -200,7 +200,7 @@ static bool give_freeze(struct ktrace_trace *trace, struct ktrace_item *item)
 /* What follows a round's events. */
 static bool give_tail(struct ktrace_trace *trace, struct ktrace_item *item)
 {
-	const struct ktrace_marker *panic = &ktrace_inventory_header(trace->inventory)->panic;
+	const struct ktrace_marker *panic = &ktrace_inventory_machine(trace->inventory)->panic;
 	struct kt_merge *merge = trace->merge;
 
 	if (give_freeze(trace, item))
@@ -238,7 +238,7 @@ int ktrace_trace_next(struct ktrace_trace *trace, struct ktrace_item *item)
 		if (trace->rounds && give_tail(trace, item))
 			return 1;
 		if (trace->ended)
-			return kt_epilogue_next(trace->epilogue, item);
+			return kt_crash_report_next(trace->crash_report, item);
 		merge->idle_given = false;
 		ret = kt_trace_round(trace);
 		if (ret > 0)

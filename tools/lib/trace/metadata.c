@@ -79,10 +79,10 @@ static void put_string(GString *out, const char *key, const char *text)
 	g_string_append(out, "\";\n");
 }
 
-static void put_machine(GString *out, const struct ktrace_catalog *catalog)
+static void put_machine(GString *out, const struct ktrace_machine_info *machine)
 {
-	int64_t seconds = catalog->real_offset / NSEC_PER_SEC;
-	int64_t rest = catalog->real_offset % NSEC_PER_SEC;
+	int64_t seconds = machine->real_offset / NSEC_PER_SEC;
+	int64_t rest = machine->real_offset % NSEC_PER_SEC;
 
 	if (rest < 0) {
 		rest += NSEC_PER_SEC;
@@ -91,8 +91,8 @@ static void put_machine(GString *out, const struct ktrace_catalog *catalog)
 	g_string_append(out, "env {\n");
 	put_string(out, "tracer_name", "ktrace");
 	put_string(out, "domain", "kernel");
-	put_string(out, "hostname", catalog->hostname);
-	put_string(out, "kernel_release", catalog->release);
+	put_string(out, "hostname", machine->hostname);
+	put_string(out, "kernel_release", machine->release);
 	g_string_append(out, "};\n\nclock {\n\tname = monotonic;\n\tabsolute = true;\n");
 	g_string_append_printf(out, "\tfreq = %d;\n", NSEC_PER_SEC);
 	g_string_append_printf(out, "\toffset_s = %" PRId64 ";\n", seconds);
@@ -112,54 +112,54 @@ static void put_name(GString *out, GHashTable *taken, const char *wanted)
 	g_string_append_printf(out, " _%s", name);
 }
 
-static void put_fetch(GString *out, GHashTable *taken, const struct ktrace_fetch *fetch)
+static void put_field(GString *out, GHashTable *taken, const struct ktrace_field_info *field)
 {
-	bool hex = fetch->type == KTRACE_TYPE_HEX || fetch->type == KTRACE_TYPE_SYMBOL;
+	bool hex = field->type == KTRACE_TYPE_HEX || field->type == KTRACE_TYPE_SYMBOL;
 	char integer[80], array[8] = "";
 
 	g_snprintf(integer, sizeof(integer),
-		   "integer { size = %u; align = 8; signed = %s; base = %d; }", 8 * fetch->size,
-		   fetch->type == KTRACE_TYPE_SIGNED ? "true" : "false", hex ? 16 : 10);
-	if (fetch->count)
-		g_snprintf(array, sizeof(array), "[%u]", fetch->count);
+		   "integer { size = %u; align = 8; signed = %s; base = %d; }", 8 * field->size,
+		   field->type == KTRACE_TYPE_SIGNED ? "true" : "false", hex ? 16 : 10);
+	if (field->count)
+		g_snprintf(array, sizeof(array), "[%u]", field->count);
 	g_string_append(out, "\t\t");
-	if (fetch->type == KTRACE_TYPE_STRING)
+	if (field->type == KTRACE_TYPE_STRING)
 		g_string_append(out, "struct { value_state state; string value; }");
-	else if (fetch->nr_derefs)
+	else if (field->in_memory)
 		g_string_append_printf(out, "struct { value_state state; %s value%s; }", integer,
 				       array);
 	else
 		g_string_append(out, integer);
-	put_name(out, taken, fetch->source == KTRACE_SRC_DURATION ? "duration_ns" : fetch->name);
-	g_string_append_printf(out, "%s;\n", fetch->type == KTRACE_TYPE_STRING ? array : "");
+	put_name(out, taken, field->name);
+	g_string_append_printf(out, "%s;\n", field->type == KTRACE_TYPE_STRING ? array : "");
 }
 
-static void put_probe(GString *out, const struct ktrace_probe_entry *probe)
+static void put_probe(GString *out, const struct ktrace_probe_info *probe)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	g_string_append(out, "\nevent {\n");
 	put_string(out, "name", probe->name);
-	g_string_append_printf(out, "\tid = %u;\n\tfields := struct {\n", probe->entry.id);
+	g_string_append_printf(out, "\tid = %u;\n\tfields := struct {\n", probe->id);
 	if (probe->flags & KTRACE_PROBE_STACK) {
 		g_string_append(out, "\t\tstruct { x32 flags; u32 depth; x64 exact; ");
 		g_string_append(out, "x64 frames[depth]; }");
 		put_name(out, taken, "stack");
 		g_string_append(out, ";\n");
 	}
-	for (unsigned int i = 0; i < probe->nr_fetches && !probe->fetches[i].hidden; i++)
-		put_fetch(out, taken, &probe->fetches[i]);
+	for (unsigned int i = 0; i < probe->nr_fields; i++)
+		put_field(out, taken, probe->fields[i]);
 	g_string_append(out, "\t};\n};\n");
 }
 
 GString *kt_metadata(const struct ktrace_inventory *inventory)
 {
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_probe_info *probe;
 	GString *out = g_string_new(types);
 
-	put_machine(out, ktrace_inventory_header(inventory));
+	put_machine(out, ktrace_inventory_machine(inventory));
 	g_string_append(out, stream);
-	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE)
+	ktrace_for_each_probe(probe, inventory)
 		put_probe(out, probe);
 	return out;
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <libktrace/control.h>
 
+#include "catalog/inventory.h"
 #include "error.h"
 #include "names.h"
 #include "symbols.h"
@@ -75,10 +76,10 @@ void kt_names_use_symtab(struct kt_names *names, struct kt_symtab *symtab)
 	names->symtab = symtab;
 }
 
-static bool records_addresses(const struct ktrace_probe_entry *probe)
+static bool records_addresses(const struct ktrace_probe_info *probe)
 {
-	for (unsigned int i = 0; i < probe->nr_fetches; i++)
-		if (probe->fetches[i].type == KTRACE_TYPE_SYMBOL && !probe->fetches[i].hidden)
+	for (unsigned int i = 0; i < probe->nr_fields; i++)
+		if (probe->fields[i]->type == KTRACE_TYPE_SYMBOL)
 			return true;
 	return probe->flags & KTRACE_PROBE_STACK;
 }
@@ -86,17 +87,17 @@ static bool records_addresses(const struct ktrace_probe_entry *probe)
 static void follow_inventory(struct kt_names *names)
 {
 	const struct ktrace_inventory *inventory = names->trace->inventory;
-	const struct ktrace_module_entry *module;
-	const struct ktrace_probe_entry *probe;
+	const struct ktrace_module_info *module;
+	const struct ktrace_probe_info *probe;
 
 	if (names->modules && names->revision == names->trace->revision)
 		return;
 	names->revision = names->trace->revision;
 	g_clear_pointer(&names->modules, g_ptr_array_unref);
 	names->modules = g_ptr_array_new();
-	ktrace_for_each_entry(module, inventory, KTRACE_ENTRY_MODULE)
+	ktrace_for_each_module(module, inventory)
 		g_ptr_array_add(names->modules, (void *)module);
-	ktrace_for_each_entry(probe, inventory, KTRACE_ENTRY_PROBE)
+	ktrace_for_each_probe(probe, inventory)
 		if (records_addresses(probe))
 			g_hash_table_add(names->with_addresses, GUINT_TO_POINTER(probe->buffer));
 }
@@ -111,8 +112,8 @@ static GArray *add_table(struct kt_names *names, uint32_t id)
 
 static void sort_table(const struct kt_names *names, uint32_t id, GArray *table)
 {
-	const struct ktrace_module_entry *module =
-		ktrace_inventory_find(names->trace->inventory, KTRACE_ENTRY_MODULE, id);
+	const struct ktrace_module_info *module =
+		ktrace_inventory_module(names->trace->inventory, id);
 
 	kt_symbols_sort(table, module ? module->start + module->size : 0);
 }
@@ -121,11 +122,13 @@ static void sort_table(const struct kt_names *names, uint32_t id, GArray *table)
 static void gather(struct kt_names *names)
 {
 	g_autoptr(GHashTable) fresh = g_hash_table_new(NULL, NULL);
-	const struct ktrace_symbols_entry *entry;
+	const struct kt_object *object;
 	GHashTableIter each;
 	void *id, *table;
 
-	ktrace_for_each_entry(entry, names->trace->inventory, KTRACE_ENTRY_SYMBOLS) {
+	kt_for_each_object(object, names->trace->inventory, KTRACE_ENTRY_SYMBOLS) {
+		const struct ktrace_symbols_entry *entry = (const void *)object->released;
+
 		id = GUINT_TO_POINTER(entry->module);
 		if (!g_hash_table_contains(names->tables, id))
 			g_hash_table_insert(fresh, id, add_table(names, entry->module));
@@ -139,7 +142,7 @@ static void gather(struct kt_names *names)
 	names->gathered = true;
 }
 
-static void ask_kernel(struct kt_names *names, const struct ktrace_module_entry *module)
+static void ask_kernel(struct kt_names *names, const struct ktrace_module_info *module)
 {
 	struct ktrace_control *control;
 
@@ -150,15 +153,15 @@ static void ask_kernel(struct kt_names *names, const struct ktrace_module_entry 
 		return;
 	}
 	control = ktrace_control_open();
-	if (!control || ktrace_control_symbols(control, names->trace->inventory, module->entry.id))
+	if (!control || ktrace_control_symbols(control, names->trace->inventory, module->id))
 		kt_note("addresses in module %s stay unnamed: %s", module->name, ktrace_error());
 	ktrace_control_close(control);
 	names->gathered = false;
 }
 
-static const GArray *table_of(struct kt_names *names, const struct ktrace_module_entry *module)
+static const GArray *table_of(struct kt_names *names, const struct ktrace_module_info *module)
 {
-	uint32_t id = module ? module->entry.id : VMLINUX;
+	uint32_t id = module ? module->id : VMLINUX;
 	GArray *table = g_hash_table_lookup(names->tables, GUINT_TO_POINTER(id));
 
 	if (table)
@@ -179,13 +182,13 @@ static const GArray *table_of(struct kt_names *names, const struct ktrace_module
 }
 
 /* Also narrows the answer's times to those for which the result is the same. */
-static const struct ktrace_module_entry *find_module(const struct kt_names *names, uint64_t address,
+static const struct ktrace_module_info *find_module(const struct kt_names *names, uint64_t address,
 						     uint64_t time, struct answer *answer)
 {
-	const struct ktrace_module_entry *last = NULL;
+	const struct ktrace_module_info *last = NULL;
 
 	for (unsigned int i = 0; i < names->modules->len; i++) {
-		const struct ktrace_module_entry *module = names->modules->pdata[i];
+		const struct ktrace_module_info *module = names->modules->pdata[i];
 
 		if (address - module->start >= module->size)
 			continue;
@@ -210,7 +213,7 @@ static void work_out(struct kt_names *names, const struct question *question, ui
 {
 	/* A call may be the last instruction of its function. */
 	uint64_t inside = question->address - !question->exact;
-	const struct ktrace_module_entry *module;
+	const struct ktrace_module_info *module;
 	const GArray *table;
 
 	follow_inventory(names);
@@ -252,7 +255,7 @@ static struct question about_frame(const struct ktrace_event *event, unsigned in
 {
 	return (struct question) {
 		.address = event->stack->frames[index],
-		.alias = index ? NULL : event->probe->symbol,
+		.alias = index ? NULL : ktrace_event_probe(event)->symbol,
 		.exact = event->stack->exact >> index & 1,
 	};
 }
@@ -288,10 +291,10 @@ static void keep_event(struct kt_names *names, const struct ktrace_event *event,
 	for (unsigned int i = 0; event->stack && i < event->stack->nr_frames; i++)
 		keep(names, about_frame(event, i), time);
 	for (unsigned int i = 0; i < event->nr_fetches; i++) {
-		const struct ktrace_fetch *fetch = &event->probe->fetches[i];
+		const struct ktrace_field_info *field = ktrace_event_probe(event)->fields[i];
 
-		for (int left = MAX(fetch->count, 1); left--; value++)
-			if (fetch->type == KTRACE_TYPE_SYMBOL && value->state == KTRACE_VALUE_OK)
+		for (int left = MAX(field->count, 1); left--; value++)
+			if (field->type == KTRACE_TYPE_SYMBOL && value->state == KTRACE_VALUE_OK)
 				keep(names, (struct question){ value->number, NULL, true }, time);
 	}
 }
@@ -316,7 +319,7 @@ bool kt_names_keep(struct kt_names *names, const struct kt_packet *packet)
 void kt_names_pack(const struct kt_names *names, GString *catalog)
 {
 	struct ktrace_entry like = {
-		.session = ktrace_inventory_header(names->trace->inventory)->image.session,
+		.session = ktrace_inventory_machine(names->trace->inventory)->session,
 		.id = FIRST_SAVED_ID,
 	};
 	GHashTableIter each;

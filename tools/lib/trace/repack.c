@@ -84,7 +84,7 @@ int kt_repack_finish(const struct kt_repack *repack, const struct kt_stream *str
 	*ring = (struct ktrace_ring) {
 		.abi = describe(repack, nr_slots, stream->buffer->mode),
 		.image = { .session = session, .version = KTRACE_RING_VERSION },
-		.buffer = stream->buffer->entry.id,
+		.buffer = stream->buffer->id,
 		.cpu = stream->cpu,
 		.held = KTRACE_NOT_HELD,
 		.held_index = nr_slots,

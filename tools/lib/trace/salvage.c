@@ -48,7 +48,7 @@ static bool load_header(const struct salvage *s, const uint8_t *subbuf, uint64_t
 		return false;
 	memcpy(&packet->header, subbuf, HEADER);
 	packet->records = subbuf + HEADER;
-	return kt_packet_belongs(&packet->header, s->stream.buffer->entry.id, s->stream.cpu) &&
+	return kt_packet_belongs(&packet->header, s->stream.buffer->id, s->stream.cpu) &&
 	       packet->header.sequence == kt_image_sequence(&s->image, position) &&
 	       packet->header.begin >= s->time;
 }
@@ -198,7 +198,7 @@ static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 
 static void synthesise(const struct salvage *s, struct kt_packet *packet, uint64_t time)
 {
-	kt_packet_empty(packet, s->stream.buffer->entry.id, s->stream.cpu, time);
+	kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu, time);
 	packet->header.first_event = s->next_event;
 	packet->header.discarded = s->discarded;
 }
@@ -290,7 +290,7 @@ static void salvage_release(struct kt_stream *stream)
 }
 
 static struct salvage *add_stream(struct ktrace_trace *trace,
-				  const struct ktrace_buffer_entry *buffer, uint32_t cpu)
+				  const struct ktrace_buffer_info *buffer, uint32_t cpu)
 {
 	struct salvage *s = g_new0(struct salvage, 1);
 
@@ -312,7 +312,7 @@ static int check_ring(const struct ktrace_trace *trace, const struct kt_image *i
 	uint64_t produced = kt_image_read(image, kt_image_produced(image));
 
 	if (ring->buffer != buffer || ring->cpu != cpu ||
-	    ring->image.session != ktrace_inventory_header(trace->inventory)->image.session)
+	    ring->image.session != ktrace_inventory_machine(trace->inventory)->session)
 		return kt_fail(EBADMSG, "another ring is in its place");
 	if (consumed % ring->abi.subbuf_size || consumed > produced || produced > INT64_MAX ||
 	    produced - consumed > ring->abi.buf_size)
@@ -320,14 +320,14 @@ static int check_ring(const struct ktrace_trace *trace, const struct kt_image *i
 	return 0;
 }
 
-int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		       uint32_t cpu, void *data, uint64_t size)
 {
 	struct kt_image image;
 	struct salvage *s;
 	int err;
 
-	err = kt_image_open(&image, data, size) ?: check_ring(trace, &image, buffer->entry.id, cpu);
+	err = kt_image_open(&image, data, size) ?: check_ring(trace, &image, buffer->id, cpu);
 	if (err) {
 		g_free(data);
 		return err;
@@ -348,7 +348,7 @@ int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_en
 	return 0;
 }
 
-void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer,
+void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
 		       uint32_t cpu)
 {
 	struct salvage *s = add_stream(trace, buffer, cpu);

@@ -154,11 +154,11 @@ static int copy_ring(struct ktrace_trace *trace, const struct kt_device *device,
 
 static int copy_buffers(struct ktrace_trace *trace)
 {
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	struct kt_device device;
 	int err;
 
-	ktrace_for_each_entry(buffer, trace->inventory, KTRACE_ENTRY_BUFFER) {
+	ktrace_for_each_buffer(buffer, trace->inventory) {
 		if (!kt_trace_wants(trace, buffer))
 			continue;
 		err = kt_device_attach(&device, buffer, 0);

@@ -18,7 +18,7 @@ struct kt_reader;
 
 /* The start of a source's own structure, which is freed with g_free(). */
 struct kt_stream {
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 	uint32_t cpu;
 	/* Let go of the last packet, and yield one. Returns 1, or 0 if the round has no more. */
 	int (*next)(struct kt_stream *stream, struct kt_packet *packet);
@@ -47,11 +47,11 @@ struct ktrace_trace {
 	volatile sig_atomic_t stopping;
 	struct kt_merge *merge;
 	struct kt_names *names;
-	struct kt_epilogue *epilogue;
+	struct kt_crash_report *crash_report;
 };
 
 struct ktrace_trace *kt_trace_new(const char *buffer);
-bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer);
+bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer);
 
 /* Fails if a buffer was asked for that the inventory does not have. */
 int kt_trace_check_buffer(const struct ktrace_trace *trace);

@@ -3,7 +3,6 @@
 
 #include "symbols.h"
 
-#define PACKED_SIZE	(sizeof(uint64_t) + sizeof(uint32_t))
 /* The kernel's limit. It also makes sure that a symbol fits in an entry. */
 #define MAX_NAME	512
 
@@ -37,18 +36,11 @@ void kt_symbols_add_vmlinux(GArray *table, const struct kt_symtab *symtab)
 
 void kt_symbols_add_entry(GArray *table, const struct ktrace_symbols_entry *entry)
 {
-	const char *at = (const char *)entry->symbols;
+	const struct ktrace_packed_symbol *symbol;
+	uint32_t offset = 0;
 
-	for (uint32_t i = 0; i < entry->count; i++) {
-		uint64_t address;
-		uint32_t size;
-
-		memcpy(&address, at, sizeof(address));
-		memcpy(&size, at + sizeof(address), sizeof(size));
-		at += PACKED_SIZE;
-		add(table, address, size, at);
-		at += strlen(at) + 1;
-	}
+	for (uint32_t i = 0; i < entry->count && (symbol = ktrace_symbol_next(entry, &offset)); i++)
+		add(table, symbol->address, symbol->size, symbol->name);
 }
 
 static int compare(const void *a, const void *b)
@@ -131,7 +123,7 @@ void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *
 		     GString *catalog)
 {
 	struct ktrace_symbols_entry *entry = g_malloc0(KTRACE_MAX_ENTRY);
-	size_t used = 0, length;
+	uint32_t used = 0;
 
 	entry->module = module;
 	for (unsigned int i = 0; i < table->len; i++) {
@@ -139,15 +131,11 @@ void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *
 
 		if (!symbol->kept)
 			continue;
-		length = strlen(symbol->name) + 1;
-		if (sizeof(*entry) + used + PACKED_SIZE + length > KTRACE_MAX_ENTRY) {
+		while (!ktrace_symbol_pack(entry->symbols, KTRACE_MAX_ENTRY - sizeof(*entry), &used,
+					   symbol->address, symbol->size, symbol->name)) {
 			finish_entry(entry, used, like, catalog);
 			used = 0;
 		}
-		memcpy(entry->symbols + used, &symbol->address, sizeof(uint64_t));
-		memcpy(entry->symbols + used + sizeof(uint64_t), &symbol->size, sizeof(uint32_t));
-		memcpy(entry->symbols + used + PACKED_SIZE, symbol->name, length);
-		used += PACKED_SIZE + length;
 		entry->count++;
 	}
 	if (used)

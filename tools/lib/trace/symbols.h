@@ -4,7 +4,7 @@
 #define KT_SYMBOLS_H
 
 #include <glib.h>
-#include <libktrace/catalog.h>
+#include <libktrace/info.h>
 
 #include "symtab.h"
 

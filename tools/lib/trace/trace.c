@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What traces have in common, whatever their source. */
+#include <inttypes.h>
 #include <string.h>
 
-#include "epilogue.h"
+#include "crash_report.h"
 #include "error.h"
-#include "inventory.h"
+#include "catalog/inventory.h"
 #include "names.h"
 
 static void free_stream(void *data)
@@ -26,7 +27,7 @@ struct ktrace_trace *kt_trace_new(const char *buffer)
 	trace->streams = g_ptr_array_new_with_free_func(free_stream);
 	trace->horizon = UINT64_MAX;
 	trace->names = kt_names_new(trace);
-	trace->epilogue = kt_epilogue_new();
+	trace->crash_report = kt_crash_report_new();
 	return trace;
 }
 
@@ -38,7 +39,7 @@ void ktrace_trace_close(struct ktrace_trace *trace)
 	g_ptr_array_unref(trace->streams);
 	if (trace->source)
 		trace->source->free(trace->source);
-	kt_epilogue_free(trace->epilogue);
+	kt_crash_report_free(trace->crash_report);
 	kt_names_free(trace->names);
 	kt_decoder_free(trace->decoder);
 	ktrace_inventory_free(trace->inventory);
@@ -55,7 +56,7 @@ struct ktrace_trace *kt_trace_opened(struct ktrace_trace *trace, int err)
 	return NULL;
 }
 
-bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer_entry *buffer)
+bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer)
 {
 	return !trace->buffer || !strcmp(trace->buffer, buffer->name);
 }
@@ -63,11 +64,11 @@ bool kt_trace_wants(const struct ktrace_trace *trace, const struct ktrace_buffer
 int kt_trace_check_buffer(const struct ktrace_trace *trace)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
-	const struct ktrace_buffer_entry *buffer;
+	const struct ktrace_buffer_info *buffer;
 
 	if (!trace->buffer)
 		return 0;
-	ktrace_for_each_entry(buffer, trace->inventory, KTRACE_ENTRY_BUFFER) {
+	ktrace_for_each_buffer(buffer, trace->inventory) {
 		if (kt_trace_wants(trace, buffer))
 			return 0;
 		g_string_append_printf(names, " %s", buffer->name);
@@ -79,27 +80,28 @@ int kt_trace_check_buffer(const struct ktrace_trace *trace)
 /* These drops have no place in a ring, so no gap tells of them. */
 static void note_drops(const struct ktrace_trace *trace)
 {
-	const struct ktrace_probe_entry *probe, *worst = NULL;
-	const struct ktrace_buffer_entry *buffer;
-	struct ktrace_counters sum = { 0 };
-	uint64_t drops, most = 0;
+	const struct ktrace_probe_info *probe, *worst = NULL;
+	const struct ktrace_buffer_info *buffer;
+	uint64_t recursion = 0, missed = 0, no_ring = 0, drops, most = 0;
 
-	ktrace_for_each_entry(probe, trace->inventory, KTRACE_ENTRY_PROBE) {
-		buffer = ktrace_inventory_find(trace->inventory, KTRACE_ENTRY_BUFFER,
-					       probe->buffer);
+	ktrace_for_each_probe(probe, trace->inventory) {
+		buffer = ktrace_inventory_buffer(trace->inventory, probe->buffer);
 		if (!buffer || !kt_trace_wants(trace, buffer))
 			continue;
-		ktrace_counters_add(&sum, &probe->counters);
-		drops = probe->counters.recursion + probe->counters.missed +
-			probe->counters.no_ring;
+		recursion += probe->counters[KTRACE_COUNTER_RECURSION];
+		missed += probe->counters[KTRACE_COUNTER_MISSED];
+		no_ring += probe->counters[KTRACE_COUNTER_NO_RING];
+		drops = probe->counters[KTRACE_COUNTER_RECURSION] +
+			probe->counters[KTRACE_COUNTER_MISSED] + probe->counters[KTRACE_COUNTER_NO_RING];
 		if (drops > most) {
 			most = drops;
 			worst = probe;
 		}
 	}
 	if (worst)
-		kt_note("hits that never reached a ring: %llu recursion, %llu missed, %llu no_ring; most are of %s",
-			sum.recursion, sum.missed, sum.no_ring, worst->name);
+		kt_note("hits that never reached a ring: %" PRIu64 " recursion, %" PRIu64
+			" missed, %" PRIu64 " no_ring; most are of %s", recursion, missed, no_ring,
+			worst->name);
 }
 
 int kt_trace_round(struct ktrace_trace *trace)
@@ -123,8 +125,7 @@ const struct ktrace_inventory *ktrace_trace_inventory(const struct ktrace_trace 
 	return trace->inventory;
 }
 
-uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
-				  const struct ktrace_buffer_entry *buffer)
+uint64_t ktrace_trace_covered_since(const struct ktrace_trace *trace, uint32_t buffer)
 {
 	uint64_t since = 0;
 	bool read = false;
@@ -132,7 +133,7 @@ uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
 	for (unsigned int i = 0; i < trace->streams->len; i++) {
 		const struct kt_stream *stream = trace->streams->pdata[i];
 
-		if (stream->buffer != buffer)
+		if (stream->buffer->id != buffer)
 			continue;
 		read = true;
 		since = MAX(since, stream->image ? stream->since : UINT64_MAX);
@@ -143,4 +144,11 @@ uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
 void ktrace_trace_stop(struct ktrace_trace *trace)
 {
 	trace->stopping = true;
+}
+
+void ktrace_gap_add(struct ktrace_gap *sum, const struct ktrace_gap *gap)
+{
+	sum->overwritten += gap->overwritten;
+	sum->discarded += gap->discarded;
+	sum->damaged += gap->damaged;
 }

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "append.h"
-#include "epilogue.h"
+#include "catalog/inventory.h"
+#include "crash_report.h"
 #include "error.h"
 #include "folder.h"
 #include "io.h"
@@ -69,14 +70,17 @@ static int save_catalog(const struct ktrace_writer *writer)
 	struct kt_folder_header header = {
 		.magic = KT_FOLDER_MAGIC,
 		.version = KT_FOLDER_VERSION,
-		.catalog = *ktrace_inventory_header(inventory),
+		.catalog = *kt_inventory_header(inventory),
 	};
 	g_autoptr(GString) catalog = g_string_new_len((char *)&header, sizeof(header));
-	const struct ktrace_entry *entry;
+	const struct kt_object *object;
 
-	for (int type = KTRACE_ENTRY_BUFFER; type < KTRACE_ENTRY_SYMBOLS; type++)
-		ktrace_for_each_entry(entry, inventory, type)
-			g_string_append_len(catalog, (const char *)entry, entry->size);
+	for (int type = 0; type < KT_NR_ENTRY_TYPES; type++) {
+		if (type == KTRACE_ENTRY_SYMBOLS)
+			continue;
+		kt_for_each_object(object, inventory, type)
+			g_string_append_len(catalog, (const char *)object->stored, object->stored->size);
+	}
 	kt_names_pack(writer->trace->names, catalog);
 	return replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len);
 }
@@ -90,11 +94,11 @@ static int save_inventory(struct ktrace_writer *writer)
 	return save_catalog(writer) ?: replace_file(writer, name, metadata->str, metadata->len);
 }
 
-static int save_epilogue(const struct ktrace_writer *writer)
+static int save_crash_report(const struct ktrace_writer *writer)
 {
-	g_autoptr(GString) file = kt_epilogue_pack(writer->trace->epilogue);
+	g_autoptr(GString) file = kt_crash_report_pack(writer->trace->crash_report);
 
-	return file ? replace_file(writer, KT_FOLDER_EPILOGUE, file->str, file->len) : 0;
+	return file ? replace_file(writer, KT_FOLDER_CRASH_REPORT, file->str, file->len) : 0;
 }
 
 static int save_needs(struct ktrace_writer *writer, const struct kt_packet *packet)
@@ -174,7 +178,7 @@ static int save_packet(const struct ktrace_writer *writer, const char *name,
 static int finish_repacked(const struct ktrace_writer *writer, const char *name,
 			   const struct stream_file *file, const struct kt_stream *stream)
 {
-	uint64_t session = ktrace_inventory_header(writer->trace->inventory)->image.session;
+	uint64_t session = ktrace_inventory_machine(writer->trace->inventory)->session;
 	int fd = open_file(writer, name, 0), err = 0;
 
 	if (fd < 0)
@@ -189,7 +193,7 @@ static int finish_repacked(const struct ktrace_writer *writer, const char *name,
 static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 {
 	g_autofree char *name = g_strdup_printf("%s" KT_FOLDER_STREAM, writer->prefix,
-						stream->buffer->entry.id, stream->cpu);
+						stream->buffer->id, stream->cpu);
 	struct stream_file *file = g_hash_table_lookup(writer->files, name);
 	/* A ring that is lost has no image, and its gap is saved as a stream. */
 	bool raw = writer->form == KTRACE_FORM_RAW && stream->image;
@@ -280,7 +284,7 @@ static int start_folder(struct ktrace_writer *writer)
 	if (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700))
 		err = kt_fail_errno("cannot write in %s", writer->path);
 	else
-		err = save_inventory(writer) ?: save_epilogue(writer);
+		err = save_inventory(writer) ?: save_crash_report(writer);
 	if (err) {
 		unlinkat(writer->folder, metadata, 0);
 		unlinkat(writer->folder, KT_FOLDER_CATALOG, 0);

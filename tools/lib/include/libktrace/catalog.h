@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A checked copy of the catalog, from the kernel, a dump or a saved trace. */
+/*
+ * A checked copy of the catalog, from the kernel, a dump or a saved trace. The entries
+ * that these functions give hold just what release 1 knows; info.h has the rest.
+ */
 #ifndef LIBKTRACE_CATALOG_H
 #define LIBKTRACE_CATALOG_H
 

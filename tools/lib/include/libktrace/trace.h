@@ -9,7 +9,7 @@
 #define LIBKTRACE_TRACE_H
 
 #include <stdbool.h>
-#include <libktrace/catalog.h>
+#include <libktrace/info.h>
 
 struct ktrace_trace;
 struct ktrace_writer;
@@ -28,7 +28,7 @@ struct ktrace_value {
 
 /**
  * struct ktrace_event - one hit of a probe
- * @probe: its entry
+ * @probe: its entry; see also ktrace_event_probe()
  * @probe_index: numbers the trace's probes densely from 0, for callers' tables
  * @nr_fetches: how many of the probe's fetches are recorded
  * @values: for each of those in turn, one value, or one for each element
@@ -43,6 +43,22 @@ struct ktrace_event {
 };
 
 /**
+ * ktrace_event_probe() - get an event's probe
+ * @event: from this library
+ *
+ * Return: what lasts as long as the trace.
+ */
+const struct ktrace_probe_info *ktrace_event_probe(const struct ktrace_event *event);
+
+/**
+ * ktrace_event_duration() - find the nanoseconds that a call took
+ * @event: from this library
+ *
+ * Return: one of its values, or NULL unless its probe is a return's.
+ */
+const struct ktrace_value *ktrace_event_duration(const struct ktrace_event *event);
+
+/**
  * struct ktrace_gap - what is missing at one point of one ring
  * @overwritten: events that newer ones replaced
  * @discarded: events for which there was no room
@@ -53,6 +69,13 @@ struct ktrace_gap {
 	uint64_t discarded;
 	uint64_t damaged;
 };
+
+/**
+ * ktrace_gap_add() - add a gap to a total
+ * @sum: the total
+ * @gap: the gap
+ */
+void ktrace_gap_add(struct ktrace_gap *sum, const struct ktrace_gap *gap);
 
 /**
  * struct ktrace_log - a line from the end of a dead kernel's log
@@ -183,12 +206,21 @@ typedef void ktrace_progress_fn(const char *what, uint64_t done, uint64_t total,
 void ktrace_set_progress_handler(ktrace_progress_fn *handler, void *context);
 
 /**
- * ktrace_trace_whole_since() - say from which time on every CPU has data
+ * ktrace_trace_covered_since() - say from which time on every CPU has data
  * @trace: a dump or snapshot that was read or saved to its end
- * @buffer: one of its buffers
+ * @buffer: id of one of its buffers
  *
  * Return: the time before which some CPU's events were overwritten or consumed;
  * 0 if none were; UINT64_MAX if a ring is lost, or cannot all be decoded.
+ */
+uint64_t ktrace_trace_covered_since(const struct ktrace_trace *trace, uint32_t buffer);
+
+/**
+ * ktrace_trace_whole_since() - the same, for a buffer's entry
+ * @trace: the trace
+ * @buffer: one of its buffers
+ *
+ * Return: as ktrace_trace_covered_since().
  */
 uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
 				  const struct ktrace_buffer_entry *buffer);

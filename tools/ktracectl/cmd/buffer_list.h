@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACECTL_BUFFER_LIST_H
+#define KTRACECTL_BUFFER_LIST_H
+
+#include "listing.h"
+
+void put_buffer_members(struct output *out, const struct overview *overview,
+			const struct ktrace_buffer_info *buffer);
+void buffers_print(const struct overview *overview);
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "commands.h"
+#include "config/probe_words.h"
+#include "format/table.h"
+#include "probe_add.h"
+#include "probe_list.h"
+
+static void print_plan(const struct ktrace_plan *plan)
+{
+	struct table *table = table_new("ACTION\tLOCATION\tADDRESS\tNAME OR REASON");
+	const struct ktrace_planned *probe;
+	size_t i;
+
+	for (i = 0; (probe = ktrace_plan_get(plan, i)); i++) {
+		char address[sizeof("0x") + 16] = "-";
+
+		if (probe->address)
+			g_snprintf(address, sizeof(address), "0x%" PRIx64, probe->address);
+		table_row(table, "%s\t%s\t%s\t%s", probe->skipped ? "skip" : "add", probe->location,
+			  address, probe->skipped ?: probe->name);
+	}
+	table_print(table);
+}
+
+int probe_carry_out(struct ktrace_plan *plan, bool dry_run)
+{
+	const struct ktrace_planned *probe;
+	size_t i, added = 0;
+
+	if (dry_run ? ktrace_plan_check(plan) : ktrace_plan_apply(plan))
+		return fail_library();
+	if (dry_run)
+		print_plan(plan);
+	for (i = 0; (probe = ktrace_plan_get(plan, i)); i++)
+		added += !!probe->id;
+	if (added && i > 1)
+		note("added %zu probe%s", added, added == 1 ? "" : "s");
+	warn_if_kprobes_disarmed();
+	return EXIT_SUCCESS;
+}
+
+static int run_add(int argc, char **argv)
+{
+	struct ktrace_control *control;
+	struct kt_probe_words words;
+	struct ktrace_plan *plan;
+	int status;
+
+	check_usage(kt_probe_words_parse(&words, argv));
+	control = ktrace_control_open();
+	plan = control ? ktrace_plan_new(control) : NULL;
+	status = !plan || ktrace_plan_add(plan, &words.spec) ? fail_library() :
+							       probe_carry_out(plan, words.dry_run);
+	ktrace_plan_free(plan);
+	ktrace_control_close(control);
+	ktrace_location_destroy(words.location);
+	return status;
+}
+
+const struct command cmd_probe_add = {
+	.name = "add",
+	.summary = "place a probe, which records from then on",
+	.help = "Usage: ktracectl probe add LOCATION [FETCH...] [OPTION...]\n"
+		"\n"
+		"LOCATION  [module:]symbol[+offset], 0xADDRESS, a glob, or tracepoint:NAME\n"
+		"FETCH     [NAME=]VALUE[:TYPE]\n"
+		"  VALUE   an argument's name, file->f_flags, $args, $argN, $retval, %REGISTER,\n"
+		"          $stackN, $comm, @symbol, +OFFSET(VALUE), +uOFFSET(VALUE)\n"
+		"  TYPE    u8..u64, s8..s64, x8..x64, char, string, ustring, symbol,\n"
+		"          bWIDTH@OFFSET/SIZE, TYPE[N]\n"
+		"\n"
+		"  --name NAME      call it that, instead of after its place\n"
+		"  --buffer NAME    record there, instead of in 'default'\n"
+		"  --return         fire when the function returns, with its duration\n"
+		"  --max-active N   calls that may await their return at one time (2048)\n"
+		"  --stack          record the call chain\n"
+		"  --filter EXPR    record only if this holds for the fetches, pid, tid, comm, cpu\n"
+		"  --freeze         after an event, stop the buffer until 'ktracectl start'\n"
+		"  --exact          refuse an offset inside an instruction, instead of moving it\n"
+		"  --all            take every function of that name\n"
+		"  --inlined        take every inlined copy too; needs DWARF\n"
+		"  --pending        arm whenever the module is loaded\n"
+		"  --kprobe         use a kprobe even at a function's entry\n"
+		"  --dry-run        list what would be added, and change nothing\n"
+		"\n"
+		"Examples:\n"
+		"  ktracectl probe add do_sys_open+0x10\n"
+		"  ktracectl probe add do_sys_openat2 filename 'flags=how->flags:x32' --stack\n"
+		"  ktracectl probe add vfs_read --return '$retval' count --filter 'retval < 0'\n"
+		"  ktracectl probe add 'ext4:ext4_*_inode' --dry-run\n"
+		"  ktracectl probe add tracepoint:sched_switch 'next->comm'\n",
+	.run = run_add,
+	.long_messages = true,
+};

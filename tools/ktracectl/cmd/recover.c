@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "format/terminal.h"
+#include "save.h"
+#include "view.h"
+
+static void show_progress(const char *what, uint64_t done, uint64_t total, void *context)
+{
+	if (!what)
+		progress_end();
+	else if (total)
+		progress("%s: %" PRIu64 " of %" PRIu64 " MiB", what, MIN(done, total) >> 20,
+			 total >> 20);
+	else
+		progress("%s: %" PRIu64 " MiB", what, done >> 20);
+}
+
+/* A busy CPU's ring reaches back less far, and before that the others tell half a story. */
+static void note_coverage(const struct ktrace_trace *trace)
+{
+	const struct ktrace_buffer_info *buffer;
+
+	ktrace_for_each_buffer(buffer, ktrace_trace_inventory(trace)) {
+		uint64_t since = ktrace_trace_covered_since(trace, buffer->id);
+
+		if (!since)
+			note("buffer %s: every CPU has data from the start", buffer->name);
+		else if (since != UINT64_MAX)
+			note("buffer %s: every CPU has data from %" PRIu64 ".%09" PRIu64 " on",
+			     buffer->name, since / NSEC_PER_SEC, since % NSEC_PER_SEC);
+	}
+}
+
+/* Without a catalog nothing can be decoded, only moved into streams. */
+static int recover_rings(const char *path, const char *output, const struct view *view)
+{
+	if (!output || view->style.buffer || view->form)
+		usage_error("%s holds rings with no ktrace catalog; give just -o DIR, and read that with babeltrace2",
+			    path);
+	return save_rings(path, output);
+}
+
+static int run_recover(int argc, char **argv)
+{
+	const struct option own = OUTPUT_OPTION;
+	struct ktrace_trace *trace;
+	const char *output = NULL;
+	struct view view = { .takes_raw = true };
+	enum ktrace_folder_kind kind;
+	int status;
+
+	view_parse(&view, argc, argv, own, &output);
+	if (argc == optind)
+		usage_error("recover needs a dump");
+	if (output && view.for_printing)
+		usage_error("-o saves whole buffers; give the other options to 'show' afterwards");
+	if (view.form && !output)
+		usage_error("--raw and --lttng need -o DIR");
+
+	ktrace_set_progress_handler(show_progress, NULL);
+	kind = argc - optind == 1 ? ktrace_folder_kind(argv[optind]) : KTRACE_FOLDER_OTHER;
+	if (kind == KTRACE_FOLDER_RINGS) {
+		view_clear(&view);
+		return recover_rings(argv[optind], output, &view);
+	}
+	if (kind == KTRACE_FOLDER_SAVED)
+		trace = ktrace_trace_open_folder(argv[optind], view.style.buffer);
+	else
+		trace = ktrace_trace_open_parts((const char *const *)argv + optind, view.style.buffer);
+	if (!trace)
+		status = fail_library();
+	else
+		status = output ? save_trace(trace, output, view.form) : view_print(&view, trace);
+	if (status == EXIT_SUCCESS)
+		note_coverage(trace);
+	ktrace_trace_close(trace);
+	view_clear(&view);
+	return status;
+}
+
+const struct command cmd_recover = {
+	.name = "recover",
+	.summary = "get the events out of a crash dump",
+	.help = "Usage: ktracectl recover DUMP... [-o DIR] [OPTION...]\n"
+		"\n"
+		"Print the events in a dump, and then the panic, the end of the kernel's log and\n"
+		"each CPU's backtrace. This needs nothing but the dump.\n"
+		"\n"
+		"DUMP is an ELF vmcore, any of makedumpfile's formats or an image of RAM, also\n"
+		"in gzip, xz or zstd; the parts of a split dump; a folder that kdump left; or -\n"
+		"for standard input. What must be unpacked goes to $TMPDIR.\n"
+		"DUMP may also be a folder of ring images, from --raw or LTTng's --shm-path.\n"
+		"\n"
+		"  -o, --output DIR    save a CTF folder instead; it must be new or empty\n"
+		RAW_HELP
+		VIEW_HELP
+		"\n"
+		"Examples:\n"
+		"  ktracectl recover /var/crash/202501011200/dump.202501011200 --last 50\n"
+		"  ktracectl recover vmcore -o trace\n",
+	.run = run_recover,
+};

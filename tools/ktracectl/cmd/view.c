@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The options of the commands that print a trace. */
+#include "command.h"
+#include "format/print.h"
+#include "view.h"
+
+enum {
+	OPT_RAW = 0x100, OPT_LTTNG,
+	/* From here on, only for printing. */
+	OPT_FORMAT, OPT_SUMMARY, OPT_TIME, OPT_SINCE, OPT_UNTIL, OPT_LAST, OPT_PROBE, OPT_CPU,
+	OPT_TID,
+};
+
+static void take_option(struct view *view, int option)
+{
+	static const struct format *const formats[] = {
+		&format_text, &format_json, &format_perfetto, &format_folded,
+	};
+	static const char *const names[] = { "text", "json", "perfetto", "folded", NULL };
+	static const char *const times[] = {
+		[TIME_MONOTONIC] = "monotonic", [TIME_WALL] = "wall", [TIME_DELTA] = "delta", NULL,
+	};
+	struct ktrace_selection *selection = view->style.selection;
+	uint64_t last;
+
+	view->for_printing |= option >= OPT_FORMAT;
+	switch (option) {
+	case 'b':
+		view->style.buffer = optarg;
+		break;
+	case OPT_FORMAT:
+		view->format = formats[parse_choice("--format", optarg, names)];
+		break;
+	case OPT_SUMMARY:
+		view->summary = true;
+		break;
+	case OPT_TIME:
+		view->style.time = parse_choice("--time", optarg, times);
+		break;
+	case OPT_SINCE:
+		check_usage(ktrace_select_since(selection, optarg));
+		break;
+	case OPT_UNTIL:
+		check_usage(ktrace_select_until(selection, optarg));
+		view->has_until = true;
+		break;
+	case OPT_LAST:
+		last = parse_number("--last", optarg, INT32_MAX / 2);
+		if (!last)
+			usage_error("--last must be at least 1");
+		ktrace_select_last(selection, last);
+		view->has_last = true;
+		break;
+	case OPT_PROBE:
+		ktrace_select_probe(selection, optarg);
+		break;
+	case OPT_CPU:
+		ktrace_select_cpu(selection, parse_number("--cpu", optarg, INT32_MAX));
+		break;
+	case OPT_TID:
+		ktrace_select_tid(selection, parse_number("--tid", optarg, INT32_MAX));
+		break;
+	case OPT_RAW:
+		view->form = MAX(view->form, KTRACE_FORM_RAW);
+		break;
+	case OPT_LTTNG:
+		view->form = KTRACE_FORM_LTTNG;
+		break;
+	}
+}
+
+static void resolve_format(struct view *view)
+{
+	view->format = view->format ?: &format_text;
+	view->style.json = view->format == &format_json;
+	if (view->style.time != TIME_MONOTONIC && view->format != &format_text)
+		usage_error("--time is for text; the other formats have monotonic times");
+	if (view->summary && view->format != &format_text && !view->style.json)
+		usage_error("--summary comes as text or json");
+	if (view->summary)
+		view->format = &format_summary;
+}
+
+bool view_parse(struct view *view, int argc, char **argv, struct option own,
+		const char **argument)
+{
+	const char letters[] = { (char)own.val, own.has_arg ? ':' : 0, 0 };
+	const struct option options[] = {
+		BUFFER_OPTION,
+		{ "format", required_argument, NULL, OPT_FORMAT },
+		{ "summary", no_argument, NULL, OPT_SUMMARY },
+		{ "time", required_argument, NULL, OPT_TIME },
+		{ "since", required_argument, NULL, OPT_SINCE },
+		{ "until", required_argument, NULL, OPT_UNTIL },
+		{ "last", required_argument, NULL, OPT_LAST },
+		{ "probe", required_argument, NULL, OPT_PROBE },
+		{ "cpu", required_argument, NULL, OPT_CPU },
+		{ "tid", required_argument, NULL, OPT_TID },
+		/* Released as abbreviations of --tid, which --time must not make ambiguous. */
+		{ "ti", required_argument, NULL, OPT_TID },
+		{ "t", required_argument, NULL, OPT_TID },
+		own,
+		{ view->takes_raw ? "raw" : NULL, no_argument, NULL, OPT_RAW },
+		{ "lttng", no_argument, NULL, OPT_LTTNG },
+		{ 0 }
+	};
+	bool given = false;
+	int option;
+
+	view->style.selection = ktrace_selection_new();
+	while ((option = next_option(argc, argv, letters, options)) != -1) {
+		if (option != own.val)
+			take_option(view, option);
+		else if (argument)
+			*argument = optarg;
+		given |= option == own.val;
+	}
+	resolve_format(view);
+	return given;
+}
+
+void view_clear(struct view *view)
+{
+	ktrace_selection_free(view->style.selection);
+}
+
+int view_print(const struct view *view, struct ktrace_trace *trace)
+{
+	if (ktrace_selection_start(view->style.selection, trace, view->end))
+		return fail_library();
+	return print_trace(view->format, view->style, trace);
+}

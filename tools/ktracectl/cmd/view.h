@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the commands that print or save a trace share. */
+#ifndef KTRACECTL_VIEW_H
+#define KTRACECTL_VIEW_H
+
+#include <getopt.h>
+
+#include "format/format.h"
+
+/* Which items to print, and how. Starts zeroed. */
+struct view {
+	const struct format *format;
+	struct style style;
+	bool has_last, has_until;
+	uint64_t end;		/* to count back from, if there was no panic; or 0 */
+	bool summary;
+	bool for_printing;	/* some option means nothing to a command that saves */
+	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
+	enum ktrace_form form;
+};
+
+#define BUFFER_OPTION	{ "buffer", required_argument, NULL, 'b' }
+#define OUTPUT_OPTION	{ "output", required_argument, NULL, 'o' }
+
+#define BUFFER_HELP	"  --buffer NAME       only this buffer, not all of them\n"
+#define RAW_HELP \
+	"  --raw               write the ring images, in the LTTng crash ABI\n" \
+	"  --lttng             the same as layout type 0, for lttng-crash; implies --raw\n"
+#define VIEW_HELP \
+	BUFFER_HELP \
+	"  --format FORMAT     text; json, one object a line; perfetto, for ui.perfetto.dev;\n" \
+	"                      or folded, for flame graphs\n" \
+	"  --summary           counts, losses, top tasks and stacks, and latencies\n" \
+	"  --time STYLE        monotonic, wall, or delta from the line before\n" \
+	"  --since TIME        only from then on: seconds since boot, a date and time, or\n" \
+	"                      such as -2s or -500ms, back from the panic or the end\n" \
+	"  --until TIME        only up to then\n" \
+	"  --last N            only the last N events\n" \
+	"  --probe NAME        only this probe's events; may be a glob, or repeated\n" \
+	"  --cpu N             only this CPU's; may be repeated\n" \
+	"  --tid N             only this thread's; may be repeated\n"
+
+/*
+ * Parse the options of VIEW_HELP, and the command's @own one. Returns true if
+ * that was given, with its argument in @argument unless that is NULL.
+ */
+bool view_parse(struct view *view, int argc, char **argv, struct option own,
+		const char **argument);
+void view_clear(struct view *view);
+
+/* Returns an exit status. */
+int view_print(const struct view *view, struct ktrace_trace *trace);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACECTL_FORMAT_H
+#define KTRACECTL_FORMAT_H
+
+#include <libktrace/select.h>
+
+#include "output.h"
+#include "times.h"
+
+enum time_style { TIME_MONOTONIC, TIME_WALL, TIME_DELTA };
+
+struct style {
+	enum time_style time;
+	bool colour;
+	bool json;			/* of a summary */
+	unsigned int name_width;	/* to which probes' names are padded */
+	const char *buffer;		/* the one to show, or NULL for all */
+	struct ktrace_selection *selection;
+};
+
+const char *cause_name(const struct ktrace_marker *marker);
+
+/* For g_free(), or NULL if nothing is missing. */
+char *gap_text(const struct ktrace_gap *gap);
+
+/*
+ * One way to print items; all but @event and @gap are optional.
+ * A process prints one trace, and a format keeps its state in static variables.
+ */
+struct format {
+	/* Both arguments last until @finish has returned. */
+	void (*start)(struct output *out, struct ktrace_trace *trace, const struct style *style);
+	/* What all events of a probe say of it. This is worked out once, */
+	void (*label)(struct output *out, const struct ktrace_probe_info *probe);
+	/* and given back with each of them. */
+	void (*event)(struct output *out, struct ktrace_trace *trace,
+		      const struct ktrace_item *item, const struct output *label);
+	void (*gap)(struct output *out, const struct ktrace_item *item);
+	/* @probe is the one that froze a buffer, or NULL. */
+	void (*marker)(struct output *out, const struct ktrace_item *item, const char *cause,
+		       const struct ktrace_probe_info *probe);
+	void (*log)(struct output *out, const struct ktrace_log *log);
+	void (*backtrace)(struct output *out, const struct ktrace_item *item);
+	void (*finish)(struct output *out);
+};
+
+extern const struct format format_text, format_json, format_perfetto, format_folded;
+extern const struct format format_summary;
+
+#endif

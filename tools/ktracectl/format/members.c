@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "members.h"
+
+static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      enum ktrace_type type, const struct ktrace_value *value, bool hex)
+{
+	char c = (char)value->number;
+
+	if (value->state == KTRACE_VALUE_FAULT) {
+		json_separate(out);
+		put(out, "null");
+		return;
+	}
+	switch (type) {
+	case KTRACE_TYPE_UNSIGNED:
+	case KTRACE_TYPE_HEX:
+		if (hex && type == KTRACE_TYPE_HEX)
+			json_hex(out, NULL, value->number);
+		else
+			json_number(out, NULL, value->number);
+		break;
+	case KTRACE_TYPE_SIGNED:
+		json_separate(out);
+		put_signed(out, (int64_t)value->number);
+		break;
+	case KTRACE_TYPE_CHAR:
+		json_text(out, NULL, &c, 1);
+		break;
+	case KTRACE_TYPE_SYMBOL:
+		json_string(out, NULL, ktrace_trace_name(trace, value->number, time, true));
+		break;
+	case KTRACE_TYPE_STRING:
+		if (value->state == KTRACE_VALUE_CUT) {
+			json_open(out, NULL, '{');
+			json_text(out, "cut", value->string, value->number);
+			put_char(out, '}');
+		} else {
+			json_text(out, NULL, value->string, value->number);
+		}
+		break;
+	}
+}
+
+static void put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      const struct ktrace_field_info *field, const struct ktrace_value *values, bool hex)
+{
+	json_key(out, field->name);
+	/* An array of integers is read in one piece, and faults as one. */
+	if (!field->count || (field->size && values->state == KTRACE_VALUE_FAULT)) {
+		put_value(out, trace, time, field->type, values, hex);
+		return;
+	}
+	put_char(out, '[');
+	for (unsigned int i = 0; i < field->count; i++)
+		put_value(out, trace, time, field->type, &values[i], hex);
+	put_char(out, ']');
+}
+
+static void put_stack(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item)
+{
+	const struct ktrace_stack *stack = item->event.stack;
+
+	json_open(out, "stack", '[');
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		json_string(out, NULL, ktrace_trace_frame(trace, item, i));
+	put_char(out, ']');
+	if (stack->flags & KTRACE_STACK_CUT)
+		json_bool(out, "stack_cut", true);
+	if (stack->flags & KTRACE_STACK_DOUBTFUL)
+		json_bool(out, "stack_doubtful", true);
+}
+
+void put_event_members(struct output *out, const char *key, struct ktrace_trace *trace,
+		       const struct ktrace_item *item, bool hex)
+{
+	const struct ktrace_probe_info *probe = ktrace_event_probe(&item->event);
+	const struct ktrace_value *values = item->event.values, *duration = NULL;
+
+	json_open(out, key, '{');
+	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+		const struct ktrace_field_info *field = probe->fields[i];
+
+		if (field->is_duration)
+			duration = duration ?: values;
+		else
+			put_field(out, trace, item->time, field, values, hex);
+		values += MAX(field->count, 1);
+	}
+	put_char(out, '}');
+	if (duration)
+		json_number(out, "duration_ns", duration->number);
+	if (item->event.stack)
+		put_stack(out, trace, item);
+}
+
+void put_losses_members(struct output *out, const char *buffer, const struct ktrace_gap *gap)
+{
+	json_string(out, "buffer", buffer);
+	json_number(out, "overwritten", gap->overwritten);
+	json_number(out, "discarded", gap->discarded);
+	json_number(out, "damaged", gap->damaged);
+}
+
+void put_marker_members(struct output *out, const struct ktrace_item *item, const char *cause,
+			const struct ktrace_probe_info *probe)
+{
+	put_task_members(out, item);
+	if (item->type == KTRACE_ITEM_FREEZE) {
+		json_string(out, "buffer", item->buffer);
+		json_string(out, "cause", cause);
+	}
+	/* Only events have the key "probe". */
+	if (probe)
+		json_string(out, "by", probe->name);
+}
+
+/* Not "ts", which is of another clock. */
+void put_log_members(struct output *out, const struct ktrace_log *log)
+{
+	json_number(out, "log_ts", log->time);
+	json_string(out, "text", log->text);
+}
+
+void put_backtrace_members(struct output *out, const struct ktrace_item *item)
+{
+	const struct ktrace_backtrace *backtrace = &item->backtrace;
+
+	json_number(out, "cpu", item->cpu);
+	json_open(out, "stack", '[');
+	for (unsigned int i = 0; i < backtrace->nr_frames; i++)
+		json_string(out, NULL, backtrace->frames[i]);
+	put_char(out, ']');
+	if (backtrace->note)
+		json_string(out, "note", backtrace->note);
+}
+
+void put_counters_members(struct output *out, const uint64_t *counters, uint64_t dropped)
+{
+	for (int i = 0; i < KTRACE_NR_COUNTERS; i++) {
+		if (i == KTRACE_COUNTER_FULL) {
+			json_number(out, "dropped", dropped);
+			json_open(out, "dropped_by", '{');
+		}
+		json_number(out, ktrace_counter_name(i), counters[i]);
+	}
+	put_char(out, '}');
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The members that several JSON objects have. */
+#ifndef KTRACECTL_MEMBERS_H
+#define KTRACECTL_MEMBERS_H
+
+#include <libktrace/trace.h>
+
+#include "json_writer.h"
+
+static inline void put_task_members(struct output *out, const struct ktrace_item *item)
+{
+	json_number(out, "tid", item->tid);
+	json_string(out, "comm", item->comm);
+}
+
+/* An event's values as an object, its duration and its stack. With @hex, hex values are strings. */
+void put_event_members(struct output *out, const char *key, struct ktrace_trace *trace,
+		       const struct ktrace_item *item, bool hex);
+void put_losses_members(struct output *out, const char *buffer, const struct ktrace_gap *gap);
+void put_marker_members(struct output *out, const struct ktrace_item *item, const char *cause,
+			const struct ktrace_probe_info *probe);
+void put_log_members(struct output *out, const struct ktrace_log *log);
+void put_backtrace_members(struct output *out, const struct ktrace_item *item);
+/* @counters are by enum ktrace_counter. */
+void put_counters_members(struct output *out, const uint64_t *counters, uint64_t dropped);
+
+#endif

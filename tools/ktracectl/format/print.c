@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Run a trace's items through a format, to stdout. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "messages.h"
+#include "print.h"
+#include "terminal.h"
+
+#define FLUSH_SIZE	((size_t)128 << 10)
+#define MAX_NAME_WIDTH	32
+
+struct label {
+	struct output text;
+	bool known;
+};
+
+struct printer {
+	const struct format *format;
+	struct ktrace_trace *trace;
+	struct output out;
+	GArray *labels;		/* by probe_index */
+};
+
+static const struct output *label_of(struct printer *printer, const struct ktrace_event *event)
+{
+	struct label *label;
+
+	if (event->probe_index >= printer->labels->len)
+		g_array_set_size(printer->labels, event->probe_index + 1);
+	label = &g_array_index(printer->labels, struct label, event->probe_index);
+	if (!label->known && printer->format->label)
+		printer->format->label(&label->text, ktrace_event_probe(event));
+	label->known = true;
+	return &label->text;
+}
+
+static void print_marker(struct printer *printer, const struct ktrace_item *item)
+{
+	const struct ktrace_probe_info *probe = NULL;
+
+	if (item->marker->cause == KTRACE_CAUSE_PROBE)
+		probe = ktrace_inventory_probe(ktrace_trace_inventory(printer->trace),
+					       item->marker->probe);
+	printer->format->marker(&printer->out, item, cause_name(item->marker), probe);
+}
+
+static void print_item(struct printer *printer, const struct ktrace_item *item)
+{
+	const struct format *format = printer->format;
+
+	if (item->type == KTRACE_ITEM_EVENT)
+		format->event(&printer->out, printer->trace, item, label_of(printer, &item->event));
+	else if (item->type == KTRACE_ITEM_GAP)
+		format->gap(&printer->out, item);
+	else if ((item->type == KTRACE_ITEM_FREEZE || item->type == KTRACE_ITEM_PANIC) &&
+		 format->marker)
+		print_marker(printer, item);
+	else if (item->type == KTRACE_ITEM_LOG && format->log)
+		format->log(&printer->out, &item->log);
+	else if (item->type == KTRACE_ITEM_BACKTRACE && format->backtrace)
+		format->backtrace(&printer->out, item);
+}
+
+static bool flush(struct output *out)
+{
+	size_t length = out->length;
+
+	out->length = 0;
+	if (!length || (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout)))
+		return true;
+	/* By the time that main() looks, errno would no longer say why. */
+	if (errno != EPIPE)
+		fail("cannot write the output: %s", g_strerror(errno));
+	clearerr(stdout);
+	return false;
+}
+
+static int print_all(struct printer *printer, const struct style *style)
+{
+	const struct format *format = printer->format;
+	struct ktrace_item item;
+	int ret = 0;
+	bool ok;
+
+	if (format->start)
+		format->start(&printer->out, printer->trace, style);
+	ok = flush(&printer->out);
+	while (ok && (ret = ktrace_selection_next(style->selection, &item)) > 0) {
+		print_item(printer, &item);
+		if (printer->out.length >= FLUSH_SIZE || item.type == KTRACE_ITEM_IDLE)
+			ok = flush(&printer->out);
+	}
+	if (format->finish)
+		format->finish(&printer->out);
+	if (!ok || !flush(&printer->out))
+		return EXIT_FAILURE;
+	return ret ? fail_library() : EXIT_SUCCESS;
+}
+
+/* Scripts get neither colour nor padding. */
+static void suit_terminal(struct style *style, const struct ktrace_inventory *inventory)
+{
+	const struct ktrace_probe_info *probe;
+
+	style->colour = terminal_has_colour();
+	if (!isatty(STDOUT_FILENO))
+		return;
+	ktrace_for_each_probe(probe, inventory)
+		if (ktrace_selection_has_probe(style->selection, probe) &&
+		    strlen(probe->name) <= MAX_NAME_WIDTH)
+			style->name_width = MAX(style->name_width, strlen(probe->name));
+}
+
+int print_trace(const struct format *format, struct style style, struct ktrace_trace *trace)
+{
+	g_autoptr(GArray) labels = g_array_new(false, true, sizeof(struct label));
+	struct printer printer = { .format = format, .trace = trace, .labels = labels };
+	int status;
+
+	suit_terminal(&style, ktrace_trace_inventory(trace));
+	status = print_all(&printer, &style);
+	for (unsigned int i = 0; i < labels->len; i++)
+		g_free(g_array_index(labels, struct label, i).text.data);
+	g_free(printer.out.data);
+	return status;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A trace's summary, as tables or as JSON lines. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <libktrace/summary.h>
+
+#include "format.h"
+#include "members.h"
+#include "table.h"
+
+#define TOP	10
+#define BAR	"########################################"
+
+static const struct ktrace_inventory *inventory;
+static const struct style *style;
+static struct ktrace_summary *summary;
+static struct output line;
+
+/* For a table, which takes tabs for its own. Lasts until the next call. */
+static const char *escaped(const char *text)
+{
+	static struct output out;
+
+	out.length = 0;
+	put_escaped(&out, text, strlen(text));
+	put_char(&out, '\0');
+	return out.data;
+}
+
+static void start_line(const char *type, const char *key, const char *name)
+{
+	line = json_line();
+	json_string(&line, "type", type);
+	if (key)
+		json_string(&line, key, name);
+}
+
+static void print_time(const char *title, uint64_t time, const char *buffer)
+{
+	struct output out = { 0 };
+
+	if (style->time == TIME_WALL)
+		put_date(&out, time, ktrace_inventory_machine(inventory));
+	else
+		put_seconds(&out, time, 0);
+	printf("%-8s%.*s%s%s\n", title, (int)out.length, out.data, *buffer ? ", buffer " : "", buffer);
+	g_free(out.data);
+}
+
+static void print_totals(void)
+{
+	g_autofree char *span = duration_text(summary->last - summary->first);
+	const struct ktrace_machine_info *machine = ktrace_inventory_machine(inventory);
+
+	if (style->json) {
+		start_line("summary", "kernel", machine->release);
+		json_number(&line, "events", summary->events);
+		json_number(&line, "first_ts", summary->first);
+		json_number(&line, "last_ts", summary->last);
+		if (machine->panic.cause)
+			json_number(&line, "panic_ts", machine->panic.time);
+		json_print(&line);
+		return;
+	}
+	printf("kernel  %s\n", escaped(machine->release));
+	printf("events  %" PRIu64 " in %s\n", summary->events, span);
+	if (summary->events) {
+		print_time("first", summary->first, "");
+		print_time("last", summary->last, "");
+	}
+	if (machine->panic.cause)
+		print_time("panic", machine->panic.time, "");
+}
+
+static bool shows_buffer(const struct ktrace_buffer_info *buffer)
+{
+	return !style->buffer || (buffer && !strcmp(style->buffer, buffer->name));
+}
+
+static void print_freezes(void)
+{
+	const struct ktrace_buffer_info *buffer;
+
+	ktrace_for_each_buffer(buffer, inventory) {
+		if (!(buffer->state & KTRACE_BUFFER_FROZEN) || !shows_buffer(buffer))
+			continue;
+		if (!style->json) {
+			print_time("frozen", buffer->frozen.time, escaped(buffer->name));
+			continue;
+		}
+		start_line("frozen", "buffer", buffer->name);
+		json_number(&line, "ts", buffer->frozen.time);
+		json_print(&line);
+	}
+}
+
+static void print_probes(struct table *table)
+{
+	for (const struct ktrace_tally *const *tally = summary->probes; *tally; tally++) {
+		const struct ktrace_probe_info *probe = (*tally)->probe;
+		const uint64_t *n = probe->counters;
+
+		if (!ktrace_selection_has_probe(style->selection, probe) ||
+		    !shows_buffer(ktrace_inventory_buffer(inventory, probe->buffer)))
+			continue;
+		if (table) {
+			table_row(table, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64,
+				  escaped(probe->name), (*tally)->events, n[KTRACE_COUNTER_HITS],
+				  n[KTRACE_COUNTER_RECORDED], n[KTRACE_COUNTER_FILTERED],
+				  probe->dropped);
+			continue;
+		}
+		start_line("counts", "name", probe->name);
+		json_number(&line, "events", (*tally)->events);
+		put_counters_members(&line, n, probe->dropped);
+		json_print(&line);
+	}
+}
+
+static void print_losses(struct table *table)
+{
+	const struct ktrace_buffer_info *buffer;
+
+	ktrace_for_each_buffer(buffer, inventory) {
+		const struct ktrace_gap *lost = ktrace_summary_losses(summary, buffer);
+
+		if (lost && table) {
+			table_row(table, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64,
+				  escaped(buffer->name), lost->overwritten, lost->discarded,
+				  lost->damaged);
+		} else if (lost) {
+			start_line("losses", NULL, NULL);
+			put_losses_members(&line, buffer->name, lost);
+			json_print(&line);
+		}
+	}
+}
+
+static void print_tasks(struct table *table)
+{
+	const struct ktrace_tally *task;
+
+	for (unsigned int i = 0; i < TOP && (task = summary->tasks[i]); i++) {
+		if (table) {
+			table_row(table, "%s\t%u\t%" PRIu64 "\t%.1f%%", escaped(task->text),
+				  task->id, task->events, 100.0 * task->events / summary->events);
+			continue;
+		}
+		start_line("task", "comm", task->text);
+		json_number(&line, "tid", task->id);
+		json_number(&line, "events", task->events);
+		json_print(&line);
+	}
+}
+
+/* @print gets no table for JSON. */
+static void print_section(const char *titles, void (*print)(struct table *table))
+{
+	struct table *table = style->json ? NULL : table_new(titles);
+
+	print(table);
+	if (table) {
+		putchar('\n');
+		table_print(table);
+	}
+}
+
+static void print_stack(const struct ktrace_tally *stack)
+{
+	printf("\nstack of %s: %" PRIu64 " event%s\n", escaped(stack->probe->name), stack->events,
+	       stack->events == 1 ? "" : "s");
+	for (const char *frame = stack->text; *frame; frame += strlen(frame) + 1)
+		printf("\t=> %s\n", escaped(frame));
+}
+
+static void print_stack_json(const struct ktrace_tally *stack)
+{
+	start_line("stack", "name", stack->probe->name);
+	json_number(&line, "events", stack->events);
+	json_open(&line, "stack", '[');
+	for (const char *frame = stack->text; *frame; frame += strlen(frame) + 1)
+		json_string(&line, NULL, frame);
+	put_char(&line, ']');
+	json_print(&line);
+}
+
+static unsigned int bucket_of(uint64_t duration)
+{
+	return duration ? g_bit_storage(duration) : 0;
+}
+
+static uint64_t bucket_start(unsigned int bucket)
+{
+	return bucket ? 1ULL << (bucket - 1) : 0;
+}
+
+static void print_latency(const struct ktrace_tally *probe)
+{
+	const struct ktrace_latency *latency = probe->latency;
+	g_autofree char *min = duration_text(latency->min), *max = duration_text(latency->max);
+	g_autofree char *average = duration_text(latency->mean);
+	struct table *table = table_new(">FROM\t>CALLS\t");
+	uint64_t most = 1;
+
+	printf("\nlatency of %s: min %s, mean %s, max %s\n", escaped(probe->probe->name), min,
+	       average, max);
+	for (unsigned int i = 0; i < KTRACE_LATENCY_BUCKETS; i++)
+		most = MAX(most, latency->buckets[i]);
+	for (unsigned int i = bucket_of(latency->min); i <= bucket_of(latency->max); i++) {
+		g_autofree char *from = duration_text(bucket_start(i));
+		uint64_t count = latency->buckets[i];
+
+		table_row(table, "%s\t%" PRIu64 "\t%.*s", from, count,
+			  (int)((count * strlen(BAR) + most - 1) / most), BAR);
+	}
+	table_print(table);
+}
+
+static void print_latency_json(const struct ktrace_tally *probe)
+{
+	const struct ktrace_latency *latency = probe->latency;
+
+	start_line("latency", "name", probe->probe->name);
+	json_number(&line, "min_ns", latency->min);
+	json_number(&line, "mean_ns", latency->mean);
+	json_number(&line, "max_ns", latency->max);
+	json_open(&line, "buckets", '[');
+	for (unsigned int i = bucket_of(latency->min); i <= bucket_of(latency->max); i++) {
+		json_open(&line, NULL, '{');
+		json_number(&line, "from_ns", bucket_start(i));
+		json_number(&line, "calls", latency->buckets[i]);
+		put_char(&line, '}');
+	}
+	put_char(&line, ']');
+	json_print(&line);
+}
+
+static void summary_start(struct output *out, struct ktrace_trace *trace, const struct style *chosen)
+{
+	inventory = ktrace_trace_inventory(trace);
+	style = chosen;
+	summary = ktrace_summary_new(trace);
+}
+
+static void summary_event(struct output *out, struct ktrace_trace *trace,
+			  const struct ktrace_item *item, const struct output *label)
+{
+	ktrace_summary_add(summary, item);
+}
+
+static void summary_gap(struct output *out, const struct ktrace_item *item)
+{
+	ktrace_summary_add(summary, item);
+}
+
+static void summary_finish(struct output *out)
+{
+	const struct ktrace_tally *tally;
+
+	ktrace_summary_finish(summary);
+	print_totals();
+	print_freezes();
+	print_section("PROBE\t>EVENTS\t>HITS\t>RECORDED\t>FILTERED\t>DROPPED", print_probes);
+	print_section("BUFFER\t>OVERWRITTEN\t>DISCARDED\t>DAMAGED", print_losses);
+	if (summary->events)
+		print_section("TASK\t>TID\t>EVENTS\t>SHARE", print_tasks);
+	for (unsigned int i = 0; i < TOP && (tally = summary->stacks[i]); i++)
+		(style->json ? print_stack_json : print_stack)(tally);
+	for (unsigned int i = 0; (tally = summary->probes[i]); i++)
+		if (tally->latency)
+			(style->json ? print_latency_json : print_latency)(tally);
+	ktrace_summary_free(summary);
+}
+
+const struct format format_summary = {
+	.start = summary_start,
+	.event = summary_event,
+	.gap = summary_gap,
+	.finish = summary_finish,
+};

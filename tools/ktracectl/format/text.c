@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Items as lines for people: seconds, CPU, comm, tid, and what happened. */
+#include "format.h"
+#include "terminal.h"
+
+#define COMM_WIDTH	15
+
+static const struct ktrace_inventory *inventory;
+static struct style style;
+static uint64_t last_time;
+
+static inline void paint(struct output *out, const char *colour)
+{
+	if (G_UNLIKELY(style.colour))
+		put(out, colour);
+}
+
+static void put_name(struct output *out, const char *name)
+{
+	put_escaped(out, name, strlen(name));
+}
+
+/* A marker can be a little older than another CPU's last event. */
+static void put_delta(struct output *out, uint64_t time)
+{
+	uint64_t before = last_time ?: ktrace_selection_cut_at(style.selection) ?: time;
+	size_t start = out->length;
+
+	last_time = time;
+	put_char(out, ' ');
+	put_seconds(out, MAX(time, before) - MIN(time, before), 5);
+	out->data[start + strspn(out->data + start, " ") - 1] = time < before ? '-' : '+';
+}
+
+static void put_place(struct output *out, const struct ktrace_item *item)
+{
+	paint(out, DIM);
+	if (style.time == TIME_MONOTONIC)
+		put_seconds(out, item->time, 6);
+	else if (style.time == TIME_WALL)
+		put_date(out, item->time, ktrace_inventory_machine(inventory));
+	else
+		put_delta(out, item->time);
+	put(out, " [");
+	put_padded(out, item->cpu, 3, '0');
+	put(out, "] ");
+	paint(out, PLAIN);
+}
+
+static void put_task(struct output *out, const struct ktrace_item *item)
+{
+	size_t start = out->length, used;
+
+	put_name(out, item->comm);
+	used = text_width(out->data + start, out->length - start);
+	used = MIN(used, COMM_WIDTH);
+	/* One padding serves both columns; a tid has at most 7 digits. */
+	if (used == COMM_WIDTH)
+		put_char(out, ' ');
+	put_padded(out, item->tid, used == COMM_WIDTH ? 7 : COMM_WIDTH - used + 8, ' ');
+}
+
+static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      enum ktrace_type type, const struct ktrace_value *value)
+{
+	char c = (char)value->number;
+
+	if (value->state == KTRACE_VALUE_FAULT) {
+		put(out, "(fault)");
+		return;
+	}
+	switch (type) {
+	case KTRACE_TYPE_UNSIGNED:
+		put_unsigned(out, value->number);
+		break;
+	case KTRACE_TYPE_SIGNED:
+		put_signed(out, (int64_t)value->number);
+		break;
+	case KTRACE_TYPE_HEX:
+		put_hex(out, value->number);
+		break;
+	case KTRACE_TYPE_CHAR:
+		put_char(out, '\'');
+		put_escaped(out, &c, 1);
+		put_char(out, '\'');
+		break;
+	case KTRACE_TYPE_SYMBOL:
+		put_name(out, ktrace_trace_name(trace, value->number, time, true));
+		break;
+	case KTRACE_TYPE_STRING:
+		put_char(out, '"');
+		put_escaped(out, value->string, value->number);
+		put(out, value->state == KTRACE_VALUE_CUT ? "\"..." : "\"");
+		break;
+	}
+}
+
+static void put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      const struct ktrace_field_info *field, const struct ktrace_value *values)
+{
+	put_char(out, ' ');
+	paint(out, CYAN);
+	put(out, field->name);
+	put_char(out, '=');
+	paint(out, PLAIN);
+	/* An array of integers is read in one piece, and faults as one. */
+	if (!field->count || (field->size && values->state == KTRACE_VALUE_FAULT)) {
+		put_value(out, trace, time, field->type, values);
+		return;
+	}
+	for (unsigned int i = 0; i < field->count; i++) {
+		put_char(out, i ? ',' : '{');
+		put_value(out, trace, time, field->type, &values[i]);
+	}
+	put_char(out, '}');
+}
+
+static void put_frame(struct output *out, const char *name)
+{
+	put(out, "\t=> ");
+	put_name(out, name);
+	put_char(out, '\n');
+}
+
+static void put_stack(struct output *out, struct ktrace_trace *trace,
+		      const struct ktrace_item *item)
+{
+	const struct ktrace_stack *stack = item->event.stack;
+
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		put_frame(out, ktrace_trace_frame(trace, item, i));
+	if (stack->flags & KTRACE_STACK_CUT)
+		put(out, "\t(stack cut)\n");
+	if (stack->flags & KTRACE_STACK_DOUBTFUL)
+		put(out, "\t(stack doubtful)\n");
+}
+
+static void text_start(struct output *out, struct ktrace_trace *trace, const struct style *chosen)
+{
+	inventory = ktrace_trace_inventory(trace);
+	style = *chosen;
+}
+
+static void text_label(struct output *out, const struct ktrace_probe_info *probe)
+{
+	put_char(out, ' ');
+	paint(out, BOLD);
+	put_name(out, probe->name);
+	paint(out, PLAIN);
+	for (size_t i = strlen(probe->name); probe->nr_fields && i < style.name_width; i++)
+		put_char(out, ' ');
+}
+
+static void open_banner(struct output *out, const char *colour, const char *text)
+{
+	paint(out, colour);
+	put(out, "--- ");
+	put(out, text);
+}
+
+static void close_banner(struct output *out)
+{
+	put(out, " ---");
+	paint(out, PLAIN);
+	put_char(out, '\n');
+}
+
+static void text_event(struct output *out, struct ktrace_trace *trace,
+		       const struct ktrace_item *item, const struct output *label)
+{
+	const struct ktrace_event *event = &item->event;
+	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
+	const struct ktrace_value *values = event->values;
+
+	put_place(out, item);
+	put_task(out, item);
+	put_bytes(out, label->data, label->length);
+	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+		put_field(out, trace, item->time, probe->fields[i], values);
+		values += MAX(probe->fields[i]->count, 1);
+	}
+	put_char(out, '\n');
+	if (event->stack)
+		put_stack(out, trace, item);
+}
+
+static void put_loss(struct output *out, uint64_t count, const char *kind)
+{
+	if (!count)
+		return;
+	put_char(out, ' ');
+	put_unsigned(out, count);
+	put(out, kind);
+}
+
+static void text_gap(struct output *out, const struct ktrace_item *item)
+{
+	put_place(out, item);
+	open_banner(out, YELLOW, "gap in buffer ");
+	put_name(out, item->buffer);
+	put_char(out, ':');
+	put_loss(out, item->gap.overwritten, " overwritten");
+	put_loss(out, item->gap.discarded, " discarded");
+	put_loss(out, item->gap.damaged, " damaged");
+	close_banner(out);
+}
+
+static void text_marker(struct output *out, const struct ktrace_item *item, const char *cause,
+			const struct ktrace_probe_info *probe)
+{
+	put_place(out, item);
+	put_task(out, item);
+	put_char(out, ' ');
+	open_banner(out, RED, item->type == KTRACE_ITEM_PANIC ? "panic" : "buffer ");
+	if (item->type == KTRACE_ITEM_FREEZE) {
+		put_name(out, item->buffer);
+		put(out, " frozen by ");
+		put(out, cause);
+	}
+	if (probe) {
+		put_char(out, ' ');
+		put_name(out, probe->name);
+	}
+	close_banner(out);
+}
+
+/* As dmesg prints it. */
+static void text_log(struct output *out, const struct ktrace_log *log)
+{
+	if (!log->index) {
+		open_banner(out, BOLD, "last lines of the kernel log");
+		close_banner(out);
+	}
+	put_char(out, '[');
+	put_padded(out, log->time / NSEC_PER_SEC, 5, ' ');
+	put_char(out, '.');
+	put_padded(out, log->time % NSEC_PER_SEC / 1000, 6, '0');
+	put(out, "] ");
+	put_name(out, log->text);
+	put_char(out, '\n');
+}
+
+static void text_backtrace(struct output *out, const struct ktrace_item *item)
+{
+	const struct ktrace_backtrace *backtrace = &item->backtrace;
+
+	open_banner(out, BOLD, "backtrace of CPU ");
+	put_unsigned(out, item->cpu);
+	close_banner(out);
+	for (unsigned int i = 0; i < backtrace->nr_frames; i++)
+		put_frame(out, backtrace->frames[i]);
+	if (backtrace->note) {
+		put(out, "\t(");
+		put_name(out, backtrace->note);
+		put(out, ")\n");
+	}
+}
+
+const struct format format_text = {
+	.start = text_start,
+	.label = text_label,
+	.event = text_event,
+	.gap = text_gap,
+	.marker = text_marker,
+	.log = text_log,
+	.backtrace = text_backtrace,
+};

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <time.h>
+
+#include "times.h"
+
+void put_date(struct output *out, uint64_t time, const struct ktrace_machine_info *machine)
+{
+	static time_t shown = -1;
+	static char text[32];
+	uint64_t wall = time + machine->real_offset;
+	time_t seconds = wall / NSEC_PER_SEC;
+	struct tm date;
+
+	if (seconds != shown)
+		strftime(text, sizeof(text), "%F %T.", localtime_r(&seconds, &date));
+	shown = seconds;
+	put(out, text);
+	put_padded(out, wall % NSEC_PER_SEC, 9, '0');
+}
+
+char *duration_text(uint64_t duration)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double count = duration;
+	size_t unit = 0;
+
+	for (; count >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		count /= 1000;
+	return g_strdup_printf("%.*f %s", unit ? (count < 99.95) + (count < 9.995) : 0, count,
+			       units[unit]);
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Two stages: choose each item by itself, and then keep the last of those. */
+#include <libktrace/select.h>
+
+#include "backlog.h"
+#include "catalog/inventory.h"
+#include "error.h"
+#include "globs.h"
+#include "moment.h"
+
+enum verdict { UNKNOWN, CHOSEN, LEFT_OUT };
+
+struct ktrace_selection {
+	GPtrArray *globs;
+	GHashTable *cpus, *tids;	/* each is empty for all */
+	struct kt_moment from, to;
+	uint64_t last;
+
+	struct ktrace_trace *trace;
+	uint64_t since, until;
+	GByteArray *verdicts;		/* by probe_index */
+	GHashTable *past;		/* rings that have had an event after @until */
+	GTree *early_gaps;		/* by ring */
+
+	/* A step that is read, and waits until the early gaps or the backlog are given. */
+	struct step {
+		bool waiting;
+		int result;
+		struct ktrace_item item;
+	} after_gaps, after_backlog;
+	struct kt_backlog backlog;
+	bool backlog_filled;
+	uint64_t cut_at;
+};
+
+struct ktrace_selection *ktrace_selection_new(void)
+{
+	struct ktrace_selection *selection = g_new0(struct ktrace_selection, 1);
+
+	selection->globs = g_ptr_array_new_with_free_func(g_free);
+	selection->cpus = g_hash_table_new(NULL, NULL);
+	selection->tids = g_hash_table_new(NULL, NULL);
+	selection->verdicts = g_byte_array_new();
+	selection->past = g_hash_table_new(NULL, NULL);
+	selection->early_gaps = g_tree_new_full(kt_compare_keys, NULL, NULL, g_free);
+	return selection;
+}
+
+void ktrace_selection_free(struct ktrace_selection *selection)
+{
+	if (!selection)
+		return;
+	kt_backlog_clear(&selection->backlog);
+	g_tree_destroy(selection->early_gaps);
+	g_hash_table_destroy(selection->past);
+	g_byte_array_unref(selection->verdicts);
+	g_hash_table_destroy(selection->tids);
+	g_hash_table_destroy(selection->cpus);
+	g_ptr_array_unref(selection->globs);
+	g_free(selection);
+}
+
+void ktrace_select_probe(struct ktrace_selection *selection, const char *glob)
+{
+	g_ptr_array_add(selection->globs, g_strdup(glob));
+}
+
+void ktrace_select_cpu(struct ktrace_selection *selection, uint32_t cpu)
+{
+	g_hash_table_add(selection->cpus, GUINT_TO_POINTER(cpu));
+}
+
+void ktrace_select_tid(struct ktrace_selection *selection, uint32_t tid)
+{
+	g_hash_table_add(selection->tids, GUINT_TO_POINTER(tid));
+}
+
+int ktrace_select_since(struct ktrace_selection *selection, const char *time)
+{
+	return kt_moment_parse(&selection->from, "--since", time);
+}
+
+int ktrace_select_until(struct ktrace_selection *selection, const char *time)
+{
+	return kt_moment_parse(&selection->to, "--until", time);
+}
+
+void ktrace_select_last(struct ktrace_selection *selection, uint64_t count)
+{
+	selection->last = count;
+}
+
+bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
+				const struct ktrace_probe_info *probe)
+{
+	for (unsigned int i = 0; i < selection->globs->len; i++)
+		if (kt_glob_matches(selection->globs->pdata[i], probe->name))
+			return true;
+	return !selection->globs->len;
+}
+
+static const struct ktrace_machine_info *machine_of(const struct ktrace_trace *trace)
+{
+	return ktrace_inventory_machine(ktrace_trace_inventory(trace));
+}
+
+bool ktrace_selection_needs_end(const struct ktrace_selection *selection,
+				const struct ktrace_trace *trace)
+{
+	return (selection->from.kind == KT_MOMENT_BEFORE_END ||
+		selection->to.kind == KT_MOMENT_BEFORE_END) && !machine_of(trace)->panic.cause;
+}
+
+int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_trace *trace,
+			   uint64_t end)
+{
+	const struct ktrace_machine_info *machine = machine_of(trace);
+	const struct ktrace_probe_info *probe;
+
+	/* Before anything is consumed: a misspelt name would cost all the events. */
+	for (unsigned int i = 0; i < selection->globs->len; i++) {
+		const char *glob = selection->globs->pdata[i];
+
+		ktrace_for_each_probe(probe, ktrace_trace_inventory(trace))
+			if (kt_glob_matches(glob, probe->name))
+				break;
+		if (!probe)
+			return kt_fail(ENOENT, "no probe is named '%s'", glob);
+	}
+	if (!end && ktrace_selection_needs_end(selection, trace))
+		return kt_fail(EINVAL,
+			       "there is no panic to count back from; save the trace with -o, and 'show' counts from its last event");
+	if (machine->panic.cause)
+		end = machine->panic.time;
+	selection->trace = trace;
+	selection->since = kt_moment_in(selection->from, machine, end);
+	selection->until = selection->to.kind ? kt_moment_in(selection->to, machine, end) : UINT64_MAX;
+	if (selection->since > selection->until)
+		return kt_fail(EINVAL, "--since is later than --until");
+	return 0;
+}
+
+static bool allows(GHashTable *set, uint32_t number)
+{
+	return !g_hash_table_size(set) || g_hash_table_contains(set, GUINT_TO_POINTER(number));
+}
+
+/* A buffer's name has one address, whose top bits are clear. */
+static void *ring_key(const struct ktrace_item *item)
+{
+	return GSIZE_TO_POINTER((uintptr_t)item->buffer ^ (uint64_t)item->cpu << 48);
+}
+
+static bool probe_is_chosen(struct ktrace_selection *selection, const struct ktrace_event *event)
+{
+	GByteArray *verdicts = selection->verdicts;
+
+	while (verdicts->len <= event->probe_index)
+		g_byte_array_append(verdicts, &(uint8_t){ UNKNOWN }, 1);
+	if (verdicts->data[event->probe_index] == UNKNOWN)
+		verdicts->data[event->probe_index] =
+			ktrace_selection_has_probe(selection, ktrace_event_probe(event)) ? CHOSEN :
+											   LEFT_OUT;
+	return verdicts->data[event->probe_index] == CHOSEN;
+}
+
+static bool is_chosen(struct ktrace_selection *selection, const struct ktrace_item *item)
+{
+	switch (item->type) {
+	case KTRACE_ITEM_EVENT:
+		if (item->time > selection->until) {
+			g_hash_table_add(selection->past, ring_key(item));
+			return false;
+		}
+		return probe_is_chosen(selection, &item->event) &&
+		       allows(selection->cpus, item->cpu) && allows(selection->tids, item->tid);
+	case KTRACE_ITEM_GAP:
+		return allows(selection->cpus, item->cpu) &&
+		       !g_hash_table_contains(selection->past, ring_key(item));
+	case KTRACE_ITEM_BACKTRACE:
+		return allows(selection->cpus, item->cpu);
+	default:
+		return true;
+	}
+}
+
+/*
+ * A gap's events were somewhere between its ring's event before and the one after.
+ * So a gap from before @since is held, until an event shows that it had ended by then.
+ */
+static void skip_early(struct ktrace_selection *selection, const struct ktrace_item *item)
+{
+	struct ktrace_item *held = g_tree_lookup(selection->early_gaps, ring_key(item));
+
+	if (item->type == KTRACE_ITEM_GAP && held)
+		ktrace_gap_add(&held->gap, &item->gap);
+	else if (item->type == KTRACE_ITEM_GAP)
+		g_tree_insert(selection->early_gaps, ring_key(item), g_memdup2(item, sizeof(*item)));
+	else if (held)
+		g_tree_remove(selection->early_gaps, ring_key(item));
+}
+
+static int resume(struct step *step, struct ktrace_item *item)
+{
+	step->waiting = false;
+	*item = step->item;
+	return step->result;
+}
+
+/* The items from @since on, after the early gaps that reach it. */
+static int next_in_time(struct ktrace_selection *selection, struct ktrace_item *item)
+{
+	GTreeNode *gap;
+	int ret;
+
+	if (!selection->after_gaps.waiting) {
+		while ((ret = ktrace_trace_next(selection->trace, item)) > 0 &&
+		       item->time < selection->since && item->type <= KTRACE_ITEM_GAP)
+			skip_early(selection, item);
+		if (!selection->since || !g_tree_nnodes(selection->early_gaps))
+			return ret;
+		selection->after_gaps = (struct step){ true, ret, *item };
+	}
+	gap = g_tree_node_first(selection->early_gaps);
+	if (!gap)
+		return resume(&selection->after_gaps, item);
+	*item = *(struct ktrace_item *)g_tree_node_value(gap);
+	g_tree_remove(selection->early_gaps, g_tree_node_key(gap));
+	return 1;
+}
+
+static int next_chosen(struct ktrace_selection *selection, struct ktrace_item *item)
+{
+	int ret;
+
+	while ((ret = next_in_time(selection, item)) > 0 && !is_chosen(selection, item))
+		;
+	return ret;
+}
+
+/* Keep the last events, and all from just after the one before. The log ends them. */
+static void fill_backlog(struct ktrace_selection *selection)
+{
+	struct step *step = &selection->after_backlog;
+	struct ktrace_item dropped;
+
+	while ((step->result = next_chosen(selection, &step->item)) > 0 &&
+	       step->item.type != KTRACE_ITEM_LOG && step->item.type != KTRACE_ITEM_BACKTRACE) {
+		if (step->item.type != KTRACE_ITEM_IDLE)
+			kt_backlog_push(&selection->backlog, &step->item);
+		while (selection->backlog.events > selection->last &&
+		       kt_backlog_pop(&selection->backlog, &dropped))
+			selection->cut_at = dropped.time;
+	}
+	step->waiting = true;
+	selection->backlog_filled = true;
+}
+
+int ktrace_selection_next(struct ktrace_selection *selection, struct ktrace_item *item)
+{
+	if (selection->last && !selection->backlog_filled)
+		fill_backlog(selection);
+	if (!selection->after_backlog.waiting)
+		return next_chosen(selection, item);
+	return kt_backlog_pop(&selection->backlog, item) ? 1 : resume(&selection->after_backlog, item);
+}
+
+uint64_t ktrace_selection_cut_at(const struct ktrace_selection *selection)
+{
+	return selection->cut_at;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that depends on the processor: one table for each architecture. */
+#ifndef KT_ARCH_H
+#define KT_ARCH_H
+
+#include <glib.h>
+#include <libkdumpfile/addrxlat.h>
+#include <libktrace/info.h>
+
+#include "dump/linux/space.h"
+#include "symtab.h"
+
+#define KT_MAX_INSTRUCTION	15
+#define KT_MAX_PAGING_OPTIONS	4
+/* A stack of 16 KiB has room for no more. */
+#define KT_MAX_BACKTRACE	2048
+
+struct kt_instruction {
+	uint64_t target;	/* of a direct call or jump, or 0 */
+	unsigned int size;
+	bool padding;
+	char text[192];
+};
+
+/* @found gets every value that could refer to an address that is looked for. */
+struct kt_reference_search {
+	void (*found)(void *context, uint64_t from, uint64_t to);
+	void *context;
+	/* These start as zeros. */
+	uint64_t low, high;
+	uint8_t endings[1 << 16];	/* low bits that a reference can lead to */
+};
+
+/* Search @bytes, which lie at @address; data is aligned. Most of what is found is chance. */
+typedef void kt_reference_scan(const struct kt_reference_search *search, const uint8_t *bytes,
+			       size_t size, uint64_t address);
+
+/* For placing probes. */
+struct kt_code_ops {
+	/* The offset in struct pt_regs of a register, and its size; or -1. */
+	int (*find_register)(const char *name, size_t length, unsigned int *size);
+	int (*stack_register)(void);
+	/* "di, si, ...": all of them, or just those of the arguments. For g_free(). */
+	char *(*register_names)(bool arguments);
+	/* Bytes of landing pad that start @code, after which a function's entry is. */
+	unsigned int (*landing_pad)(const uint8_t *code, size_t size);
+	bool (*decode)(const uint8_t *code, size_t size, uint64_t address,
+		       struct kt_instruction *instruction);
+	/* Is it what the space between functions is filled with? */
+	bool (*is_filler)(uint8_t byte);
+	void (*look_for)(struct kt_reference_search *search, uint64_t address);
+	kt_reference_scan *search_code, *search_tables;
+};
+
+struct kt_frame {
+	uint64_t address;
+	bool exact;	/* not a return address */
+};
+
+/* For backtraces from a dump. */
+struct kt_unwind_ops {
+	/* The bytes of an NT_PRSTATUS note. */
+	size_t prstatus_size;
+	/*
+	 * Returns an unwinder, which all three must outlive. If its tables cannot be
+	 * used, a note says so and each backtrace ends at its first frame.
+	 */
+	void *(*open)(const struct kt_space *space, const struct kt_symtab *symtab,
+		      const struct ktrace_inventory *inventory);
+	void (*close)(void *unwinder);
+	/*
+	 * Append a CPU's frames, innermost first. @percpu is its offset to per-CPU variables.
+	 * Returns NULL if they are whole and sure, or else a note for g_free().
+	 */
+	char *(*unwind)(void *unwinder, const void *prstatus, uint64_t percpu, GArray *frames);
+};
+
+struct kt_arch {
+	const char *name;		/* as uname -m, and to libaddrxlat */
+	const char *vmcoreinfo_key;	/* that only its kernels have */
+	/* Fill in what libaddrxlat needs beside the name. Returns how many options. */
+	int (*paging)(const struct kt_space *space, addrxlat_opt_t *options);
+	const struct kt_code_ops *code;
+	const struct kt_unwind_ops *unwind;
+};
+
+#endif

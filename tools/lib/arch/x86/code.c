@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* x86-64's registers and instructions. */
+#include <capstone/capstone.h>
+
+#include "code.h"
+
+#define WINDOW	8192
+
+/* In the order of struct pt_regs, by the names that tracefs uses. */
+static const char *const registers[] = {
+	"r15", "r14", "r13", "r12", "bp", "bx", "r11", "r10", "r9", "r8", "ax", "cx", "dx",
+	"si", "di", "orig_ax", "ip", "cs", "flags", "sp", "ss", NULL,
+};
+
+static int register_offset(const char *name, size_t length)
+{
+	int i;
+
+	for (i = 0; registers[i]; i++)
+		if (strlen(registers[i]) == length &&
+		    !g_ascii_strncasecmp(registers[i], name, length))
+			return i * (int)sizeof(uint64_t);
+	return -1;
+}
+
+/* A disassembler's rdi and edi will do for di. */
+static int find_register(const char *name, size_t length, unsigned int *size)
+{
+	int offset = register_offset(name, length);
+	char prefix = g_ascii_tolower(*name);
+
+	*size = sizeof(uint64_t);
+	if (offset >= 0 || length < 3 || (prefix != 'r' && prefix != 'e'))
+		return offset;
+	if (prefix == 'e')
+		*size = sizeof(uint32_t);
+	return register_offset(name + 1, length - 1);
+}
+
+static int stack_register(void)
+{
+	return register_offset("sp", 2);
+}
+
+static char *register_names(bool arguments)
+{
+	return arguments ? g_strdup("di, si, dx, cx, r8, r9") :
+			   g_strjoinv(", ", (char **)registers);
+}
+
+static unsigned int landing_pad(const uint8_t *code, size_t size)
+{
+	/* ENDBR64, and the no-op that replaces it where nothing calls indirectly. */
+	static const uint8_t pads[][4] = { { 0xf3, 0x0f, 0x1e, 0xfa }, { 0x66, 0x0f, 0x1f, 0x00 } };
+	size_t i;
+
+	for (i = 0; i < G_N_ELEMENTS(pads); i++)
+		if (size >= sizeof(pads[i]) && !memcmp(code, pads[i], sizeof(pads[i])))
+			return sizeof(pads[i]);
+	return 0;
+}
+
+static void close_disassembler(void *data)
+{
+	cs_close(data);
+	g_free(data);
+}
+
+/* Opening one costs as much as decoding a hundred instructions, so a thread keeps it. */
+static csh disassembler(void)
+{
+	static GPrivate kept = G_PRIVATE_INIT(close_disassembler);
+	csh handle, *known = g_private_get(&kept);
+
+	if (known)
+		return *known;
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+		return 0;
+	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	known = g_new(csh, 1);
+	*known = handle;
+	g_private_set(&kept, known);
+	return handle;
+}
+
+static bool decode(const uint8_t *code, size_t size, uint64_t address,
+		    struct kt_instruction *instruction)
+{
+	csh handle = disassembler();
+	cs_insn *decoded;
+	size_t count;
+
+	if (!handle)
+		return false;
+	count = cs_disasm(handle, code, size, address, 1, &decoded);
+	if (count) {
+		const cs_x86_op *operand = &decoded->detail->x86.operands[0];
+		bool branch = cs_insn_group(handle, decoded, CS_GRP_CALL) ||
+			      cs_insn_group(handle, decoded, CS_GRP_JUMP);
+
+		instruction->size = decoded->size;
+		instruction->target = branch && operand->type == X86_OP_IMM ? operand->imm : 0;
+		instruction->padding = decoded->id == X86_INS_INT3;
+		g_snprintf(instruction->text, sizeof(instruction->text), "%s %s", decoded->mnemonic,
+			   decoded->op_str);
+		g_strchomp(instruction->text);
+		cs_free(decoded, count);
+	}
+	return count;
+}
+
+static bool is_filler(uint8_t byte)
+{
+	return byte == 0x90 || byte == 0xcc;
+}
+
+/*
+ * Kernel text is in the top 2 GiB, so every reference to it is 32 bits: relative
+ * to @base, which is its end in code and its start in a table, or the low half of the
+ * address. Only a short jump is not, and that stays near its function.
+ */
+static inline void try_reference(const struct kt_reference_search *search, const uint8_t *bytes,
+				 uint64_t from, uint64_t base)
+{
+	uint64_t span = search->high - search->low, to;
+	int32_t value;
+
+	memcpy(&value, bytes, sizeof(value));
+	to = base + value;
+	if (to - search->low < span)
+		search->found(search->context, from, to);
+	if ((uint64_t)(int64_t)value - search->low < span)
+		search->found(search->context, from, (int64_t)value);
+}
+
+static inline void try_operand(const struct kt_reference_search *search, const uint8_t *bytes,
+			       uint64_t from)
+{
+	try_reference(search, bytes, from, from + sizeof(int32_t));
+}
+
+/* Try those of @count places whose third byte fits a value from @least to @most. */
+static void try_likely(const struct kt_reference_search *search, const uint8_t *bytes, size_t count,
+		       uint64_t address, int64_t least, int64_t most)
+{
+	const uint8_t *at, *end = bytes + 2 + count;
+	int64_t third;
+
+	for (third = least >> 16; third <= most >> 16; third++)
+		for (at = bytes + 2; (at = memchr(at, (uint8_t)third, end - at)); at++)
+			try_operand(search, at - 2, address + (at - 2 - bytes));
+}
+
+static void look_for(struct kt_reference_search *search, uint64_t address)
+{
+	search->low = search->high ? MIN(search->low, address) : address;
+	search->high = MAX(search->high, address + 1);
+	search->endings[(uint16_t)address] = true;
+	search->endings[(uint16_t)(address - sizeof(int32_t))] = true;
+}
+
+/* Read from its second byte, any pointer into the kernel would pass for an offset. */
+static void search_tables(const struct kt_reference_search *search, const uint8_t *bytes,
+			 size_t size, uint64_t address)
+{
+	const uint32_t *words = (const void *)bytes;
+
+	for (size_t i = 0; i < size / sizeof(*words); i++) {
+		uint64_t from = address + i * sizeof(*words);
+
+		if (words[i])
+			try_reference(search, (const void *)&words[i], from, from);
+	}
+}
+
+static void search_code(const struct kt_reference_search *search, const uint8_t *bytes,
+			 size_t size, uint64_t address)
+{
+	size_t at, count, places = size - MIN(size, sizeof(int32_t) - 1);
+
+	if (search->high - search->low > WINDOW) {
+		const uint8_t *endings = search->endings;
+		uint16_t value;
+
+		for (at = 0; at < places; at++) {
+			memcpy(&value, bytes + at, sizeof(value));
+			if (endings[value] | endings[(uint16_t)(address + at + value)])
+				try_operand(search, bytes + at, address + at);
+		}
+		return;
+	}
+	/* From one window to a narrow range, references differ only in their low bytes. */
+	for (at = 0; at < places; at += count) {
+		uint64_t from = address + at;
+
+		count = MIN(places - at, WINDOW);
+		try_likely(search, bytes + at, count, from,
+			   search->low - from - count - sizeof(int32_t), search->high - from);
+		try_likely(search, bytes + at, count, from, search->low, search->high);
+	}
+}
+
+const struct kt_code_ops kt_x86_code = {
+	.find_register = find_register,
+	.stack_register = stack_register,
+	.register_names = register_names,
+	.landing_pad = landing_pad,
+	.decode = decode,
+	.is_filler = is_filler,
+	.look_for = look_for,
+	.search_code = search_code,
+	.search_tables = search_tables,
+};

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Walk x86-64 stacks by ORC. The rules themselves say where a chain crosses to
+ * another stack, so nothing here needs to know where stacks lie. Damage shows as
+ * an address that is not code, or as a frame that was seen before.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "dump/linux/trampolines.h"
+#include "error.h"
+#include "prologue.h"
+#include "unwind.h"
+
+#define WORD		8
+#define PRSTATUS_REGS	112
+#define LOWEST_MODULE	0xffffffffa0000000
+
+/* The words of struct pt_regs, which is also how a note's registers start. */
+enum {
+	R13 = 2, BP = 4, R10 = 7, AX = 10, DX = 12, DI = 14,
+	IP = 16, CS, FLAGS, SP, SS, NR_REGS,
+};
+
+struct unwinder {
+	const struct kt_space *space;
+	const struct kt_symtab *symtab;
+	struct kt_trampolines trampolines;
+	GArray *tables;
+	int version;
+	char *refusal;		/* why there is no version */
+	uint64_t trampoline;	/* of return probes */
+	uint64_t generated;	/* code that is made at run time lies above this */
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	uint64_t percpu;
+	uint64_t regs[NR_REGS];	/* IP, SP and BP are always this frame's */
+	bool have_regs;		/* and so are the others */
+	bool exact;
+	bool done;
+	char *note;
+	GHashTable *seen;	/* stack pointers */
+};
+
+static bool stop(struct walk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Keeps an earlier note, which may be the cause. Returns false. */
+static bool stop(struct walk *walk, const char *format, ...)
+{
+	g_autofree char *earlier = walk->note, *why = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	why = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	walk->note = earlier ? g_strconcat(earlier, "; ", why, NULL) : g_steal_pointer(&why);
+	return false;
+}
+
+static bool read_stack(struct walk *walk, uint64_t address, uint64_t *words, size_t count)
+{
+	return kt_space_read(walk->unwinder->space, address, words, count * WORD) ||
+	       stop(walk, "the stack cannot be read at 0x%" PRIx64, address);
+}
+
+static const struct kt_orc_table *find_table(const struct unwinder *unwinder, uint64_t address)
+{
+	for (unsigned int i = 0; i < unwinder->tables->len; i++) {
+		const struct kt_orc_table *table =
+			&g_array_index(unwinder->tables, struct kt_orc_table, i);
+
+		if (address - table->start < table->size)
+			return table;
+	}
+	return NULL;
+}
+
+static bool may_be_generated(const struct unwinder *unwinder, uint64_t address)
+{
+	uint8_t byte;
+
+	return address >= unwinder->generated && kt_space_read(unwinder->space, address, &byte, 1);
+}
+
+static bool find_rule(struct walk *walk, struct kt_orc *orc)
+{
+	/* BPF programs keep a frame pointer. A call through a bad pointer has just been made. */
+	static const struct kt_orc generated = {
+		2 * WORD, -2 * WORD, KT_ORC_BP, KT_ORC_PREV_SP, KT_ORC_CALL, false
+	}, called = {
+		WORD, 0, KT_ORC_SP, KT_ORC_UNDEFINED, KT_ORC_CALL, false
+	};
+	struct unwinder *unwinder = walk->unwinder;
+	uint64_t ip = walk->regs[IP], address = ip - !walk->exact;
+	const struct kt_orc_table *table = find_table(unwinder, address);
+	bool is_generated = !table && may_be_generated(unwinder, address);
+
+	if (is_generated) {
+		address = kt_trampolines_original(&unwinder->trampolines, address);
+		table = address ? find_table(unwinder, address) : NULL;
+	}
+	if (table && table->count)
+		return kt_orc_find(unwinder->space, table, unwinder->version, address, orc) ||
+		       stop(walk, "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
+	*orc = table || is_generated ? generated : called;
+	if (ip && !walk->note)
+		stop(walk, "0x%" PRIx64 " has no ORC entry, so the frames after it are guesses", ip);
+	return true;
+}
+
+/* The guess stands only if it leads to a call of this very function. */
+static bool guess_rule(const struct walk *walk, struct kt_orc *orc)
+{
+	const struct kt_space *space = walk->unwinder->space;
+	const uint64_t *regs = walk->regs;
+	const struct kt_ksym *function = kt_symtab_at(walk->unwinder->symtab, regs[IP] - !walk->exact);
+	uint64_t caller;
+
+	return function && kt_orc_from_prologue(space, function->address, regs[IP], orc) &&
+	       kt_space_word(space, regs[orc->sp_reg == KT_ORC_BP ? BP : SP] + orc->sp_offset - WORD,
+			     &caller) &&
+	       kt_returns_from(space, caller, function->address);
+}
+
+/* Where the frame ends: above its return address, or at the registers that were saved. */
+static bool find_base(struct walk *walk, const struct kt_orc *orc, uint64_t *base)
+{
+	static const int saved[] = {
+		[KT_ORC_AX] = AX, [KT_ORC_DX] = DX, [KT_ORC_DI] = DI,
+		[KT_ORC_R10] = R10, [KT_ORC_R13] = R13,
+	};
+
+	switch (orc->sp_reg) {
+	case KT_ORC_SP:
+		*base = walk->regs[SP] + orc->sp_offset;
+		return true;
+	case KT_ORC_BP:
+		*base = walk->regs[BP] + orc->sp_offset;
+		return true;
+	case KT_ORC_BP_INDIRECT:
+		return read_stack(walk, walk->regs[BP] + orc->sp_offset, base, 1);
+	case KT_ORC_SP_INDIRECT:
+		if (!read_stack(walk, walk->regs[SP], base, 1))
+			return false;
+		*base += orc->sp_offset;
+		return true;
+	case KT_ORC_AX:
+	case KT_ORC_DX:
+	case KT_ORC_DI:
+	case KT_ORC_R10:
+	case KT_ORC_R13:
+		*base = walk->regs[saved[orc->sp_reg]];
+		return walk->have_regs ||
+		       stop(walk, "0x%" PRIx64 " needs a register that was not saved", walk->regs[IP]);
+	default:
+		return stop(walk, "the ORC entry for 0x%" PRIx64 " is damaged", walk->regs[IP]);
+	}
+}
+
+static bool in_user_mode(const uint64_t *regs)
+{
+	return (regs[CS] & 3) == 3 && (int64_t)regs[IP] >= 0;
+}
+
+static bool pop_frame(struct walk *walk, const struct kt_orc *orc, uint64_t base)
+{
+	uint64_t *regs = walk->regs;
+	int first = orc->type == KT_ORC_REGS ? 0 : IP;
+
+	if (orc->type == KT_ORC_CALL) {
+		walk->have_regs = false;
+		regs[SP] = base;
+		return read_stack(walk, base - WORD, &regs[IP], 1);
+	}
+	/* After a partial frame, the other registers are as known as they were. */
+	walk->have_regs |= orc->type == KT_ORC_REGS;
+	if (!read_stack(walk, base, regs + first, NR_REGS - first))
+		return false;
+	walk->done = in_user_mode(regs);
+	return walk->done || (!(regs[CS] & 3) && (uint16_t)regs[CS]) ||
+	       stop(walk, "the registers saved at 0x%" PRIx64 " are damaged", base);
+}
+
+static bool restore_bp(struct walk *walk, const struct kt_orc *orc, uint64_t base, uint64_t old_bp)
+{
+	switch (orc->bp_reg) {
+	case KT_ORC_UNDEFINED:
+		return true;
+	case KT_ORC_PREV_SP:
+		return read_stack(walk, base + orc->bp_offset, &walk->regs[BP], 1);
+	case KT_ORC_BP:
+		return read_stack(walk, old_bp + orc->bp_offset, &walk->regs[BP], 1);
+	default:
+		return stop(walk, "an ORC entry is damaged");
+	}
+}
+
+static bool undo_return_probe(struct walk *walk)
+{
+	struct unwinder *unwinder = walk->unwinder;
+
+	if (!unwinder->trampoline || walk->regs[IP] != unwinder->trampoline)
+		return true;
+	walk->exact = false;
+	walk->regs[IP] = kt_trampolines_return(&unwinder->trampolines, walk->percpu, walk->regs[SP] - WORD,
+					   unwinder->trampoline);
+	return walk->regs[IP] ||
+	       stop(walk, "the caller behind a return probe is lost, or the kernel has no BTF");
+}
+
+/* Returns true if there is another frame. */
+static bool step(struct walk *walk)
+{
+	uint64_t *regs = walk->regs, old_bp = regs[BP], base = 0;
+	struct kt_orc orc;
+
+	if (!find_rule(walk, &orc) || orc.type == KT_ORC_END)
+		return false;
+	if (orc.type == KT_ORC_NO_RULE && !guess_rule(walk, &orc))
+		return stop(walk, "the ORC table has no rule for 0x%" PRIx64, regs[IP]);
+	walk->exact = orc.signal;
+	if (!find_base(walk, &orc, &base) || !pop_frame(walk, &orc, base) || walk->done ||
+	    !restore_bp(walk, &orc, base, old_bp) || !undo_return_probe(walk))
+		return false;
+	if (!g_hash_table_add(walk->seen, g_memdup2(&regs[SP], WORD)))
+		return stop(walk, "the stack is damaged: it loops at 0x%" PRIx64, regs[SP]);
+	/* An exception may be for a jump to nowhere, but nothing returns there. */
+	if (orc.type == KT_ORC_CALL && !find_table(walk->unwinder, regs[IP] - 1) &&
+	    !may_be_generated(walk->unwinder, regs[IP] - 1))
+		return stop(walk, "the stack is damaged: 0x%" PRIx64 " at 0x%" PRIx64 " is not code",
+			    regs[IP], base - WORD);
+	return true;
+}
+
+static char *unwind(void *context, const void *prstatus, uint64_t percpu, GArray *frames)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	struct unwinder *unwinder = context;
+	struct walk walk = {
+		.unwinder = unwinder, .percpu = percpu, .have_regs = true, .exact = true, .seen = seen,
+	};
+	bool more;
+
+	memcpy(walk.regs, (const char *)prstatus + PRSTATUS_REGS, sizeof(walk.regs));
+	if (in_user_mode(walk.regs))
+		return g_strdup("it was in user mode");
+	for (more = undo_return_probe(&walk); more; more = step(&walk)) {
+		struct kt_frame frame = { walk.regs[IP], walk.exact };
+
+		if (frames->len >= KT_MAX_BACKTRACE) {
+			stop(&walk, "there are more than %d frames", KT_MAX_BACKTRACE);
+			break;
+		}
+		g_array_append_val(frames, frame);
+		if (unwinder->refusal)
+			return g_strdup(unwinder->refusal);
+	}
+	return walk.note;
+}
+
+static int add_vmlinux(struct unwinder *unwinder, const struct kt_symtab *symtab)
+{
+	static const char *const ranges[][2] = {
+		{ "_stext", "_etext" }, { "_sinittext", "_einittext" },
+	};
+	struct kt_orc_table table = {
+		.ips = kt_symtab_address(symtab, "__start_orc_unwind_ip"),
+		.entries = kt_symtab_address(symtab, "__start_orc_unwind"),
+	};
+
+	if (!table.ips || !table.entries)
+		return kt_fail(ENODATA, "the kernel has no ORC tables, or kallsyms does not list them");
+	table.count = (kt_symtab_address(symtab, "__stop_orc_unwind_ip") - table.ips) / 4;
+	for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++) {
+		table.start = kt_symtab_address(symtab, ranges[i][0]);
+		table.size = kt_symtab_address(symtab, ranges[i][1]) - table.start;
+		g_array_append_val(unwinder->tables, table);
+	}
+	return kt_orc_version(unwinder->space, &table,
+			      kt_symtab_address(symtab, "__start_orc_header"));
+}
+
+static void *open_unwinder(const struct kt_space *space, const struct kt_symtab *symtab,
+				    const struct ktrace_inventory *inventory)
+{
+	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+	const struct ktrace_module_info *module;
+
+	unwinder->space = space;
+	unwinder->symtab = symtab;
+	unwinder->trampolines = (struct kt_trampolines){ .space = space, .symtab = symtab };
+	unwinder->tables = g_array_new(false, false, sizeof(struct kt_orc_table));
+	unwinder->trampoline = kt_symtab_address(symtab, "arch_rethook_trampoline");
+	unwinder->generated = MAX(LOWEST_MODULE, symtab->symbols[symtab->count - 1].address);
+	unwinder->version = add_vmlinux(unwinder, symtab);
+	if (unwinder->version < 0) {
+		unwinder->refusal = g_strdup(ktrace_error());
+		kt_note("cannot unwind the CPUs' stacks: %s", unwinder->refusal);
+	}
+	ktrace_for_each_module(module, inventory) {
+		struct kt_orc_table table = {
+			module->start, module->size, module->orc_ips, module->orc_entries,
+			module->nr_orc,
+		};
+
+		if (!module->until)
+			g_array_append_val(unwinder->tables, table);
+	}
+	return unwinder;
+}
+
+static void close_unwinder(void *context)
+{
+	struct unwinder *unwinder = context;
+
+	kt_trampolines_clear(&unwinder->trampolines);
+	g_array_unref(unwinder->tables);
+	g_free(unwinder->refusal);
+	g_free(unwinder);
+}
+
+const struct kt_unwind_ops kt_x86_unwind = {
+	.prstatus_size = KT_X86_PRSTATUS_SIZE,
+	.open = open_unwinder,
+	.close = close_unwinder,
+	.unwind = unwind,
+};

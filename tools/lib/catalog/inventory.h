@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_INVENTORY_H
+#define KT_INVENTORY_H
+
+#include <glib.h>
+
+#include "object.h"
+
+/* For a GTree whose keys are numbers. */
+int kt_compare_keys(const void *a, const void *b, void *unused);
+
+struct ktrace_inventory *kt_inventory_new(void);
+
+/* Both check their untrusted bytes, which need no alignment, and copy them. */
+int kt_inventory_set_header(struct ktrace_inventory *inventory, const void *header, size_t size);
+
+/* A known id has its changing part updated in place, so pointers stay good. */
+int kt_inventory_add(struct ktrace_inventory *inventory, const void *entry, size_t size);
+
+const struct ktrace_catalog *kt_inventory_header(const struct ktrace_inventory *inventory);
+
+/* These return NULL if there is none, or if we do not know @type. Ids start at 1. */
+struct kt_object *kt_inventory_find(const struct ktrace_inventory *inventory, uint32_t type,
+				    uint32_t id);
+struct kt_object *kt_inventory_after(const struct ktrace_inventory *inventory, uint32_t type,
+				     uint32_t id);
+
+#define kt_for_each_object(object, inventory, type)				\
+	for ((object) = kt_inventory_after(inventory, type, 0); (object);	\
+	     (object) = kt_inventory_after(inventory, type, (object)->stored->id))
+
+#endif

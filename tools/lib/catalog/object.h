@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One entry of a catalog, checked and converted. */
+#ifndef KT_OBJECT_H
+#define KT_OBJECT_H
+
+#include <libktrace/info.h>
+
+#define KT_NR_ENTRY_TYPES	(KTRACE_ENTRY_MACHINE + 1)
+
+struct kt_object {
+	union {
+		struct ktrace_buffer_info buffer;
+		struct ktrace_probe_info probe;
+		struct ktrace_module_info module;
+	};
+	uint64_t counters[KTRACE_NR_COUNTERS];
+	void *fields;
+	struct ktrace_entry *stored;	/* as it came, to be saved */
+	/* With nothing that release 1 lacks: for its programs, and for our strings to point into. */
+	struct ktrace_entry released[];
+};
+
+/*
+ * Take over @entry, which is untrusted but for its size and type. Returns NULL, or
+ * what is wrong with it.
+ */
+const char *kt_object_new(struct ktrace_entry *entry, struct kt_object **object);
+/* Take the changing part of @newer, which is freed. Returns false if they are not the same. */
+bool kt_object_update(struct kt_object *object, struct kt_object *newer);
+void kt_object_free(void *object);
+
+/* No checksum guards a marker, and a scribble on one must not cost the events. */
+void kt_tidy_marker(struct ktrace_marker *marker);
+
+static inline struct kt_object *kt_object_of_entry(const void *released)
+{
+	return (struct kt_object *)((char *)released - offsetof(struct kt_object, released));
+}
+
+static inline const struct ktrace_probe_entry *kt_probe_entry(const struct ktrace_probe_info *probe)
+{
+	return (const void *)((const struct kt_object *)probe)->released;
+}
+
+#endif

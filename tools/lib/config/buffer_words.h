@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* 'buffer create', 'buffer set' and 'buffer destroy'. */
+#ifndef KT_BUFFER_WORDS_H
+#define KT_BUFFER_WORDS_H
+
+#include <libktrace/control.h>
+
+struct kt_buffer_words {
+	const struct kt_buffer_verb *verb;
+	const char *name;
+	enum ktrace_mode mode;
+	uint64_t size, subbuf_size;
+	int freeze_on;		/* -1 if not given */
+};
+
+/* @argv starts with the verb, and must outlive @words. */
+int kt_buffer_words_parse(struct kt_buffer_words *words, char **argv);
+int kt_buffer_words_apply(const struct kt_buffer_words *words, struct ktrace_control *control);
+
+#endif

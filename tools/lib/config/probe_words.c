@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe_words.h"
+#include "words.h"
+
+/* An option that just sets a bit has it in its value. */
+#define FLAG(bit)	(0x10000 | (bit))
+#define OPTION(bit)	(0x20000 | (bit))
+
+static const struct option options[] = {
+	{ "name", required_argument, NULL, 'n' },
+	{ "buffer", required_argument, NULL, 'b' },
+	{ "filter", required_argument, NULL, 'f' },
+	{ "max-active", required_argument, NULL, 'm' },
+	{ "return", no_argument, NULL, FLAG(KTRACE_PROBE_RETURN) },
+	{ "stack", no_argument, NULL, FLAG(KTRACE_PROBE_STACK) },
+	{ "freeze", no_argument, NULL, FLAG(KTRACE_PROBE_FREEZE) },
+	{ "pending", no_argument, NULL, FLAG(KTRACE_PROBE_PENDING) },
+	{ "kprobe", no_argument, NULL, FLAG(KTRACE_PROBE_KPROBE) },
+	{ "exact", no_argument, NULL, OPTION(KTRACE_SPEC_EXACT) },
+	{ "all", no_argument, NULL, OPTION(KTRACE_SPEC_ALL) },
+	{ "inlined", no_argument, NULL, OPTION(KTRACE_SPEC_INLINED) },
+	{ "dry-run", no_argument, NULL, 'd' },
+	{}
+};
+
+static int take_option(void *context, int option, const char *value)
+{
+	struct kt_probe_words *words = context;
+	struct ktrace_probe_spec *spec = &words->spec;
+	uint64_t number;
+
+	if (option & FLAG(0)) {
+		spec->flags |= option & ~FLAG(0);
+	} else if (option & OPTION(0)) {
+		spec->options |= option & ~OPTION(0);
+	} else if (option == 'n') {
+		spec->name = value;
+	} else if (option == 'b') {
+		spec->buffer = value;
+	} else if (option == 'f') {
+		if (spec->filter)
+			return kt_fail(EINVAL, "--filter comes once: join the conditions with &&");
+		spec->filter = value;
+	} else if (option == 'm') {
+		if (kt_parse_number("--max-active", value, 1, KTRACE_MAX_ACTIVE, &number))
+			return kt_errno();
+		spec->max_active = number;
+	} else {
+		words->dry_run = true;
+	}
+	return 0;
+}
+
+int kt_probe_words_parse(struct kt_probe_words *words, char **argv)
+{
+	char **operands;
+	int err;
+
+	*words = (struct kt_probe_words){ 0 };
+	err = kt_parse_options(argv, options, take_option, words, &operands) ?:
+	      kt_check_operands(operands, 1, UINT_MAX, "the location");
+	if (err)
+		return err;
+	words->location = ktrace_location_parse(operands[0]);
+	words->spec.location = words->location;
+	words->spec.fetches = (const char *const *)operands + 1;
+	return words->location ? 0 : kt_errno();
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The requests that take no thought: catalog, buffers, and probes by id. */
+#include <libktrace/probe.h>
+
+#include "error.h"
+#include "catalog/inventory.h"
+#include "netlink.h"
+
+static int take_header(void *inventory, const void *data, size_t size)
+{
+	return kt_inventory_set_header(inventory, data, size);
+}
+
+static int take_entry(void *inventory, const void *data, size_t size)
+{
+	return kt_inventory_add(inventory, data, size);
+}
+
+static int request_entries(struct ktrace_control *control, struct ktrace_inventory *inventory,
+			   bool extended)
+{
+	const struct kt_attribute attributes[] = { { KTRACE_A_EXTENDED, extended ? "" : NULL, 0 } };
+
+	return kt_request(control, &(struct kt_request) {
+		.command = KTRACE_CMD_ENTRIES, KT_ATTRIBUTES(attributes),
+		.reply = take_entry, .context = inventory,
+	});
+}
+
+/* The header comes first, so that its generation is no newer than the entries. */
+int ktrace_control_refresh(struct ktrace_control *control, struct ktrace_inventory *inventory)
+{
+	int err = kt_request(control, &(struct kt_request) {
+		.command = KTRACE_CMD_STATUS, .reply = take_header, .context = inventory,
+	}) ?: request_entries(control, inventory, true);
+
+	/* The module of release 1, which an upgrade leaves loaded, refuses the attribute. */
+	return err == -EINVAL ? request_entries(control, inventory, false) : err;
+}
+
+struct ktrace_inventory *ktrace_control_inventory(struct ktrace_control *control)
+{
+	struct ktrace_inventory *inventory = kt_inventory_new();
+
+	if (!ktrace_control_refresh(control, inventory))
+		return inventory;
+	ktrace_inventory_free(inventory);
+	return NULL;
+}
+
+int ktrace_control_symbols(struct ktrace_control *control, struct ktrace_inventory *inventory,
+			   uint32_t module)
+{
+	const struct kt_attribute attributes[] = { KT_VALUE(ID, module) };
+
+	return kt_request(control, &(struct kt_request) {
+		.command = KTRACE_CMD_ENTRIES, KT_ATTRIBUTES(attributes),
+		.reply = take_entry, .context = inventory,
+	});
+}
+
+static int take_ring(void *rings, const void *data, size_t size)
+{
+	struct ktrace_ring_stats stats = {};
+
+	memcpy(&stats, data, MIN(size, sizeof(stats)));
+	g_array_append_val(rings, stats);
+	return 0;
+}
+
+int ktrace_control_rings(struct ktrace_control *control, struct ktrace_ring_stats **rings)
+{
+	GArray *array = g_array_new(false, false, sizeof(**rings));
+	int result;
+
+	result = kt_request(control, &(struct kt_request) {
+		.command = KTRACE_CMD_RINGS, .reply = take_ring, .context = array,
+	}) ?: (int)array->len;
+	*rings = (void *)g_array_free(array, result < 0);
+	return result;
+}
+
+/* The first of @attributes is the buffer's name. */
+static int buffer_request(struct ktrace_control *control, enum ktrace_command command,
+			  const struct kt_attribute *attributes, size_t count)
+{
+	const char *name = attributes[0].data;
+	int err;
+
+	if (attributes[0].size > KTRACE_BUFFER_NAME_LEN)
+		return kt_fail(ENAMETOOLONG, "a buffer's name has at most %d characters",
+			       KTRACE_BUFFER_NAME_LEN - 1);
+	err = kt_request(control, &(struct kt_request) {
+		.command = command, .attributes = attributes, .nr_attributes = count,
+	});
+	return err && name ? kt_fail(-err, "buffer '%s': %s", name, ktrace_error()) : err;
+}
+
+int ktrace_buffer_create(struct ktrace_control *control, const char *name, enum ktrace_mode mode,
+			 uint64_t size, uint32_t subbuf_size, uint32_t freeze_on)
+{
+	const struct kt_attribute attributes[] = {
+		KT_STRING(BUFFER, name), KT_VALUE(MODE, mode), KT_VALUE(SIZE, size),
+		KT_VALUE(SUBBUF_SIZE, subbuf_size), KT_VALUE(FREEZE_ON, freeze_on),
+	};
+
+	return buffer_request(control, KTRACE_CMD_BUFFER_CREATE, attributes,
+			      G_N_ELEMENTS(attributes));
+}
+
+int ktrace_buffer_destroy(struct ktrace_control *control, const char *name)
+{
+	const struct kt_attribute attribute = KT_STRING(BUFFER, name);
+
+	return buffer_request(control, KTRACE_CMD_BUFFER_DESTROY, &attribute, 1);
+}
+
+int ktrace_buffer_freeze_on(struct ktrace_control *control, const char *name, uint32_t freeze_on)
+{
+	const struct kt_attribute attributes[] = {
+		KT_STRING(BUFFER, name), KT_VALUE(FREEZE_ON, freeze_on),
+	};
+
+	return buffer_request(control, KTRACE_CMD_BUFFER_SET, attributes, G_N_ELEMENTS(attributes));
+}
+
+int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run)
+{
+	const struct kt_attribute attribute = KT_STRING(BUFFER, name);
+
+	return buffer_request(control, run ? KTRACE_CMD_START : KTRACE_CMD_STOP, &attribute, 1);
+}
+
+static int probes_request(struct ktrace_control *control, enum ktrace_command command,
+			  const uint32_t *ids, size_t count)
+{
+	const struct kt_attribute attributes[] = { { KTRACE_A_IDS, ids, count * sizeof(*ids) } };
+
+	return kt_request_batches(control, &(struct kt_request) {
+		.command = command, KT_ATTRIBUTES(attributes),
+	}, sizeof(*ids));
+}
+
+int ktrace_probes_delete(struct ktrace_control *control, const uint32_t *ids, size_t count)
+{
+	return probes_request(control, KTRACE_CMD_PROBE_DEL, ids, count);
+}
+
+int ktrace_probes_enable(struct ktrace_control *control, const uint32_t *ids, size_t count)
+{
+	return probes_request(control, KTRACE_CMD_PROBE_ENABLE, ids, count);
+}
+
+int ktrace_probes_disable(struct ktrace_control *control, const uint32_t *ids, size_t count)
+{
+	return probes_request(control, KTRACE_CMD_PROBE_DISABLE, ids, count);
+}

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Read physical memory from an ELF file, a kdump-compressed one, or a plain image of RAM. */
+#include <gelf.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "io.h"
+#include "memory.h"
+#include "pages.h"
+
+#define SCAN_CHUNK	((size_t)256 << 10)
+#define MAX_ADDRESS_BITS	52
+
+/* Memory that lies in the file as it is. */
+struct extent {
+	uint64_t address, offset, size;
+};
+
+struct scan {
+	struct kt_memory *memory;
+	kt_page_fn *visit;
+	void *context;
+	uint8_t *buffer;
+	uint64_t done;		/* bytes */
+};
+
+static int first_fd(const struct kt_memory *memory)
+{
+	return g_array_index(memory->input.fds, int, 0);
+}
+
+static int compare_extents(const void *a, const void *b)
+{
+	const struct extent *one = a, *other = b;
+
+	return (one->address > other->address) - (one->address < other->address);
+}
+
+/* The kernel's own image is in an ELF dump twice. Keep each page once, from its start. */
+static void add_extents(struct kt_memory *memory, GArray *segments)
+{
+	uint64_t end = 0;
+
+	g_array_sort(segments, compare_extents);
+	for (unsigned int i = 0; i < segments->len; i++) {
+		struct extent extent = g_array_index(segments, struct extent, i);
+		uint64_t skip = MAX(end, extent.address) - extent.address;
+
+		skip += -(extent.address + skip) % memory->page_size;
+		if (skip >= extent.size)
+			continue;
+		end = extent.address + extent.size;
+		extent = (struct extent){ extent.address + skip, extent.offset + skip,
+					  extent.size - skip };
+		g_array_append_val(memory->extents, extent);
+	}
+}
+
+static void add_segment(struct kt_memory *memory, GElf_Phdr segment, uint64_t length,
+			GArray *segments)
+{
+	uint64_t there = MIN(segment.p_filesz, length - MIN(length, segment.p_offset));
+	struct extent extent = { segment.p_paddr, segment.p_offset, there };
+
+	memory->unreadable |= there < segment.p_filesz;
+	if (segment.p_type == PT_NOTE)
+		kt_notes_read(&memory->notes, first_fd(memory), segment.p_offset, there);
+	/* /proc/kcore's layout gives the address -1 to what has none. */
+	if (segment.p_type != PT_LOAD || extent.address >> MAX_ADDRESS_BITS)
+		return;
+	g_array_append_val(segments, extent);
+	memory->nr_pages = MAX(memory->nr_pages, extent.address / memory->page_size +
+			       MAX(segment.p_memsz, there) / memory->page_size);
+}
+
+static int open_elf(struct kt_memory *memory)
+{
+	g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct extent));
+	uint64_t length = lseek(first_fd(memory), 0, SEEK_END);
+	GElf_Phdr segment;
+	GElf_Ehdr header;
+	size_t count = 0;
+	bool sound;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(first_fd(memory), ELF_C_READ, NULL);
+	sound = gelf_getehdr(elf, &header) && !elf_getphdrnum(elf, &count);
+	if (sound && header.e_type != ET_CORE) {
+		elf_end(elf);
+		return kt_fail(EBADMSG, "%s is not a crash dump, but another kind of ELF file",
+			       memory->input.name);
+	}
+	for (size_t i = 0; sound && i < count; i++) {
+		sound = gelf_getphdr(elf, (int)i, &segment);
+		if (sound)
+			add_segment(memory, segment, length, segments);
+	}
+	elf_end(elf);
+	if (!sound || !segments->len)
+		return kt_fail(EBADMSG, "%s is cut short or damaged in its headers",
+			       memory->input.name);
+	add_extents(memory, segments);
+	return 0;
+}
+
+/* Nothing marks such a file, so only a trace in it shows that it is one. */
+static void open_ram(struct kt_memory *memory)
+{
+	const struct extent all = { .size = lseek(first_fd(memory), 0, SEEK_END) };
+
+	memory->plain = true;
+	memory->nr_pages = all.size / memory->page_size;
+	g_array_append_val(memory->extents, all);
+}
+
+static int open_kdump(struct kt_memory *memory)
+{
+	const struct kt_kdump *file = (const void *)memory->input.parts->data;
+
+	memory->page_size = file->page_size;
+	memory->nr_pages = file->nr_pages;
+	kt_notes_read(&memory->notes, file->fd, file->notes, file->notes_size);
+	memory->pages = kt_pages_new(memory->input.parts);
+	return 0;
+}
+
+static int open_format(struct kt_memory *memory)
+{
+	char magic[SELFMAG] = { 0 };
+
+	if (memory->input.parts->len)
+		return open_kdump(memory);
+	memory->extents = g_array_new(false, false, sizeof(struct extent));
+	kt_read_at(first_fd(memory), magic, sizeof(magic), 0);
+	if (!memcmp(magic, ELFMAG, SELFMAG))
+		return open_elf(memory);
+	open_ram(memory);
+	return 0;
+}
+
+int kt_memory_open(struct kt_memory *memory, const char *const *paths)
+{
+	int err;
+
+	*memory = (struct kt_memory){ .page_size = KT_MIN_PAGE_SIZE };
+	err = kt_input_open(&memory->input, paths) ?: open_format(memory);
+	if (err)
+		kt_memory_close(memory);
+	return err;
+}
+
+void kt_memory_close(struct kt_memory *memory)
+{
+	kt_notes_clear(&memory->notes);
+	kt_pages_free(memory->pages);
+	if (memory->extents)
+		g_array_unref(memory->extents);
+	kt_input_close(&memory->input);
+}
+
+uint64_t kt_memory_capacity(const struct kt_memory *memory)
+{
+	uint64_t least = memory->pages ? KT_KDUMP_DESCRIPTOR_SIZE : memory->page_size;
+
+	return memory->input.size / least + 1;
+}
+
+static int compare_address(const void *address, const void *element)
+{
+	const struct extent *extent = element;
+	uint64_t at = *(const uint64_t *)address;
+
+	return at < extent->address ? -1 : at - extent->address >= extent->size;
+}
+
+/* As kt_pages_read(). */
+static bool read_extent(struct kt_memory *memory, uint64_t address, void *to, size_t size)
+{
+	const struct extent *extent = NULL;
+
+	if (memory->extents->len)
+		extent = bsearch(&address, memory->extents->data, memory->extents->len,
+				 sizeof(*extent), compare_address);
+	if (!extent)
+		return !memory->plain;
+	address -= extent->address;
+	size = MIN(size, extent->size - address);
+	return kt_read_at(first_fd(memory), to, size, extent->offset + address) == (ssize_t)size;
+}
+
+void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		uint64_t from = address + done;
+
+		part = MIN(size - done, memory->page_size - from % memory->page_size);
+		if (memory->pages ? !kt_pages_read(memory->pages, from, (char *)to + done, part) :
+				    !read_extent(memory, from, (char *)to + done, part))
+			memory->unreadable = true;
+	}
+}
+
+/* Holes are skipped, and segments that overlap cannot make it read much more than the file. */
+static void scan_extent(struct scan *scan, const struct extent *extent)
+{
+	struct kt_memory *memory = scan->memory;
+	uint64_t page = memory->page_size, limit = 2 * memory->input.size + SCAN_CHUNK;
+
+	for (uint64_t at = 0; at < extent->size && scan->done < limit; at += SCAN_CHUNK) {
+		off_t data = lseek(first_fd(memory), (off_t)(extent->offset + at), SEEK_DATA);
+		ssize_t got;
+
+		if (data < 0 && errno == ENXIO)
+			return;
+		if (data > 0)
+			at = MAX(at, (data - extent->offset) / page * page);
+		if (at >= extent->size)
+			return;
+		got = kt_read_at(first_fd(memory), scan->buffer, MIN(SCAN_CHUNK, extent->size - at),
+				 extent->offset + at);
+		memory->unreadable |= got < 0;
+		got = MAX(got, 0);
+		memset(scan->buffer + got, 0, -got % page);
+		for (ssize_t i = 0; i < got; i += (ssize_t)page)
+			scan->visit(extent->address + at + i, scan->buffer + i, scan->context);
+		scan->done += MAX((uint64_t)got, page);
+		kt_progress("searching", extent->offset + at, memory->input.size);
+	}
+}
+
+static void scan_bitmap(struct scan *scan)
+{
+	struct kt_memory *memory = scan->memory;
+	uint64_t end = memory->nr_pages;
+
+	for (uint64_t page = 0; kt_pages_next(memory->pages, &page); page++) {
+		memset(scan->buffer, 0, memory->page_size);
+		kt_memory_read(memory, page * memory->page_size, scan->buffer, memory->page_size);
+		scan->visit(page * memory->page_size, scan->buffer, scan->context);
+		kt_progress("searching", page * memory->page_size, end * memory->page_size);
+	}
+}
+
+void kt_memory_scan(struct kt_memory *memory, kt_page_fn *visit, void *context)
+{
+	struct scan scan = { memory, visit, context, g_malloc(SCAN_CHUNK), 0 };
+
+	if (memory->pages)
+		scan_bitmap(&scan);
+	for (unsigned int i = 0; memory->extents && i < memory->extents->len; i++)
+		scan_extent(&scan, &g_array_index(memory->extents, struct extent, i));
+	kt_progress(NULL, 0, 0);
+	g_free(scan.buffer);
+}

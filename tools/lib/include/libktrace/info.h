@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a catalog says, in the same form whichever release wrote it. The inventory
+ * owns these structures and updates them in place. Each may grow at its end.
+ * Their strings are untrusted.
+ */
+#ifndef LIBKTRACE_INFO_H
+#define LIBKTRACE_INFO_H
+
+#include <stdbool.h>
+#include <ktrace/extension.h>
+#include <libktrace/catalog.h>
+
+/**
+ * struct ktrace_machine_info - where a trace was made
+ * @release: as uname -r
+ * @hostname: as uname -n
+ * @architecture: as an ELF header's e_machine
+ * @session: names one load of the module
+ * @real_offset: CLOCK_REALTIME minus CLOCK_MONOTONIC, in nanoseconds
+ * @panic: has a cause if the machine died
+ */
+struct ktrace_machine_info {
+	const char *release;
+	const char *hostname;
+	uint32_t architecture;
+	uint64_t session;
+	int64_t real_offset;
+	struct ktrace_marker panic;
+};
+
+/**
+ * struct ktrace_buffer_info - a named set of rings
+ * @id: unique in the session
+ * @name: its name
+ * @state: KTRACE_BUFFER_*
+ * @freeze_on: KTRACE_FREEZE_ON_*
+ * @size: of each ring
+ * @subbuf_size: of each sub-buffer
+ * @mode: &enum ktrace_mode
+ * @frozen: has a cause if it is frozen
+ */
+struct ktrace_buffer_info {
+	uint32_t id;
+	const char *name;
+	uint64_t state;
+	uint64_t freeze_on;
+	uint64_t size;
+	uint32_t subbuf_size;
+	uint32_t mode;
+	struct ktrace_marker frozen;
+};
+
+/**
+ * struct ktrace_field_info - a value that a probe records
+ * @name: a C identifier
+ * @type: how it is shown. One that this library does not know is hex or a string
+ * @size: of an integer; 0 for a string
+ * @count: elements of an array, or 0
+ * @in_memory: reading it may have faulted
+ * @is_duration: it is the nanoseconds from a call's entry to its return
+ */
+struct ktrace_field_info {
+	const char *name;
+	enum ktrace_type type;
+	uint32_t size;
+	uint32_t count;
+	bool in_memory;
+	bool is_duration;
+};
+
+/**
+ * struct ktrace_probe_info - a probe
+ * @id: unique in the session
+ * @name: its name
+ * @module: empty for vmlinux
+ * @symbol: as the user gave it
+ * @offset: from @symbol
+ * @address: where it is, or last was, placed
+ * @flags: KTRACE_PROBE_*, and perhaps those of a later release
+ * @buffer: id of its buffer
+ * @state: &enum ktrace_probe_state, or a value of a later release
+ * @attach: &enum ktrace_attach, or likewise
+ * @error: as in &struct ktrace_probe_entry
+ * @fetch_text: the fetches as typed
+ * @filter_text: the filter as typed, or ""
+ * @nr_fields: how many @fields
+ * @fields: in the order of an event's values
+ * @counters: totals, by &enum ktrace_counter
+ * @dropped: the sum of those that count drops
+ * @decodable: false if its records have the layout of a later release
+ */
+struct ktrace_probe_info {
+	uint32_t id;
+	const char *name;
+	const char *module;
+	const char *symbol;
+	uint32_t offset;
+	uint64_t address;
+	uint32_t flags;
+	uint32_t buffer;
+	uint32_t state;
+	uint32_t attach;
+	uint32_t error;
+	const char *fetch_text;
+	const char *filter_text;
+	uint32_t nr_fields;
+	const struct ktrace_field_info *const *fields;
+	const uint64_t *counters;
+	uint64_t dropped;
+	bool decodable;
+};
+
+/**
+ * struct ktrace_module_info - a module's text or its init text, while it lasted
+ * @id: unique in the session
+ * @name: its name
+ * @since: CLOCK_MONOTONIC nanoseconds when it came; 0 if before ktrace did
+ * @until: when it went away, or 0
+ * @start: its virtual address
+ * @size: its size
+ * @orc_ips: virtual address of the module's ORC address table
+ * @orc_entries: and of its ORC entries
+ * @nr_orc: the length of both
+ */
+struct ktrace_module_info {
+	uint32_t id;
+	const char *name;
+	uint64_t since;
+	uint64_t until;
+	uint64_t start;
+	uint64_t size;
+	uint64_t orc_ips;
+	uint64_t orc_entries;
+	uint64_t nr_orc;
+};
+
+/**
+ * ktrace_inventory_machine() - the machine, its clock and its panic marker
+ * @inventory: a copy of the catalog
+ *
+ * Return: never NULL.
+ */
+const struct ktrace_machine_info *ktrace_inventory_machine(const struct ktrace_inventory *inventory);
+
+/**
+ * ktrace_inventory_buffer() - look a buffer up
+ * @inventory: a copy of the catalog
+ * @id: its id
+ *
+ * Return: the buffer, or NULL, with no error set.
+ */
+const struct ktrace_buffer_info *ktrace_inventory_buffer(const struct ktrace_inventory *inventory,
+							uint32_t id);
+
+/**
+ * ktrace_inventory_next_buffer() - step through the buffers, by id
+ * @inventory: a copy of the catalog
+ * @after: the one before, or NULL for the first
+ *
+ * Return: a buffer, or NULL after the last.
+ */
+const struct ktrace_buffer_info *
+ktrace_inventory_next_buffer(const struct ktrace_inventory *inventory,
+			     const struct ktrace_buffer_info *after);
+
+#define ktrace_for_each_buffer(buffer, inventory) \
+	for ((buffer) = NULL; ((buffer) = ktrace_inventory_next_buffer(inventory, buffer));)
+
+/**
+ * ktrace_inventory_probe() - look a probe up
+ * @inventory: a copy of the catalog
+ * @id: its id
+ *
+ * Return: the probe, or NULL, with no error set.
+ */
+const struct ktrace_probe_info *ktrace_inventory_probe(const struct ktrace_inventory *inventory,
+							uint32_t id);
+
+/**
+ * ktrace_inventory_next_probe() - step through the probes, by id
+ * @inventory: a copy of the catalog
+ * @after: the one before, or NULL for the first
+ *
+ * Return: a probe, or NULL after the last.
+ */
+const struct ktrace_probe_info *
+ktrace_inventory_next_probe(const struct ktrace_inventory *inventory,
+			     const struct ktrace_probe_info *after);
+
+#define ktrace_for_each_probe(probe, inventory) \
+	for ((probe) = NULL; ((probe) = ktrace_inventory_next_probe(inventory, probe));)
+
+/**
+ * ktrace_inventory_module() - look a module up
+ * @inventory: a copy of the catalog
+ * @id: its id
+ *
+ * Return: the module, or NULL, with no error set.
+ */
+const struct ktrace_module_info *ktrace_inventory_module(const struct ktrace_inventory *inventory,
+							uint32_t id);
+
+/**
+ * ktrace_inventory_next_module() - step through the modules, by id
+ * @inventory: a copy of the catalog
+ * @after: the one before, or NULL for the first
+ *
+ * Return: a module, or NULL after the last.
+ */
+const struct ktrace_module_info *
+ktrace_inventory_next_module(const struct ktrace_inventory *inventory,
+			     const struct ktrace_module_info *after);
+
+#define ktrace_for_each_module(module, inventory) \
+	for ((module) = NULL; ((module) = ktrace_inventory_next_module(inventory, module));)
+
+/**
+ * ktrace_counter_name() - name a counter as JSON does
+ * @counter: below %KTRACE_NR_COUNTERS
+ *
+ * Return: such as "no_ring".
+ */
+const char *ktrace_counter_name(enum ktrace_counter counter);
+
+#endif
