@@ -12,7 +12,9 @@ ktrace-y := $(addprefix kmod/, \
 	$(addprefix ring/,layout.o ring.o))
 ktrace-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc.o
 
-ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH)
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH) -I$(obj)/kmod/compat
+
+include $(src)/kmod/compat/compat.mk
 
 # The handlers must not be traceable themselves.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

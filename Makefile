@@ -6,9 +6,11 @@
 #   make install-tools    only what reads dumps and traces, and the library
 #   make uninstall        all of it, but for /etc/ktrace's files
 #   make deb              ktrace-dkms and ktrace-tools, in .build/deb
+#   make rpm              the same as RPMs, in .build/rpm, with Debian's rpmbuild
 #   make deps             install the Debian packages that the build needs
 #   make demo             probe, panic and recover in a guest
 #   make test             all tests; or some, with T="NAME..." KERNELS=6.1
+#   make test-all         the same on every kernel; builds two, once
 #   make test-install     install the packages in a Debian guest, crash it, and find the trace
 #   make test-abuse       the slow tests of lifetimes, failures and hostile requests
 #   make test-debug       both, on a KASAN kernel, on PREEMPT_RT and with preempt=full
@@ -51,6 +53,11 @@ deb:
 	@selftests/vm/install.sh build deb
 	@tools/packaging/deb.sh .build/deb
 
+# rpm's database does not know Debian's packages.
+rpm:
+	@selftests/vm/install.sh build rpm
+	@tools/packaging/rpm.sh .build/rpm --nodeps
+
 deps:
 	@selftests/vm/install.sh build
 
@@ -66,7 +73,7 @@ test-install: deb
 	@selftests/vm/install.sh build test root
 	@$(MAKE) $(JOBS) -C selftests $@
 
-test-debug:
+test-all test-debug:
 	@selftests/vm/install.sh build test kernel
 	@$(MAKE) $(JOBS) -C selftests $@
 
@@ -75,7 +82,7 @@ bench-here: all
 	@$(MAKE) -C selftests $@ KDIR=$(abspath $(KDIR))
 
 clean:
-	rm -rf ktrace.ko ktracectl $(filter-out .build/kernels .build/linux .build/packages, \
+	rm -rf ktrace.ko ktracectl $(filter-out .build/apt .build/kernels .build/linux .build/packages, \
 		$(wildcard .build/*))
 
 distclean: clean
@@ -85,5 +92,5 @@ help:
 	@sed -n 's/^#   //p' Makefile
 
 .PHONY: all module tools deps demo test fuzz lint bench bench-here clean distclean help
-.PHONY: install install-tools uninstall deb
-.PHONY: test-install test-abuse test-debug stress probe-all crashpoints
+.PHONY: install install-tools uninstall deb rpm
+.PHONY: test-all test-install test-abuse test-debug stress probe-all crashpoints

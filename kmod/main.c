@@ -8,6 +8,7 @@
 #include "attach/kprobe_switch.h"
 #include "attach/site.h"
 #include "buffer.h"
+#include "compat/compat.h"
 #include "device.h"
 #include "error.h"
 #include "ftrace_site.h"
@@ -47,7 +48,7 @@ static void upkeep(struct work_struct *work)
 	probes_count_missed();
 	probes_collect();
 	mutex_unlock(&ktrace_lock);
-	queue_delayed_work(system_unbound_wq, &upkeep_work, UPKEEP_PERIOD);
+	queue_delayed_work(system_dfl_wq, &upkeep_work, UPKEEP_PERIOD);
 }
 
 static int __init create_default_buffer(void)
@@ -122,7 +123,7 @@ static int __init ktrace_init(void)
 	err = ktrace_device_init();
 	if (err)
 		goto netlink_exit;
-	queue_delayed_work(system_unbound_wq, &upkeep_work, UPKEEP_PERIOD);
+	queue_delayed_work(system_dfl_wq, &upkeep_work, UPKEEP_PERIOD);
 	return 0;
 
 netlink_exit:

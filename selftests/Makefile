@@ -13,7 +13,14 @@ BUILD := $(TOP)/.build
 OUT := $(BUILD)/selftests
 KSELFTEST := $(BUILD)/linux/tools/testing/selftests
 HARNESS := $(KSELFTEST)/kselftest_harness.h
-KERNELS ?= $(if $(filter test-debug,$(MAKECMDGOALS)),6.12-debug 6.12-rt 6.12-preempt,6.1 6.12)
+TRIXIE := $(BUILD)/packages/trixie/unpacked
+
+KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
+KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest
+KERNELS_test-install = 6.1 6.12
+KERNELS_bench = 6.1 6.12 newest
+KERNELS := $(or $(KERNELS),$(KERNELS_$(firstword $(MAKECMDGOALS))),6.1 newest)
+export KERNELS
 
 include $(TOP)/tools/flags.mk
 
@@ -34,14 +41,14 @@ all: host programs
 run_tests: all
 	@./run.sh local $(T)
 
-test:       FOLDERS := host guest guest/outside
+test test-all: FOLDERS := host guest guest/outside
 test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
-test: host tools fuzzer
-test test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
-test test-abuse test-debug: $(KERNELS:%=guest-%)
-	@KERNELS="$(KERNELS)" FOLDERS="$(FOLDERS)" ./run.sh all $(T)
+test test-all: host tools fuzzer
+test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
+test test-all test-abuse test-debug: $(KERNELS:%=guest-%)
+	@FOLDERS="$(FOLDERS)" ./run.sh all $(T)
 
 stress probe-all: $(KERNELS:%=guest-%)
 	@$@/run.sh $(KERNELS)
@@ -79,20 +86,24 @@ bench-here: $(BENCH_PROGRAMS) $(BPF_OBJECTS) $(HARNESS)
 $(HARNESS):
 	@vm/unpack.sh source $(BUILD)/linux
 
-$(BUILD)/kernels/%/release:
+# The compiler of Debian 13's kernels, and a QEMU and a makedumpfile that are new enough.
+$(TRIXIE):
+	@vm/unpack.sh trixie $(@D) gcc-14 pahole libssl3t64 qemu-system-x86 kexec-tools makedumpfile
+	@mkdir -p $(BUILD)/packages/bin
+	@ln -sfr $(@D)/usr/sbin/kexec $(@D)/usr/bin/makedumpfile $(BUILD)/packages/bin
+
+$(BUILD)/kernels/%/release: | $(TRIXIE)
 	@vm/unpack.sh kernel $* $(@D)
 
-$(BUILD)/kernels/6.12-debug/release: vm/debug.config vm/debug_kernel.sh | $(HARNESS)
-	@vm/debug_kernel.sh $(BUILD)/linux/linux.tar.xz $(@D)
+OWN_KERNELS := $(patsubst %,$(BUILD)/kernels/6.12-%/release,debug fp bare)
+$(OWN_KERNELS): $(BUILD)/kernels/6.12-%/release: vm/config/base vm/config/% | $(HARNESS) $(TRIXIE)
+	@vm/build_kernel.sh $(BUILD)/linux/linux.tar.xz $(@D) $^
 
 # The same kernel. vm/run.sh boots it with preempt=full.
 $(BUILD)/kernels/6.12-preempt/release: $(BUILD)/kernels/6.12/release
 	@mkdir -p $(@D)
 	@ln -sfr $(addprefix $(<D)/,headers modules vmlinuz) $(@D)
 	@cp $< $@
-
-$(BUILD)/packages/kexec/sbin/kexec:
-	@vm/unpack.sh packages $(BUILD)/packages/kexec kexec-tools
 
 $(BUILD)/packages/lttng/usr/bin/lttng-crash:
 	@vm/unpack.sh packages $(BUILD)/packages/lttng lttng-tools
@@ -111,7 +122,8 @@ tools: $(BUILD)/tools/libktrace.a
 tools-san: $(BUILD)/tools-san/libktrace.a
 	@$(MAKE) -s -C $(TOP)/tools O=$(<D) SANITIZE=1
 
-KBUILD = $(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers
+TOOLCHAIN = PATH="$(BUILD)/kernels/$*/toolchain:$$PATH"
+KBUILD = $(TOOLCHAIN) $(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers
 
 module-%: $(BUILD)/kernels/%/release
 	+@$(KBUILD) O=$(BUILD)/modules/$*/ktrace
@@ -169,7 +181,7 @@ test-modules-%: $(BUILD)/kernels/%/release
 	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_probed.ko
 	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_sessions.ko
 
-machine-%: $(BUILD)/kernels/%/initramfs $(BUILD)/packages/kexec/sbin/kexec
+machine-%: $(BUILD)/kernels/%/initramfs $(TRIXIE)
 	@:
 
 boot-%: machine-% module-% tools
@@ -184,7 +196,7 @@ guest-6.12-debug: machine-6.12
 include release.mk lint.mk
 -include $(wildcard $(OUT)/host/*.d $(OUT)/guest/*.d $(OUT)/guest/abuse/*.d $(OUT)/bench/*.d)
 
-.PHONY: test-install test-abuse test-debug stress probe-all crashpoints
+.PHONY: test-all test-install test-abuse test-debug stress probe-all crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: fuzz fuzzer

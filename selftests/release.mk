@@ -34,7 +34,7 @@ $(RELEASE)/%_test: $(RELEASE)/tools/ktracectl $(HARNESS)
 	$(Q)$(RELEASE_CC) $(RELEASE)/src/selftests/guest/$(@F).c $(RELEASE_LIBS)
 
 $(RELEASE)/modules/%/ktrace.ko: $(RELEASE)/src/Makefile $(BUILD)/kernels/%/release
-	+@$(MAKE) -s -C $(<D) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers O=$(@D)
+	+@$(TOOLCHAIN) $(MAKE) -s -C $(<D) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers O=$(@D)
 
 release-%: release $(RELEASE)/modules/%/ktrace.ko
 	@:

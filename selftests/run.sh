@@ -139,7 +139,6 @@ run_local() {
 
 case $mode in
 inside)
-	insmod "$KTRACE_TEST_MODULES/ktrace_stale.ko" || echo "not ok - load ktrace_stale"
 	run_folder "$FOLDERS" "$FOLDERS $KTRACE_KERNEL" with_module
 	# The other folder has a test for this, as its last one locks debugfs.
 	if [ "$FOLDERS" = guest ] && [ -d /sys/module/kmemleak ]; then

@@ -144,11 +144,16 @@ static enum ktrace_attach ftrace_kind(const struct probe *probe)
 	return KTRACE_ATTACH_FTRACE;
 }
 
+static enum stack_start ftrace_stack_start(const struct probe *probe)
+{
+	return stack_start_at(KTRACE_FRAME_NONE);
+}
+
 const struct attach_ops ftrace_attach = {
 	.hook_size = sizeof(struct hlist_node),
 	.fallback = &kprobe_attach,
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER),
-	.stack_start = STACK_AT_INSTRUCTION,
+	.stack_start = ftrace_stack_start,
 	.word = kprobe_word,
 	.place = ftrace_place,
 	.unplace = ftrace_unplace,

@@ -140,10 +140,19 @@ static bool kprobe_is_unsafe(struct probe *probe)
 	       !quirk_aggr_kprobe_optimized(&hook->kp, false);
 }
 
+static enum stack_start kprobe_stack_start(const struct probe *probe)
+{
+	const struct ktrace_value_extension *frame = probe_value(probe, KTRACE_EXT_FRAME);
+
+	if (frame)
+		return stack_start_at(frame->value);
+	return stack_start_at(probe->entry->offset ? KTRACE_FRAME_LINKED : KTRACE_FRAME_NONE);
+}
+
 const struct attach_ops kprobe_attach = {
 	.hook_size = sizeof(struct kprobe_hook),
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER),
-	.stack_start = STACK_AT_INSTRUCTION,
+	.stack_start = kprobe_stack_start,
 	.word = kprobe_word,
 	.place = kprobe_place,
 	.unplace = kprobe_unplace,

@@ -246,11 +246,16 @@ static u64 kretprobe_missed(const struct probe *probe)
 	return READ_ONCE(rp->kp.nmissed) + (unsigned int)READ_ONCE(rp->nmissed);
 }
 
+static enum stack_start kretprobe_stack_start(const struct probe *probe)
+{
+	return STACK_AFTER_RETURN;
+}
+
 const struct attach_ops kretprobe_attach = {
 	.hook_size = sizeof(struct kretprobe_hook),
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER) | BIT(KTRACE_SRC_RETVAL) |
 		   BIT(KTRACE_SRC_DURATION),
-	.stack_start = STACK_AFTER_RETURN,
+	.stack_start = kretprobe_stack_start,
 	.word = kretprobe_word,
 	.place = kretprobe_place,
 	.unplace = kretprobe_unplace,

@@ -112,10 +112,15 @@ static enum ktrace_attach tracepoint_kind(const struct probe *probe)
 	return KTRACE_ATTACH_TRACEPOINT;
 }
 
+static enum stack_start tracepoint_stack_start(const struct probe *probe)
+{
+	return STACK_AT_CALLER;
+}
+
 const struct attach_ops tracepoint_attach = {
 	.hook_size = sizeof(struct tracepoint_hook),
 	.sources = SOURCES_COMMON,
-	.stack_start = STACK_AT_CALLER,
+	.stack_start = tracepoint_stack_start,
 	.word = tracepoint_word,
 	.place = tracepoint_place,
 	.unplace = tracepoint_unplace,

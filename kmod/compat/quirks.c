@@ -6,7 +6,7 @@
 #include "quirks.h"
 
 /*
- * quirk_aggr_kprobe: 6.1 to 6.12
+ * quirk_aggr_kprobe: 6.1 to 7.3
  *
  * Has kprobes made a jump of @kp, or is it about to? Only the aggregate kprobe says,
  * and that is on @kp->list. With @disabled: is a jump still waiting to be taken out?
@@ -24,7 +24,7 @@ bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled)
 }
 
 /*
- * quirk_rethook_stack: 6.1 to 6.12
+ * quirk_rethook_stack: 6.1 to 7.3
  *
  * What the first return probe to hook @slot of current's stack found there, or 0.
  * rethook_find_ret_addr() is not exported.
@@ -43,7 +43,7 @@ unsigned long quirk_rethook_return_address(const unsigned long *slot)
 }
 
 /*
- * quirk_fgraph_stack: 6.1 to 6.12
+ * quirk_fgraph_stack: 6.1 to 7.3
  *
  * Likewise for function_graph; ftrace_graph_ret_addr() is not exported. From 6.11 on,
  * current->ret_stack has other words between its frames, so each word is tried.
@@ -67,7 +67,7 @@ unsigned long quirk_fgraph_return_address(const unsigned long *slot)
 }
 
 /*
- * quirk_module_list: 6.1 to 6.12
+ * quirk_module_list: 6.1 to 7.3
  *
  * Get a reference to a live module that is @wanted. The list "modules" is not exported,
  * but we are on it, and its head is the one node that lies outside module space.

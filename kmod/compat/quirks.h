@@ -11,7 +11,7 @@
 #include <linux/module.h>
 
 /*
- * quirk_objpool: 6.7 to 6.12
+ * quirk_objpool: 6.7 to 7.3
  *
  * A kretprobe's instances are in an objpool. An objpool_push() that an NMI interrupts
  * with another can lose its place, and a later objpool_pop() then spins for ever.
@@ -35,7 +35,7 @@ static inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
 #endif
 
 /*
- * quirk_kretprobe_pre_handler: 6.1 to 6.12
+ * quirk_kretprobe_pre_handler: 6.1 to 7.3
  *
  * entry_handler runs only once an instance is taken. To run before that, replace the
  * pre_handler that register_kretprobe() has set, while @rp is disabled. Returns it.
@@ -50,7 +50,7 @@ static inline kprobe_pre_handler_t quirk_kretprobe_pre_handler(struct kretprobe 
 }
 
 /*
- * quirk_ftrace_regs: 6.1 to 6.12
+ * quirk_ftrace_regs: 6.1 to 7.3
  *
  * On x86, ftrace_regs is a pt_regs even where ftrace_get_regs() returns NULL. Only
  * some of it is valid: see arch_ftrace_saves().

@@ -264,12 +264,12 @@ static int compile_plain(struct probe *probe)
 int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_probe_entry *entry = probe->entry;
-	size_t size = probe->stack_start ? STACK_MAX_SIZE : 0;
-	bool addresses = probe->stack_start;
+	bool addresses = probe->entry->flags & KTRACE_PROBE_STACK;
+	size_t size = addresses ? STACK_MAX_SIZE : 0;
 	unsigned int i;
 	int err;
 
-	probe->plain = !probe->stack_start && !probe->actions;
+	probe->plain = !addresses && !probe->actions;
 	for (i = 0; i < entry->nr_fetches; i++) {
 		const struct ktrace_fetch *fetch = &entry->fetches[i];
 

@@ -50,6 +50,8 @@ int hook_place(struct probe *probe, unsigned long address, struct netlink_ext_ac
 		probe->code = code;
 		entry->address = probe->address;
 	}
+	if (entry->flags & KTRACE_PROBE_STACK)
+		probe->stack_start = probe->ops->stack_start(probe);
 	probe->placed = true;
 	return 0;
 }

@@ -22,7 +22,7 @@ struct probe;
  * @hook_size: bytes of probe->hook, which are zeroed before @place
  * @fallback: takes the places that @place declines. Its hits must be alike
  * @sources: BIT(KTRACE_SRC_*), of the sources that fetches may have
- * @stack_start: what the registers of a hit point at
+ * @stack_start: what the registers of a hit point at, once the probe is placed
  * @word: the offset among a hit's words of a fetch's source, or -1
  * @place: check and claim @address, or the probe's symbol and offset if that is 0.
  *	Sets probe->address, unless the probe has none
@@ -40,7 +40,7 @@ struct attach_ops {
 	size_t hook_size;
 	const struct attach_ops *fallback;
 	u32 sources;
-	enum stack_start stack_start;
+	enum stack_start (*stack_start)(const struct probe *probe);
 	int (*word)(const struct ktrace_fetch *fetch);
 	int (*place)(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
 	void (*unplace)(struct list_head *group);
@@ -103,6 +103,13 @@ struct probe {
 static inline bool probe_is_timed(const struct probe *probe)
 {
 	return probe->first_ops->sources & BIT(KTRACE_SRC_DURATION);
+}
+
+/* The extension with that tag, which must be one of those that hold a value; or NULL. */
+static inline const struct ktrace_value_extension *probe_value(const struct probe *probe, u32 tag)
+{
+	return (void *)ktrace_entry_extension(&probe->entry->entry, tag,
+					      sizeof(struct ktrace_value_extension));
 }
 
 static __always_inline void *probe_hook(const struct probe *probe)

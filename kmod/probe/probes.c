@@ -182,6 +182,13 @@ static int probe_check_room(struct netlink_ext_ack *extack)
 	return 0;
 }
 
+static bool extension_known(const struct ktrace_extension *extension)
+{
+	if (extension->tag == KTRACE_EXT_FRAME)
+		return extension->size == sizeof(struct ktrace_value_extension);
+	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
+}
+
 static int probe_check_extensions(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_extension *extension;
@@ -189,7 +196,7 @@ static int probe_check_extensions(const struct probe_config *config, struct netl
 
 	while ((extension = ktrace_extension_next(config->extensions, config->extensions_size,
 						  &offset)))
-		if ((extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) != KTRACE_EXT_TOOL)
+		if (!extension_known(extension))
 			return refuse(extack, -EOPNOTSUPP, "the probe has an extension that this module lacks");
 	if (offset != config->extensions_size)
 		return refuse(extack, -EINVAL, "an extension has a wrong size");
@@ -287,8 +294,6 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 	probe->cpus = config->buffer->cpus;
 	probe->buffer_state = &config->buffer->entry->state;
 	probe->first_ops = config->ops;
-	if (config->flags & KTRACE_PROBE_STACK)
-		probe->stack_start = config->ops->stack_start;
 	if (config->flags & KTRACE_PROBE_FREEZE)
 		probe->actions |= PROBE_ACT_FREEZE;
 

@@ -47,7 +47,7 @@ test_disarmed_kprobes_are_named_as_the_cause() {
 }
 
 test_ftrace_cannot_be_switched_off_under_the_probes() {
-	refused 1 busy bash -c 'echo 0 > /proc/sys/kernel/ftrace_enabled'
+	refused 1 'busy|not supported' bash -c 'echo 0 > /proc/sys/kernel/ftrace_enabled'
 }
 
 # Each hit of the first probe runs the function of the second.

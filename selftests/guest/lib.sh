@@ -37,6 +37,21 @@ need_guest() {
 	in_guest || skip_all "could harm this machine; 'make test' runs it in a guest"
 }
 
+# kernel_has OPTION: of a guest's kernel, without CONFIG_
+kernel_has() {
+	grep -q "^CONFIG_$1=[ym]" "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/headers/.config"
+}
+
+# need_options OPTION...: or this test is skipped.
+need_options() {
+	local option
+
+	for option; do
+		! in_guest && [ -z "${KTRACE_KERNEL-}" ] || kernel_has "$option" ||
+			skip_case "this kernel lacks CONFIG_$option"
+	done
+}
+
 need_module() {
 	if [ "$EUID" != 0 ] || [ ! -e /dev/ktrace ]; then
 		skip_all "needs root, and ktrace.ko loaded"

@@ -72,6 +72,11 @@ static void reencode_entry(uint8_t *entry, long from, long to)
 	unsigned int sp = entry[4] & 15, bp = entry[4] >> 4, type = entry[5] & 7;
 	bool signal = entry[5] & 8;
 
+	if (from == 4) {
+		sp = (const uint8_t *)memchr(renumbered, sp, sizeof(renumbered)) - renumbered;
+		bp = (const uint8_t *)memchr(renumbered, bp, sizeof(renumbered)) - renumbered;
+		entry[4] = sp | bp << 4;
+	}
 	if (from == 1) {
 		signal = entry[5] & 3;
 		type = sp ? CALL + (entry[5] & 3) : entry[5] & 4 ? END_OF_STACK : UNDEFINED;

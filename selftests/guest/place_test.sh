@@ -42,9 +42,9 @@ test_offset_inside_an_instruction_moves_to_its_start() {
 }
 
 test_each_refusal_has_its_own_message_and_changes_nothing() {
-	local before add=(ktracectl probe add)
+	local add=(ktracectl probe add)
 
-	before=$(ktracectl probe list --format json)
+	ktracectl probe list --format json > before
 	refused 1 'no_such_function' "${add[@]}" no_such_function
 	refused 1 'past|beyond|bytes long' "${add[@]}" do_sys_open+0x10000
 	refused 1 'blacklist|forbid' "${add[@]}" do_int3
@@ -53,7 +53,7 @@ test_each_refusal_has_its_own_message_and_changes_nothing() {
 	refused 1 'not loaded' "${add[@]}" xfs:xfs_file_open
 	refused 1 'root|CAP_SYS_ADMIN' setpriv --bounding-set -sys_admin "${add[@]}" do_sys_open
 	refused 1 'root|CAP_SYSLOG' setpriv --bounding-set -syslog "${add[@]}" do_sys_open
-	same "$(ktracectl probe list --format json)" "$before"
+	ktracectl probe list --format json | cmp - before
 }
 
 test_several_probes_in_one_function() {

@@ -20,7 +20,7 @@ exercise() {
 		mem_lseek n=$arg2:u64 --name entry --stack
 		mem_lseek n=$arg2:u64 --name kprobe --kprobe --filter 'n > 0'
 		mem_lseek n=$retval:u64 --name return --return
-		tracepoint:sched_process_exit --name exit
+		tracepoint:sched_process_exit --name exit --filter 'comm == numbered'
 	EOF
 	numbered 1 200
 	"$1" stop

@@ -66,7 +66,7 @@ write_to_a_disk() {
 }
 
 test_presets_see_what_they_are_for() {
-	[[ $KTRACE_KERNEL != *-debug ]] || skip_case "this kernel has no loop device or cgroups"
+	need_options BLK_DEV_LOOP MEMCG
 	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 10 probes"
 	(exec /bin/sh -c '< /no/such/file; exit 3') || :
 	write_to_a_disk
@@ -86,6 +86,18 @@ test_presets_see_what_they_are_for() {
 		oom order=0 gfp=0x[0-9a-f]+ memcg=0xff
 		oom_kill victim=[0-9]+ victim_comm="dd"$
 	EOF
+}
+
+test_a_preset_loads_beside_a_live_patch() {
+	need_options LIVEPATCH
+	insmod "$KTRACE_TEST_MODULES/ktrace_patch.ko"
+	same "$(grep -cw __oom_kill_process /proc/kallsyms)" 2
+	grep -v ^buffer "$packaging/presets/oom.conf" | sed 's/--buffer oom//' | ktracectl probe load -
+	same "$(field address "$(listed probe oom_kill)" | cut -c -15)" \
+		"0x$(awk '$3 == "__oom_kill_process" && NF == 3 { print $1 }' /proc/kallsyms | cut -c -13)"
+	ktracectl probe clear
+	echo 0 > /sys/kernel/livepatch/ktrace_patch/enabled
+	eventually rmmod ktrace_patch 2> /dev/null
 }
 
 test_doctor_names_each_fault() {

@@ -68,9 +68,9 @@ test_no_difference_from_the_kernels_unwinder() {
 			'flush_*' 'mm_*' 'generic_*' 'fs_*' 'mnt*' 'dup_*' 'simple_*' ktrace_test_number |
 			sed 's/$/ --all/'
 		[ ! -d /sys/module/apparmor ] || echo 'apparmor_* --all'
-		ktracectl offsets vfs_statx | awk '$3 == "yes" && NR > 3 && NR < 60 { print "vfs_statx" $1 }'
+		ktracectl offsets vfs_statx | awk '$3 == "yes" && NR > 7 && NR < 60 { print "vfs_statx" $1 }'
 		echo "ktrace_test_number+$(< "$TARGET/middle")"
-		printf '%s --return\n' vfs_read ksys_write do_filp_open do_sys_openat2 schedule \
+		printf '%s --return\n' vfs_read ksys_write path_openat do_sys_openat2 schedule \
 			handle_mm_fault hrtimer_interrupt
 	} | start_judging
 	judge mixed_load
@@ -97,6 +97,22 @@ test_a_module_in_anothers_place_has_its_own_frames() {
 	first=$address
 	with_twin b
 	same "$address" "$first"
+}
+
+# With frame pointers, the kernel's unwinder drops the caller in a prologue or an epilogue.
+test_every_instruction_has_its_callers() {
+	insmod "$KTRACE_TEST_MODULES/ktrace_twin_a.ko"
+	new_buffer
+	{
+		ktracectl offsets twin_a_deep | awk '$3 == "yes" { print "twin_a_deep" $1 }'
+		printf '%s\n' 'twin_a_deep --kprobe' 'twin_a_deep --return'
+	} | sed "s/$/ --stack --buffer $name/" | ktracectl probe load -
+	echo 0 > /sys/module/ktrace_twin_a/parameters/call
+	events | sed -n 's/.*"stack":\[//p' | tr -d '"' | sed 's/+0x[0-9a-f]*//g' | cut -d , -f 1-3 > got
+	ktracectl probe clear
+	rmmod ktrace_twin_a
+	holds "$(wc -l < got) > 8"
+	same "$(sort -u got)" "twin_a_deep [ktrace_twin_a],set_call [ktrace_twin_a],param_attr_store"
 }
 
 test_a_deep_stack_is_marked_as_cut() {

@@ -28,7 +28,6 @@ exec 5>&1
 
 test_everything_at_once() {
 	stress "$seconds" "$seed" | sed 's/^/# /' >&5
-	echo "# QEMU's stale breakpoints: $(< /sys/module/ktrace_stale/parameters/retries)" >&5
 }
 
 run_tests

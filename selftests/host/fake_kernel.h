@@ -9,7 +9,9 @@
 #include "probe/program.h"
 
 static const char kallsyms[] =
+	"0000000000000000 A __per_cpu_start\n"
 	"0000000000001000 A per_cpu\n"
+	"0000000000002000 A __per_cpu_end\n"
 	"ffffffff81000000 T function\n"
 	"ffffffff82000000 D variable\n"
 	"ffffffffc0000000 d movable\t[other]\n";

@@ -127,13 +127,10 @@ static void step_replace(struct lane *lane)
 	add_probes(lane);
 }
 
-/*
- * A call that was entered before may still return. And a kprobe's handler runs
- * for a breakpoint that is left over in QEMU; see ktrace_stale.c.
- */
+/* A call that was entered before may still return. */
 static bool is_quiet_when_off(enum kind kind)
 {
-	return !(kinds[kind].flags & KTRACE_PROBE_RETURN) && kind != KIND_OFFSET;
+	return !(kinds[kind].flags & KTRACE_PROBE_RETURN);
 }
 
 static void step_disable(struct lane *lane)

@@ -22,7 +22,7 @@ for kernel in "$@"; do
 	echo "stress: $kernel, for $seconds seconds from seed $seed"
 	# The program gives up 300 seconds after its time, and should be the one to say why.
 	if "$top/selftests/vm/run.sh" -n -k "$kernel" -c 4 -t $((10#$seconds + 360)) -o "$out" \
-		"${options[@]}" "insmod \$KTRACE_TEST_MODULES/ktrace_stale.ko && insmod \$KTRACE_KO &&
+		"${options[@]}" "insmod \$KTRACE_KO &&
 			\$KTRACE_TOP/selftests/guest/stress_test.sh $seconds $seed &&
 			rmmod ktrace" 2>&1 | tee "$out/log"; then
 		echo "stress: $kernel passed"

@@ -7,6 +7,7 @@
 set -euo pipefail
 
 kernel=$1 module=$2
+grep -qx CONFIG_DEBUG_INFO_BTF=y "$kernel/headers/.config" || exit 0
 [[ $(readelf -S "$module") != *' .BTF '* ]] || exit 0
 
 # header OFFSET TYPE: a field of the x86 boot protocol

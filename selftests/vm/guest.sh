@@ -13,7 +13,7 @@ load_crash_kernel() {
 	local kernel=$KTRACE_TOP/.build/kernels/${KTRACE_KERNEL%-debug} line
 
 	read -r line < /proc/cmdline
-	"$KTRACE_TOP/.build/packages/kexec/sbin/kexec" -s -p "$kernel/vmlinuz" \
+	kexec -s -p "$kernel/vmlinuz" \
 		--initrd="$kernel/initramfs" \
 		--append="${line/crashkernel=/was_crashkernel=} nr_cpus=1 irqpoll reset_devices"
 }

@@ -3,16 +3,17 @@
 #
 # Install the Debian packages that some jobs need and this machine lacks.
 #
-#   install.sh build|deb|demo|test|root|kernel|fuzz|lint|bench...
+#   install.sh build|deb|rpm|demo|test|root|kernel|fuzz|lint|bench...
 set -euo pipefail
 
 build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libkdumpfile-dev
 	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
 	libsnappy-dev libzstd-dev pahole python3-docutils kmod)
-# The kernels are built by gcc-12, and the unpacked kexec links to libxenmisc.
-guest=(gcc-12 qemu-system-x86 busybox-static cpio xz-utils makedumpfile libxenmisc4.17 jq)
+# Debian 12's kernels are built by gcc-12. patchelf lets Debian 13's programs run from .build.
+kernels=(gcc-12 xz-utils patchelf)
+guest=("${kernels[@]}" busybox-static cpio jq)
 # What the unpacked lttng-tools links to, and the tracer of the program that it records.
-lttng=(liblttng-ctl0 liblttng-ust-ctl5 libpopt0 libxml2 libkmod2 liblttng-ust-dev)
+lttng=(liblttng-ctl-dev liblttng-ust-dev libpopt0 libxml2 libkmod2)
 fuzz=(clang libclang-rt-dev)
 
 wanted=()
@@ -20,6 +21,7 @@ for job; do
 	case $job in
 	build) wanted+=("${build[@]}") ;;
 	deb)   wanted+=(build-essential debhelper dh-dkms) ;;
+	rpm)   wanted+=(rpm) ;;
 	root)  wanted+=(debootstrap e2fsprogs) ;;
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
@@ -27,13 +29,13 @@ for job; do
 		bash-completion bsdutils git libjson-c-dev) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
-	lint)  wanted+=(gcc-12 xz-utils git perl shellcheck sparse clang-tidy) ;;
+	lint)  wanted+=("${kernels[@]}" git perl shellcheck sparse clang-tidy) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
 	esac
 done
 
 if ! command -v apt-get > /dev/null; then
-	echo "This needs Debian 12, with these packages: ${wanted[*]}" >&2
+	echo "This needs Debian 12 or 13, with these packages: ${wanted[*]}" >&2
 	exit 1
 fi
 
@@ -50,9 +52,8 @@ apt_get() {
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
 }
 
-# Kernels are downloaded next, and old lists name versions that the archive has dropped.
-if [ ${#missing[@]} != 0 ] || { [[ $* != build?( deb) ]] &&
-	! compgen -G "$(dirname "$0")/../../.build/kernels/*/release" > /dev/null; }; then
+# apt.sh learns the mirror from the lists.
+if [ ${#missing[@]} != 0 ] || [ -z "$(apt-get indextargets)" ]; then
 	echo "Updating apt's package lists" >&2
 	apt_get update
 fi

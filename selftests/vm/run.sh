@@ -7,7 +7,8 @@
 #: machine's files read-only. A lone COMMAND is a line for bash. ktracectl is on
 #: its PATH, and $KTRACE_KO is the module, which is not yet loaded.
 #:
-#:   -k, --kernel NAME     6.1, 6.12 (the default), 6.12-rt, 6.12-preempt, or
+#:   -k, --kernel NAME     6.1, 6.12, 6.18, newest (the default), 6.12-rt,
+#:                         6.12-preempt, 6.12-fp, 6.12-bare, or
 #:                         6.12-debug, which gets twice the memory and 5 times as long
 #:   -c, --cpus N          2
 #:   -m, --memory MIB      768
@@ -30,10 +31,10 @@
 #: died or its kernel complained.
 set -euo pipefail
 
-arguments=("$@")
 top=$(realpath "$(dirname "$0")/../..")
 build=$top/.build
-kernel=6.12 cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
+trixie=$build/packages/trixie/usr
+kernel=newest cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
 out='' disk='' kdump='' expect='' verbose='' make=yes
 append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
 # QEMU translates a program anew for each address that it runs at. KASLR stays on.
@@ -114,7 +115,7 @@ variable() {
 }
 
 {
-	variable PATH "$build/tools:$build/selftests/guest:$build/selftests/guest/abuse:/usr/sbin:/usr/bin:/sbin:/bin"
+	variable PATH "$build/packages/bin:$build/tools:$build/selftests/guest:$build/selftests/guest/abuse:/usr/sbin:/usr/bin:/sbin:/bin"
 	variable HOME /tmp
 	variable KTRACE_TOP "$top"
 	variable KTRACE_OUT "$out"
@@ -144,7 +145,8 @@ cat < "$control/stdout" 7>&- 8>&- 9>&- &
 cat < "$control/stderr" >&2 7>&- 8>&- 9>&- &
 
 ended=0
-timeout --foreground -k 5 "$limit" qemu-system-x86_64 -nodefaults -display none \
+timeout --foreground -k 5 "$limit" "$trixie/bin/qemu-system-x86_64" -nodefaults -display none \
+	-L "$trixie/share/qemu" -L "$trixie/share/seabios" \
 	-nic none -accel "$accel" -cpu "$cpu" -smp "$cpus" -m "$memory" \
 	-kernel "$boot/vmlinuz" -initrd "$boot/initramfs" \
 	-append "$append" -serial "file:$console" -device virtio-serial-pci,max_ports=3 \
@@ -163,17 +165,6 @@ give_up() {
 	tail -n 80 "$console" | tr -d '\r'
 	exit "$1"
 } >&2
-
-# QEMU before 8.1 can go on running a breakpoint that another CPU has patched
-# away. The oops then shows that the byte before the trap is no int3.
-if [ -z "${KTRACE_VM_AGAIN-}$disk" ] &&
-   awk '/int3: 0000/ { trapped = 1 } trapped && / Code: / { stale = !/ cc </; exit }
-	END { exit !stale }' "$console"; then
-	echo "run.sh: QEMU ran code that was no longer there; starting the guest again" >&2
-	rm -rf "$control"
-	exec 9>&-
-	KTRACE_VM_AGAIN=yes exec "$0" "${arguments[@]}"
-fi
 
 [ -z "$verbose" ] || tr -d '\r' < "$console" >&2
 [ $ended != 124 ] || give_up 124 "the guest was still running after $limit seconds"

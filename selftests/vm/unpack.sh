@@ -4,23 +4,23 @@
 # Download Debian packages and unpack them into a folder, without installing
 # them: a kernel package would rewrite /boot, and the others start services.
 #
-#   unpack.sh kernel FLAVOUR DIR   image, modules and headers: 6.1, 6.12, 6.12-rt
+#   unpack.sh kernel NAME DIR      image, modules and headers: 6.1, 6.12, 6.12-rt, 6.18, newest
+#   unpack.sh has NAME             does the archive still have that kernel, with headers?
+#   unpack.sh trixie DIR NAME...   programs of Debian 13, with the libraries that they need
 #   unpack.sh source DIR           kselftest's harness and runner, and checkpatch
-#   unpack.sh packages DIR NAME... those packages as they are
+#   unpack.sh packages DIR NAME... packages of this machine's suite, as they are
 set -euo pipefail
 
-# The archive drops old versions, so follow the metapackages.
-depends() {
-	apt-cache depends "$1" | awk -v want="$2" \
-		'$1 == "Depends:" && $2 ~ want { print $2; exit }'
-}
+# shellcheck source=selftests/vm/apt.sh
+. "$(dirname "$0")/apt.sh"
+trixie=$(realpath -m "$(dirname "$0")/../../.build/packages/trixie")
 
 # unpack DIR NAME...
 unpack() {
 	local dir=$1 deb
 
 	shift
-	echo "Unpacking into $dir (not installing): $*" >&2
+	echo "Unpacking $1 and what it needs into $dir (not installing)" >&2
 	rm -rf "$dir"
 	mkdir -p "$dir/debs"
 	(cd "$dir/debs" && apt-get -qq -o APT::Sandbox::User=root download "$@")
@@ -30,31 +30,70 @@ unpack() {
 	rm -r "$dir/debs"
 }
 
+# relink DIR...: make the programs there run with Debian 13's libraries, on any host.
+relink() {
+	local libraries=$trixie/usr/lib/x86_64-linux-gnu program
+
+	find "$@" -type f -perm -u+x ! -name '*.so*' | while read -r program; do
+		patchelf --print-interpreter "$program" &> /dev/null || continue
+		patchelf --force-rpath --set-rpath "$libraries" "$program"
+		patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" "$program"
+	done
+}
+
+# Set $suite and $headers. The archive drops old versions, so follow the metapackages.
+find_kernel() {
+	case $1 in
+	6.1 | 6.12 | 6.12-rt) suite=bookworm ;;
+	*)                    suite=trixie ;;
+	esac
+	use_suite $suite
+	case $1 in
+	6.1)        headers=$(depends linux-headers-amd64 ^linux-headers-) ;;
+	6.12 | *rt) headers=$(depends "linux-headers-$1-amd64" ^linux-headers-) ;;
+	newest)     headers=$(depends linux-headers-amd64/trixie-backports ^linux-headers-) ;;
+	*)          headers=$(apt-cache pkgnames "linux-headers-$1." |
+			sed -n '/+deb[0-9]*-amd64$/p' | sort -V | tail -n 1) ;;
+	esac || true
+	[ -n "$headers" ] || { echo "Debian's archive has no headers of the kernel '$1'" >&2; exit 1; }
+}
+
 kernel() {
-	local dir suffix=-$1-amd64 image headers release
+	local dir release packages
 
 	dir=$(realpath -m "$2")
-	[ "$1" != 6.1 ] || suffix=-amd64
-	image=$(depends "linux-image$suffix" '^linux-image-')
-	headers=$(depends "linux-headers$suffix" '^linux-headers-')
-	if [ -z "$image" ] || [ -z "$headers" ]; then
-		echo "apt knows no linux-image$suffix: this needs Debian 12 with" \
-			"its security archive, and 'apt-get update'" >&2
-		exit 1
-	fi
-	release=${image#linux-image-}
-	unpack "$dir" "$image" "$headers" "$(depends "$headers" -common)" \
-		"$(depends "$headers" '^linux-kbuild-')"
+	find_kernel "$1"
+	release=${headers#linux-headers-}
+	mapfile -t packages < <(for package in "linux-image-$release" "$headers"; do
+		echo "$package"
+		depends "$package" '^linux-(base-[0-9]|binary|modules|kbuild|headers)'
+	done | awk '!seen[$0]++')
+	unpack "$dir" "${packages[@]}"
 
 	# The headers name each other by absolute path.
-	sed -i "s| /usr/src/| $dir/usr/src/|" "$dir/usr/src/$headers/Makefile"
+	sed -i -E "s|([ =])/usr/src/|\1$dir/usr/src/|" "$dir/usr/src/$headers/Makefile"
+	if [ $suite = trixie ]; then
+		relink "$dir"/usr/lib/linux-kbuild-*
+		ln -sr "$trixie/usr/bin" "$dir/toolchain"
+	fi
 	ln -s "usr/src/$headers" "$dir/headers"
-	ln -s "boot/vmlinuz-$release" "$dir/vmlinuz"
+	ln -s "$(cd "$dir" && find . -type f -name 'vmlinuz*' | sed -n 1p)" "$dir/vmlinuz"
 	ln -s "$(cd "$dir" && find . -type d -path "*/modules/$release")" "$dir/modules"
 	echo "$release" > "$dir/release"
 }
 
+trixie_programs() {
+	local packages
+
+	use_suite trixie
+	mapfile -t packages < <(with_dependencies "${@:2}")
+	unpack "$1" "$2" "${packages[@]}"
+	relink "$1"/usr/{bin,sbin,libexec}
+	touch "$1/unpacked"
+}
+
 source_tools() {
+	use_suite bookworm
 	unpack "$1" linux-source-6.12
 	mv "$1"/usr/src/linux-source-6.12.tar.xz "$1/linux.tar.xz"
 	rm -r "${1:?}/usr"
@@ -68,6 +107,8 @@ source_tools() {
 
 case ${1-} in
 kernel)   kernel "$2" "$3" ;;
+has)      find_kernel "$2" ;;
+trixie)   trixie_programs "${@:2}" ;;
 source)   source_tools "$2" ;;
 packages) unpack "${@:2}" ;;
 *)        sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;

@@ -73,6 +73,22 @@ static void index_symbols(struct kt_symtab *symtab)
 	}
 }
 
+/* nm goes by a section's flags, and in 7.3 those of .data say that it is code. */
+static void retype_data(struct kt_symtab *symtab)
+{
+	uint64_t text_end = kt_symtab_address(symtab, "_etext");
+	uint64_t init = kt_symtab_address(symtab, "_sinittext");
+	uint64_t init_end = kt_symtab_address(symtab, "_einittext");
+
+	for (size_t i = 0; text_end && i < symtab->count; i++) {
+		struct kt_ksym *symbol = &symtab->symbols[i];
+
+		if (!*symbol->module && symbol->address > text_end && kt_ksym_is_text(symbol) &&
+		    (symbol->address < init || symbol->address > init_end))
+			symbol->type = g_ascii_islower(symbol->type) ? 'd' : 'D';
+	}
+}
+
 struct kt_symtab *kt_symtab_new(struct kt_ksym *symbols, size_t count, char *text)
 {
 	struct kt_symtab *symtab = g_new0(struct kt_symtab, 1);
@@ -81,6 +97,7 @@ struct kt_symtab *kt_symtab_new(struct kt_ksym *symbols, size_t count, char *tex
 	symtab->count = count;
 	symtab->text = text;
 	index_symbols(symtab);
+	retype_data(symtab);
 	return symtab;
 }
 
@@ -200,6 +217,12 @@ bool kt_ksym_is_text(const struct kt_ksym *symbol)
 	char type = g_ascii_tolower(symbol->type);
 
 	return type == 't' || type == 'w';
+}
+
+bool kt_ksym_is_percpu(const struct kt_symtab *symtab, const struct kt_ksym *symbol)
+{
+	return symbol->address >= kt_symtab_address(symtab, "__per_cpu_start") &&
+	       symbol->address < kt_symtab_address(symtab, "__per_cpu_end");
 }
 
 bool kt_ksym_is_padding(const struct kt_ksym *symbol)

@@ -42,6 +42,7 @@ const struct kt_ksym *kt_symtab_at(const struct kt_symtab *symtab, uint64_t addr
 /* Bytes up to the next symbol, or 0 for the last one. */
 uint64_t kt_ksym_size(const struct kt_symtab *symtab, const struct kt_ksym *symbol);
 bool kt_ksym_is_text(const struct kt_ksym *symbol);
+bool kt_ksym_is_percpu(const struct kt_symtab *symtab, const struct kt_ksym *symbol);
 /* The space that the compiler leaves before a function. */
 bool kt_ksym_is_padding(const struct kt_ksym *symbol);
 /* Text, and neither padding nor the cold part of a function. */

@@ -26,7 +26,7 @@ _ktracectl_locations() {
 			module = NF < 4 ? "vmlinux" : substr($4, 2, length($4) - 2)
 			print qualified ? module ":" $3 : $3
 		}
-		qualified && $2 ~ /[dD]/ && sub(/^__tracepoint_/, "tracepoint:", $3) { print $3 }
+		qualified && $3 !~ /\./ && sub(/^__traceiter_/, "tracepoint:", $3) { print $3 }
 	' /proc/kallsyms
 }
 

@@ -62,6 +62,13 @@ install-services: $(call sources,$(UNITS))
 	$(call copy,644,$(UNITS))
 	$(Q)install -d "$(DESTDIR)/etc/ktrace"
 
+DKMS_SOURCES = "$(DESTDIR)/usr/src/ktrace-$(VERSION)"
+
+install-dkms:
+	$(Q)install -D packaging/can-build.sh $(DKMS_SOURCES)/can-build
+	$(Q)cp -r $(addprefix $(TOP)/,Kbuild kmod uapi) $(DKMS_SOURCES)
+	$(Q)sed 's/#MODULE_VERSION#/$(VERSION)/' packaging/dkms.conf > $(DKMS_SOURCES)/dkms.conf
+
 OUR_FOLDERS := $(INCLUDEDIR)/ktrace $(INCLUDEDIR)/libktrace $(DATADIR)/doc/ktrace \
 	$(DATADIR)/ktrace/presets $(DATADIR)/ktrace $(LIBEXECDIR)/ktrace /etc/ktrace
 
@@ -85,4 +92,4 @@ $(O)/%: packaging/%.in FORCE
 	$(Q)sed $(foreach name,VERSION BINDIR LIBDIR INCLUDEDIR LIBEXECDIR, \
 		-e 's|@$(name)@|$($(name))|g') $< > $@
 
-.PHONY: install install-tools install-services uninstall
+.PHONY: install install-tools install-services install-dkms uninstall

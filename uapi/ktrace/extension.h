@@ -25,6 +25,8 @@
 
 /* Tags. */
 #define KTRACE_EXT_COUNTERS	1	/* of a probe: struct ktrace_counters_extension */
+/* Of a probe, each a struct ktrace_value_extension: */
+#define KTRACE_EXT_FRAME	2	/* enum ktrace_frame, for stacks by frame pointer */
 
 /**
  * struct ktrace_extension - the start of an extension
@@ -34,6 +36,28 @@
 struct ktrace_extension {
 	__u32 tag;
 	__u32 size;
+};
+
+/**
+ * struct ktrace_value_extension - an extension that is one number
+ * @extension: its tag says what the number means
+ * @value: the number
+ */
+struct ktrace_value_extension {
+	struct ktrace_extension extension;
+	__u64 value;
+};
+
+/**
+ * enum ktrace_frame - the state of a function's frame at one of its instructions
+ * @KTRACE_FRAME_LINKED: the frame pointer is the function's own
+ * @KTRACE_FRAME_NONE: it is the caller's, and the return address is on top of the stack
+ * @KTRACE_FRAME_PUSHED: it is the caller's, and has been pushed on top of that
+ */
+enum ktrace_frame {
+	KTRACE_FRAME_LINKED,
+	KTRACE_FRAME_NONE,
+	KTRACE_FRAME_PUSHED,
 };
 
 /**
@@ -127,6 +151,26 @@ static inline struct ktrace_extension *ktrace_extension_next(const void *base, _
 }
 
 /**
+ * ktrace_entry_extension() - find an entry's extension
+ * @entry: at least as large as the structure for its type
+ * @tag: of the extension
+ * @size: that it must have at least
+ *
+ * Return: the first such, or NULL.
+ */
+static inline struct ktrace_extension *ktrace_entry_extension(const struct ktrace_entry *entry,
+							      __u32 tag, __u32 size)
+{
+	struct ktrace_extension *extension;
+	__u64 offset = ktrace_entry_body(entry);
+
+	while ((extension = ktrace_extension_next(entry, entry->size, &offset)))
+		if (extension->tag == tag && extension->size >= size)
+			break;
+	return extension;
+}
+
+/**
  * ktrace_entry_counters() - find a probe's further counters
  * @entry: at least as large as the structure for its type
  *
@@ -134,17 +178,12 @@ static inline struct ktrace_extension *ktrace_extension_next(const void *base, _
  */
 static inline struct ktrace_counters_extension *ktrace_entry_counters(const struct ktrace_entry *entry)
 {
-	struct ktrace_counters_extension *more;
-	struct ktrace_extension *extension;
-	__u64 offset = ktrace_entry_body(entry);
+	struct ktrace_counters_extension *more = (struct ktrace_counters_extension *)
+		ktrace_entry_extension(entry, KTRACE_EXT_COUNTERS, sizeof(*more));
 
-	while ((extension = ktrace_extension_next(entry, entry->size, &offset))) {
-		more = (struct ktrace_counters_extension *)extension;
-		if (extension->tag == KTRACE_EXT_COUNTERS && extension->size >= sizeof(*more) &&
-		    more->count <= (extension->size - sizeof(*more)) / 8 &&
-		    more->count <= more->stride / 8 && more->stride % 8 == 0)
-			return more;
-	}
+	if (more && more->count <= (more->extension.size - sizeof(*more)) / 8 &&
+	    more->count <= more->stride / 8 && more->stride % 8 == 0)
+		return more;
 	return (struct ktrace_counters_extension *)0;
 }
 

@@ -3,10 +3,6 @@
 #ifndef KTRACE_ARCH_H
 #define KTRACE_ARCH_H
 
-#ifndef CONFIG_X86_64
-#error "ktrace supports x86-64 only"
-#endif
-
 #include <linux/elf-em.h>
 #include <linux/module.h>
 #include <linux/ptrace.h>

@@ -37,7 +37,7 @@ static inline int orc_set_tables(const u64 *addresses, struct netlink_ext_ack *e
 static inline bool orc_knows(unsigned long key) { return false; }
 static inline void orc_learn(unsigned long key) {}
 static inline bool orc_walk(struct ktrace_stack *stack, struct frame *frame) { return false; }
-static inline bool orc_frame_is_exact(const struct unwind_state *state) { return false; }
+static inline bool orc_frame_is_exact(const struct unwind_state *state) { return state->regs; }
 
 #endif
 

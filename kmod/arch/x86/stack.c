@@ -2,6 +2,7 @@
 /*
  * Record a call chain. orc.c walks the frames that it knows, quickly. Where it
  * stops, the kernel's unwinder takes over, and orc.c learns from what it passes.
+ * With frame pointers, the kernel's unwinder does it all.
  */
 #include "arch.h"
 #include "compat/quirks.h"
@@ -28,7 +29,15 @@ static bool walk_complete(struct unwind_state *state)
 	return !unwind_error(state) && (unwind_done(state) || (entry && user_mode(entry)));
 }
 
-#ifdef CONFIG_UNWINDER_ORC
+/* Where the unwinder has read the return address. */
+static const unsigned long *return_slot(const struct unwind_state *state)
+{
+#if defined(CONFIG_UNWINDER_ORC)
+	return (unsigned long *)state->sp - 1;
+#else
+	return state->bp + 1;
+#endif
+}
 
 /*
  * The kernel's unwinder undoes function_graph's hook and then a return probe's,
@@ -37,7 +46,7 @@ static bool walk_complete(struct unwind_state *state)
  */
 static bool see_through_graph(struct unwind_state *state)
 {
-	const unsigned long *slot = (unsigned long *)state->sp - 1;
+	const unsigned long *slot = return_slot(state);
 
 	if (likely(state->ip != graph_trampoline) || state->regs || unwind_done(state))
 		return true;
@@ -46,15 +55,6 @@ static bool see_through_graph(struct unwind_state *state)
 		state->ip = quirk_fgraph_return_address(slot);
 	return state->ip;
 }
-
-#else
-
-static bool see_through_graph(struct unwind_state *state)
-{
-	return true;
-}
-
-#endif
 
 /* Go on from @frame, the last one in @stack. */
 static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame *frame,
@@ -100,6 +100,9 @@ static __always_inline size_t stack_finish(struct ktrace_stack *stack, unsigned 
 	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
 }
 
+/* The key with which unwind_frame.c takes its first return address from the top of the stack. */
+#define KEY_NO_FRAME	1
+
 size_t stack_save(struct ktrace_stack *stack, enum stack_start start, unsigned long address,
 		  const struct pt_regs *regs)
 {
@@ -107,6 +110,10 @@ size_t stack_save(struct ktrace_stack *stack, enum stack_start start, unsigned l
 
 	if (likely(start == STACK_AT_INSTRUCTION)) {
 		stack_begin(stack, address, true);
+	} else if (!IS_ENABLED(CONFIG_UNWINDER_ORC) && start <= STACK_AFTER_PUSH) {
+		stack_begin(stack, address, true);
+		key = KEY_NO_FRAME;
+		sp += start == STACK_AFTER_PUSH ? sizeof(long) : 0;
 	} else if (start == STACK_AT_CALLER) {
 		stack_begin(stack, regs->ip, false);
 		key = regs->ip;
@@ -121,6 +128,8 @@ size_t stack_save(struct ktrace_stack *stack, enum stack_start start, unsigned l
 		 */
 		stack_begin(stack, address, true);
 		sp = arch_entry_sp(sp);
+		if (!IS_ENABLED(CONFIG_UNWINDER_ORC))
+			key = KEY_NO_FRAME;
 	}
 	return stack_finish(stack, key, sp, regs);
 }

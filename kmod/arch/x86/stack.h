@@ -4,7 +4,7 @@
 
 #include <linux/netlink.h>
 #include <linux/ptrace.h>
-#include <ktrace/catalog.h>
+#include <ktrace/extension.h>
 
 #define STACK_MAX_SIZE	(sizeof(struct ktrace_stack) + KTRACE_MAX_FRAMES * sizeof(u64))
 
@@ -12,9 +12,20 @@
 enum stack_start {
 	STACK_NONE,
 	STACK_AT_INSTRUCTION,	/* the one at the probe's address */
+	/* The same, where the function has no frame pointer yet, or no more. */
+	STACK_BEFORE_PUSH,	/* its return address is on top of the stack */
+	STACK_AFTER_PUSH,	/* the caller's frame pointer is on top of that */
 	STACK_AFTER_RETURN,	/* of the function at that address */
 	STACK_AT_CALLER,	/* a return address in the caller of the handler */
 };
+
+/* For a probe at an instruction, given the KTRACE_FRAME_* there. ORC knows by itself. */
+static inline enum stack_start stack_start_at(u32 frame)
+{
+	if (IS_ENABLED(CONFIG_UNWINDER_ORC) || frame == KTRACE_FRAME_LINKED)
+		return STACK_AT_INSTRUCTION;
+	return frame == KTRACE_FRAME_PUSHED ? STACK_AFTER_PUSH : STACK_BEFORE_PUSH;
+}
 
 int stacks_init(void);
 void stacks_exit(void);

@@ -136,8 +136,8 @@ static __target int ktrace_crash_in_nmi(void)
 	attr.bp_addr = (unsigned long)&watched;
 	attr.bp_len = HW_BREAKPOINT_LEN_4;
 	attr.bp_type = HW_BREAKPOINT_W;
-	err = PTR_ERR_OR_ZERO((void __force *)register_wide_hw_breakpoint(&attr, ktrace_crash_watch,
-									  NULL)) ?:
+	err = PTR_ERR_OR_ZERO((void *)(__force unsigned long)
+			      register_wide_hw_breakpoint(&attr, ktrace_crash_watch, NULL)) ?:
 	      register_nmi_handler(NMI_LOCAL, ktrace_crash_nmi, 0, KBUILD_MODNAME);
 	if (err)
 		return err;

@@ -8,6 +8,8 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
+#include "test_compat.h"
+
 /* Neither inlined nor cloned, and called as the ABI says. */
 #define __target	__attribute__((__noipa__))
 
@@ -159,7 +161,7 @@ static int call_strings(unsigned int unused)
 #define SEVEN_PROTO	TP_PROTO(int a, int b, int c, int d, int e, int f, long g)
 #define SEVEN_ARGS	TP_ARGS(a, b, c, d, e, f, g)
 
-DECLARE_TRACE(probed_seven, SEVEN_PROTO, SEVEN_ARGS);
+DECLARE_TRACE_EVENT(probed_seven, SEVEN_PROTO, SEVEN_ARGS);
 DEFINE_TRACE(probed_seven, SEVEN_PROTO, SEVEN_ARGS);
 
 static DECLARE_COMPLETION(asleep);

@@ -16,6 +16,7 @@
 #include <asm/nmi.h>
 
 #include "stress_event.h"
+#include "test_compat.h"
 
 #define SHORT_BURST	32
 #define LONG_BURST	1024	/* more than the small rings hold */
@@ -55,7 +56,7 @@ MODULE_PARM_DESC(seed, "Of the bursts and the timers");
 #define EVENT_PROTO	TP_PROTO(u64 id, u64 sum, const char *text)
 #define EVENT_ARGS	TP_ARGS(id, sum, text)
 
-DECLARE_TRACE(stress_point, EVENT_PROTO, EVENT_ARGS);
+DECLARE_TRACE_EVENT(stress_point, EVENT_PROTO, EVENT_ARGS);
 DEFINE_TRACE(stress_point, EVENT_PROTO, EVENT_ARGS);
 
 /*
@@ -244,10 +245,8 @@ static int __init ktrace_stress_init(void)
 	for_each_possible_cpu(cpu) {
 		struct source *source = per_cpu_ptr(&sources, cpu);
 
-		hrtimer_init(&source->hard, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		hrtimer_init(&source->soft, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_SOFT);
-		source->hard.function = from_irq;
-		source->soft.function = from_softirq;
+		hrtimer_setup(&source->hard, from_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&source->soft, from_softirq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_SOFT);
 	}
 	return register_nmi_handler(NMI_LOCAL, from_nmi, 0, KBUILD_MODNAME);
 }

@@ -40,6 +40,7 @@ test_kdump_saves_the_guest() {
 	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
 	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
 	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
+	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
 }
 
 test_every_call_comes_back_then_the_marker() {
@@ -93,7 +94,7 @@ test_all_kinds_of_dump_give_the_same_trace() {
 
 	ktracectl recover "$dumps/vmcore.flattened" --format json > wanted
 	jq -se 'map(.ts // empty) | . == sort and length > 20000' wanted
-	for format in elf compressed lzo; do
+	for format in elf compressed lzo zstd; do
 		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
 	done
 }

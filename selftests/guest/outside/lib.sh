@@ -7,6 +7,8 @@
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"
 
+PATH=$KTRACE_TOP/.build/packages/bin:$PATH
+
 # boot OPTION... COMMAND: in a guest of our own.
 boot() {
 	# shellcheck disable=SC2086

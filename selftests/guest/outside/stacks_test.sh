@@ -9,7 +9,12 @@
 
 patch_dump=$KTRACE_TOP/.build/selftests/guest/patch_dump
 elf=$KTRACE_OUT/crash-irq/vmcore.elf
-[ "$KTRACE_KERNEL" = 6.1 ] && orc_version=1 || orc_version=3
+case $KTRACE_KERNEL in
+6.1)    orc_version=1 ;;
+*-fp)   orc_version=none ;;
+newest) orc_version=4 ;;
+*)      orc_version=3 ;;
+esac
 
 crash_sysrq() {
 	need_guest
@@ -33,6 +38,18 @@ crash_null() {
 		'param_attr_store --return' | ktracectl probe load -
 	echo 0 > /sys/devices/system/cpu/cpu1/online
 	taskset -c 2 sh -c 'echo null > /sys/module/ktrace_crash/parameters/crash'
+}
+
+# function_graph hooks three returns, one of them before a return probe and one after.
+crash_in_graph() {
+	need_guest
+	insmod "$KTRACE_TEST_MODULES/ktrace_crash.ko" in_guest=1
+	mount -t tracefs none /sys/kernel/tracing
+	ktracectl probe add ktrace_crash_outer --return
+	echo ktrace_crash_outer param_attr_store vfs_write > /sys/kernel/tracing/set_ftrace_filter
+	echo function_graph > /sys/kernel/tracing/current_tracer
+	ktracectl probe add param_attr_store --return
+	taskset -c 1 sh -c 'echo null > /sys/module/ktrace_crash/parameters/crash'
 }
 
 # How is on the kernel's command line.
@@ -78,7 +95,7 @@ witnessed() {
 
 # A panic prints from one place and saves its registers from another, so start at its caller.
 after_panic() {
-	sed '1,/^panic+/d'
+	sed -E '1,/^panic\+/d'
 }
 
 # logged REGEX
@@ -134,6 +151,25 @@ test_null_dereference_in_a_module_under_return_probes() {
 	same $hooked 3
 }
 
+test_function_graphs_trampoline() {
+	crashed crash-graph crash_in_graph elf
+	same "$(backtrace 1 | sed -E 's/\+0x[0-9a-f]+//' | xargs)" \
+		"$(echo ktrace_crash_{inner,outer}' [ktrace_crash]' 'set_crash [ktrace_crash]' param_attr_store \
+			"$(witnessed 1 | sed -E '1,/^param_attr_store/d; s/\+0x[0-9a-f]+//' | xargs)")"
+	matches "$(backtrace 1)" 'vfs_write.*ksys_write.*entry_SYSCALL_64'
+	rm "$dump"
+}
+
+# Calls then go to the padding before a function. The kernel does that only for Skylake.
+test_call_depth_tracking() {
+	kernel_has MITIGATION_CALL_DEPTH_TRACKING || skip_case "this kernel has no retbleed=stuff"
+	crashed crash-stuff crash_sysrq flattened -a 'retbleed=stuff spectre_v2=retpoline loglevel=7' \
+		--qemu -cpu --qemu max,vendor=GenuineIntel,family=6,model=94
+	grep -q 'RETBleed: Mitigation: Stuffing' console
+	matches "$(backtrace 1)" '^__crash_kexec.*sysrq_handle_crash.*entry_SYSCALL_64'
+	same "$(backtrace 1 | after_panic)" "$(reliable | after_panic)"
+}
+
 test_events_in_a_dump_name_the_module_of_their_time() {
 	crashed crash-null crash_null elf -c 3
 	same "$(sort -u "${dump%/*}/addresses" | wc -l)" 1
@@ -186,6 +222,7 @@ copy_dump() {
 test_orc_versions_2_and_4_on_reencoded_tables() {
 	local version
 
+	need_options UNWINDER_ORC
 	for version in 2 4; do
 		copy_dump
 		"$patch_dump" copy orc "$orc_version" "$version"
@@ -208,6 +245,7 @@ all_but_backtraces() {
 }
 
 test_unknown_orc_version_is_refused_by_name() {
+	need_options UNWINDER_ORC
 	copy_dump
 	"$patch_dump" copy orc "$orc_version" 5
 	ktracectl recover copy --format json > out 2> notes

@@ -150,7 +150,8 @@ static void check_options(const char *release)
 	} wanted[] = {
 		{ "CONFIG_KPROBES_ON_FTRACE", "the module", HEALTH_FAIL },
 		{ "CONFIG_KRETPROBES", "return probes", HEALTH_FAIL },
-		{ "CONFIG_KALLSYMS_ALL", "backtraces in a dump", HEALTH_WARN },
+		{ "CONFIG_KALLSYMS_ALL", "@variable, the warning that nothing calls a function, and a dump's backtraces through hooked calls",
+		  HEALTH_WARN },
 		{ "CONFIG_PROC_VMCORE", "kdump", HEALTH_FAIL },
 	};
 	g_autoptr(GHashTable) options = read_options(release);
@@ -174,7 +175,7 @@ static void check_options(const char *release)
 	if (g_hash_table_contains(options, "CONFIG_UNWINDER_ORC"))
 		ok("orc", "stacks are unwound by ORC");
 	else
-		warn("orc", remedy, "CONFIG_UNWINDER_ORC is off: stacks cost more, and a dump has no backtraces");
+		ok("orc", "stacks are unwound by frame pointers, which costs more than ORC");
 }
 
 static void check_switches(void)
@@ -196,7 +197,7 @@ static void check_btf(void)
 		ok("btf", "arguments can be fetched by name");
 	else
 		warn("btf", "boot a kernel with CONFIG_DEBUG_INFO_BTF, or fetch $arg1 and so on",
-		     "there is none, so arguments have no names and the presets do not load");
+		     "there is none, so arguments have no names, the presets do not load, and a dump's backtraces end at hooked calls");
 }
 
 static void check_kdump(void)

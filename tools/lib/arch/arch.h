@@ -4,6 +4,7 @@
 #define KT_ARCH_H
 
 #include <glib.h>
+#include <ktrace/extension.h>
 #include <libkdumpfile/addrxlat.h>
 #include <libktrace/info.h>
 
@@ -46,6 +47,9 @@ struct kt_code_ops {
 	unsigned int (*landing_pad)(const uint8_t *code, size_t size);
 	bool (*decode)(const uint8_t *code, size_t size, uint64_t address,
 		       struct kt_instruction *instruction);
+	/* The state of the frame at @address, in a kernel with frame pointers. */
+	enum ktrace_frame (*frame_at)(const struct kt_space *space, const struct kt_symtab *symtab,
+				      uint64_t address);
 	/* Is it what the space between functions is filled with? */
 	bool (*is_filler)(uint8_t byte);
 	void (*look_for)(struct kt_reference_search *search, uint64_t address);

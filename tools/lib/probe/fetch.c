@@ -159,7 +159,7 @@ static int parse_memory(struct kt_program *program, const char **text, struct kt
 		 kt_symtab_find(symtab, NULL, name);
 	if (!symbol)
 		return kt_fail(ENOENT, "unknown symbol '%.*s'", (int)length, *text);
-	if (g_ascii_tolower(symbol->type) == 'a')
+	if (kt_ksym_is_percpu(symtab, symbol))
 		return kt_fail(EINVAL, "%s is a per-CPU variable, which has no one address",
 			       symbol->name);
 	if (*symbol->module && (program->pending || strcmp(symbol->module, program->place->module)))

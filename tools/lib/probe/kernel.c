@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "arch/choose.h"
+#include "catalog/inventory.h"
 #include "kernel.h"
 #include "control/netlink.h"
 
@@ -101,6 +103,23 @@ int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t 
 			return 0;
 	}
 	return kt_fail(EFAULT, KCORE " has nothing at 0x%" PRIx64, address);
+}
+
+static bool read_memory(void *kernel, uint64_t address, void *to, size_t size)
+{
+	return !kt_kernel_read(kernel, address, to, size);
+}
+
+enum ktrace_frame kt_kernel_frame_at(struct kt_kernel *kernel, uint64_t address)
+{
+	const struct kt_space space = { .read = read_memory, .context = kernel };
+
+	return kt_native_arch->code->frame_at(&space, kernel->symtab, address);
+}
+
+bool kt_kernel_takes_extensions(const struct kt_kernel *kernel)
+{
+	return kt_inventory_after(kernel->inventory, KTRACE_ENTRY_MACHINE, 0);
 }
 
 static struct btf *load_btf(const char *name, struct btf *base)

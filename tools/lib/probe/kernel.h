@@ -3,6 +3,7 @@
 #ifndef KT_KERNEL_H
 #define KT_KERNEL_H
 
+#include <ktrace/extension.h>
 #include <libktrace/control.h>
 #include <libktrace/info.h>
 
@@ -29,6 +30,9 @@ bool kt_kernel_has_module(const struct kt_kernel *kernel, const char *module);
 /* The symbol whose code holds @address. NULL in data, and in code made at run time. */
 const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t address);
 int kt_kernel_read(struct kt_kernel *kernel, uint64_t address, void *to, size_t size);
+enum ktrace_frame kt_kernel_frame_at(struct kt_kernel *kernel, uint64_t address);
+/* False for the module of release 1, which an upgrade leaves loaded. */
+bool kt_kernel_takes_extensions(const struct kt_kernel *kernel);
 /* Of @module, or of vmlinux for "". */
 struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module);
 /* Among the types that @btf adds to its base. */

@@ -249,6 +249,21 @@ static int add_family(struct search *search, GPtrArray *found)
 	return err;
 }
 
+static bool in_live_patch(const struct kt_ksym *symbol)
+{
+	g_autofree char *path = g_strconcat("/sys/kernel/livepatch/", symbol->module, NULL);
+
+	return *symbol->module && g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+/* Calls still enter the function that was patched, and ftrace then sends them on. */
+static void drop_live_patches(GPtrArray *found)
+{
+	for (unsigned int i = found->len; i-- && found->len > 1;)
+		if (in_live_patch(found->pdata[i]))
+			g_ptr_array_remove_index(found, i);
+}
+
 static int find_named(struct search *search)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
@@ -268,6 +283,8 @@ static int find_named(struct search *search)
 		else if (kt_ksym_is_function(symbol))
 			clone = symbol;
 	}
+	if (!search->offset && !(search->spec->options & KTRACE_SPEC_ALL))
+		drop_live_patches(found);
 	if (search->spec->options & KTRACE_SPEC_INLINED)
 		copies = search->offset ? kt_fail(EINVAL, "--inlined takes no offset") :
 			 kt_find_inlined(search->kernel, search->module, search->name,

@@ -317,8 +317,28 @@ static int take_id(void *id, const void *data, size_t size)
 #define KT_BYTES(name, bytes) \
 	{ KTRACE_A_##name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) }
 
+static void put_value(GByteArray *extensions, uint32_t tag, uint64_t value)
+{
+	struct ktrace_value_extension extension = { { tag, sizeof(extension) }, value };
+
+	g_byte_array_append(extensions, (const uint8_t *)&extension, sizeof(extension));
+}
+
+static GByteArray *make_extensions(struct kt_kernel *kernel, const struct item *item)
+{
+	GByteArray *extensions = g_byte_array_new();
+	const struct kt_place *place = &item->place;
+
+	if (item->request->flags & KTRACE_PROBE_STACK && place->start && place->offset &&
+	    kt_kernel_takes_extensions(kernel) &&
+	    !kt_symtab_address(kernel->symtab, "__start_orc_unwind"))
+		put_value(extensions, KTRACE_EXT_FRAME, kt_kernel_frame_at(kernel, place_address(place)));
+	return extensions;
+}
+
 static int add_item(struct ktrace_plan *plan, struct item *item)
 {
+	g_autoptr(GByteArray) extensions = make_extensions(&plan->kernel, item);
 	const struct kt_place *place = &item->place;
 	const struct request *request = item->request;
 	uint32_t flags = request->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
@@ -330,7 +350,7 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 		KT_VALUE(OFFSET, offset), KT_VALUE(ADDRESS, item->planned.address),
 		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, request->max_active),
 		KT_BYTES(FETCHES, item->fetches), KT_BYTES(TESTS, item->tests),
-		KT_BYTES(TEXT, item->text),
+		KT_BYTES(TEXT, item->text), { KTRACE_A_EXTENSIONS, extensions->data, extensions->len },
 	};
 	int err;
 

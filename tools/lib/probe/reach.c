@@ -26,13 +26,35 @@ static uint64_t address_of(const struct search *search, const char *name)
 	return kt_symtab_address(search->kernel->symtab, name);
 }
 
+/* Is the word at @at the distance from there to the start of a symbol beside @to? */
+static bool leads_beside(const struct search *search, uint64_t at, uint64_t to)
+{
+	const struct kt_symtab *symtab = search->kernel->symtab;
+	const struct kt_ksym *here = kt_symtab_at(symtab, to), *before = kt_symtab_at(symtab, to - 1);
+	int32_t distance;
+
+	if (!here || !before || kt_kernel_read(search->kernel, at, &distance, sizeof(distance)))
+		return false;
+	at += distance;
+	return at == before->address || at == to || at == to + kt_ksym_size(symtab, here);
+}
+
+/* From 7.0 on kallsyms_offsets, which has no symbol, refers to all of them in their order. */
+static bool is_in_kallsyms(const struct search *search, uint64_t from, uint64_t to)
+{
+	return from >= address_of(search, "__start_rodata") &&
+	       leads_beside(search, from - sizeof(int32_t), to) &&
+	       leads_beside(search, from + sizeof(int32_t), to);
+}
+
 static void on_reference(void *context, uint64_t from, uint64_t to)
 {
 	struct search *search = context;
 	const struct kt_place *place = g_hash_table_lookup(search->unreached, &to);
 
 	/* Its own code does not count, nor do the zeros that end right before it. */
-	if (place && (from - place->start >= place->size) && from + sizeof(uint32_t) != to)
+	if (place && (from - place->start >= place->size) && from + sizeof(uint32_t) != to &&
+	    !is_in_kallsyms(search, from, to))
 		g_hash_table_remove(search->unreached, &to);
 }
 
@@ -64,8 +86,8 @@ static void search_pointers(const struct kt_reference_search *search, const uint
 }
 
 /*
- * What stays after boot, less the tables that list all code (kallsyms holds no
- * addresses; ORC, BTF and the lists of patch sites come after these). Exported
+ * What stays after boot, less the tables that list all code (ORC, BTF and the
+ * lists of patch sites come after these). Exported
  * functions are found by their symbols: a module may call them later.
  */
 static int scan_kernel(struct search *search)

@@ -4,7 +4,9 @@
 
 #include "code.h"
 
-#define WINDOW	8192
+#define WINDOW		8192
+#define ENDBR_SIZE	4
+#define MAX_FOLLOWED	512
 
 /* In the order of struct pt_regs, by the names that tracefs uses. */
 static const char *const registers[] = {
@@ -50,8 +52,10 @@ static char *register_names(bool arguments)
 
 static unsigned int landing_pad(const uint8_t *code, size_t size)
 {
-	/* ENDBR64, and the no-op that replaces it where nothing calls indirectly. */
-	static const uint8_t pads[][4] = { { 0xf3, 0x0f, 0x1e, 0xfa }, { 0x66, 0x0f, 0x1f, 0x00 } };
+	/* ENDBR64, and the no-ops that seal it where nothing calls indirectly. */
+	static const uint8_t pads[][4] = {
+		{ 0xf3, 0x0f, 0x1e, 0xfa }, { 0x66, 0x0f, 0x1f, 0x00 }, { 0x0f, 0x1f, 0x40, 0xd6 },
+	};
 	size_t i;
 
 	for (i = 0; i < G_N_ELEMENTS(pads); i++)
@@ -201,12 +205,61 @@ static void search_code(const struct kt_reference_search *search, const uint8_t 
 	}
 }
 
+/* Does a jump to @target stay in its function? Cold parts are symbols of their own. */
+static bool stays_inside(const struct kt_symtab *symtab, uint64_t target)
+{
+	const struct kt_ksym *symbol = kt_symtab_at(symtab, target);
+
+	return symbol && !kt_ksym_is_padding(symbol) &&
+	       (symbol->address != target || strstr(symbol->name, ".cold"));
+}
+
+/*
+ * Follow the code to the first instruction that shows the state. objtool sees to it that
+ * all paths agree, and that calls are made with a frame, but for the one to ftrace.
+ */
+static enum ktrace_frame frame_at(const struct kt_space *space, const struct kt_symtab *symtab,
+				  uint64_t address)
+{
+	const struct kt_ksym *function = kt_symtab_at(symtab, address);
+	struct kt_instruction instruction;
+	uint8_t code[KT_MAX_INSTRUCTION];
+	const char *text = instruction.text;
+
+	if (function && kt_ksym_is_function(function) && address - function->address <= ENDBR_SIZE &&
+	    kt_space_read(space, function->address, code, sizeof(code)) &&
+	    address - function->address <= landing_pad(code, sizeof(code)))
+		return KTRACE_FRAME_NONE;
+	for (int i = 0; i < MAX_FOLLOWED; i++) {
+		if (!kt_space_read(space, address, code, sizeof(code)) ||
+		    !decode(code, sizeof(code), address, &instruction) || instruction.padding)
+			break;
+		if (!strcmp(text, "pushq %rbp") || g_str_has_prefix(text, "ret"))
+			return KTRACE_FRAME_NONE;
+		if (!strcmp(text, "movq %rsp, %rbp"))
+			return KTRACE_FRAME_PUSHED;
+		if (!strcmp(text, "popq %rbp") || g_str_has_prefix(text, "leave") ||
+		    g_str_has_prefix(text, "call") || g_str_has_prefix(text, "ud2"))
+			break;
+		if (!g_str_has_prefix(text, "jmp"))
+			address += instruction.size;
+		else if (!instruction.target)
+			break;
+		else if (stays_inside(symtab, instruction.target))
+			address = instruction.target;
+		else
+			return KTRACE_FRAME_NONE;
+	}
+	return KTRACE_FRAME_LINKED;
+}
+
 const struct kt_code_ops kt_x86_code = {
 	.find_register = find_register,
 	.stack_register = stack_register,
 	.register_names = register_names,
 	.landing_pad = landing_pad,
 	.decode = decode,
+	.frame_at = frame_at,
 	.is_filler = is_filler,
 	.look_for = look_for,
 	.search_code = search_code,

@@ -11,6 +11,7 @@
 #include "prologue.h"
 
 #define MAX_CODE	2048
+#define MAX_PADDING	16
 #define WORD		8
 #define CALL		0xe8
 #define PUSH		0x50
@@ -70,5 +71,6 @@ bool kt_returns_from(const struct kt_space *space, uint64_t address, uint64_t fu
 	if (!kt_space_read(space, address - sizeof(call), call, sizeof(call)))
 		return false;
 	memcpy(&distance, call + 1, sizeof(distance));
-	return call[0] == CALL && address + distance == function;
+	/* With retbleed=stuff, calls go to the padding before a function. */
+	return call[0] == CALL && function - (address + distance) <= MAX_PADDING;
 }

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Walk x86-64 stacks by ORC. The rules themselves say where a chain crosses to
- * another stack, so nothing here needs to know where stacks lie. Damage shows as
- * an address that is not code, or as a frame that was seen before.
+ * Walk x86-64 stacks by ORC, or by rules made up for frame pointers. The rules themselves
+ * say where a chain crosses to another stack, so nothing here needs to know where stacks
+ * lie. Damage shows as an address that is not code, or as a frame that was seen before.
  */
 #include <inttypes.h>
 #include <string.h>
 
+#include "code.h"
 #include "dump/linux/trampolines.h"
 #include "error.h"
 #include "prologue.h"
 #include "unwind.h"
 
+#define FRAME_POINTERS	0
 #define WORD		8
 #define PRSTATUS_REGS	112
 #define LOWEST_MODULE	0xffffffffa0000000
@@ -27,9 +29,8 @@ struct unwinder {
 	const struct kt_symtab *symtab;
 	struct kt_trampolines trampolines;
 	GArray *tables;
-	int version;
+	int version;		/* of ORC, or FRAME_POINTERS */
 	char *refusal;		/* why there is no version */
-	uint64_t trampoline;	/* of return probes */
 	uint64_t generated;	/* code that is made at run time lies above this */
 };
 
@@ -84,19 +85,45 @@ static bool may_be_generated(const struct unwinder *unwinder, uint64_t address)
 	return address >= unwinder->generated && kt_space_read(unwinder->space, address, &byte, 1);
 }
 
+/* In a function with a frame pointer, as BPF programs are too; and before it has set one. */
+static const struct kt_orc linked = {
+	2 * WORD, -2 * WORD, KT_ORC_BP, KT_ORC_PREV_SP, KT_ORC_CALL, false
+}, called = {
+	WORD, 0, KT_ORC_SP, KT_ORC_UNDEFINED, KT_ORC_CALL, false
+};
+
+/* Entry code points the frame pointer at the registers that it saved, plus one; or clears it. */
+static struct kt_orc frame_pointer_rule(const struct walk *walk, bool is_code)
+{
+	const struct unwinder *unwinder = walk->unwinder;
+	uint64_t bp = walk->regs[BP];
+	enum ktrace_frame frame = is_code ? KTRACE_FRAME_LINKED : KTRACE_FRAME_NONE;
+	struct kt_orc orc = called;
+
+	if (walk->exact && is_code)
+		frame = kt_x86_code.frame_at(unwinder->space, unwinder->symtab, walk->regs[IP]);
+	if (frame == KTRACE_FRAME_PUSHED)
+		orc.sp_offset += WORD;
+	else if (frame == KTRACE_FRAME_LINKED && bp & 1)
+		orc = (struct kt_orc){ -1, 0, KT_ORC_BP, KT_ORC_UNDEFINED, KT_ORC_REGS, true };
+	else if (frame == KTRACE_FRAME_LINKED && bp)
+		orc = linked;
+	else if (frame == KTRACE_FRAME_LINKED)
+		orc.type = KT_ORC_END;
+	return orc;
+}
+
 static bool find_rule(struct walk *walk, struct kt_orc *orc)
 {
-	/* BPF programs keep a frame pointer. A call through a bad pointer has just been made. */
-	static const struct kt_orc generated = {
-		2 * WORD, -2 * WORD, KT_ORC_BP, KT_ORC_PREV_SP, KT_ORC_CALL, false
-	}, called = {
-		WORD, 0, KT_ORC_SP, KT_ORC_UNDEFINED, KT_ORC_CALL, false
-	};
 	struct unwinder *unwinder = walk->unwinder;
 	uint64_t ip = walk->regs[IP], address = ip - !walk->exact;
 	const struct kt_orc_table *table = find_table(unwinder, address);
 	bool is_generated = !table && may_be_generated(unwinder, address);
 
+	if (unwinder->version == FRAME_POINTERS) {
+		*orc = frame_pointer_rule(walk, table || is_generated);
+		return true;
+	}
 	if (is_generated) {
 		address = kt_trampolines_original(&unwinder->trampolines, address);
 		table = address ? find_table(unwinder, address) : NULL;
@@ -104,7 +131,7 @@ static bool find_rule(struct walk *walk, struct kt_orc *orc)
 	if (table && table->count)
 		return kt_orc_find(unwinder->space, table, unwinder->version, address, orc) ||
 		       stop(walk, "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
-	*orc = table || is_generated ? generated : called;
+	*orc = table || is_generated ? linked : called;
 	if (ip && !walk->note)
 		stop(walk, "0x%" PRIx64 " has no ORC entry, so the frames after it are guesses", ip);
 	return true;
@@ -178,7 +205,9 @@ static bool pop_frame(struct walk *walk, const struct kt_orc *orc, uint64_t base
 	walk->have_regs |= orc->type == KT_ORC_REGS;
 	if (!read_stack(walk, base, regs + first, NR_REGS - first))
 		return false;
-	walk->done = in_user_mode(regs);
+	/* A kernel thread's stack ends with registers that are all zero. */
+	walk->done = in_user_mode(regs) ||
+		     (walk->unwinder->version == FRAME_POINTERS && !regs[IP] && !regs[CS]);
 	return walk->done || (!(regs[CS] & 3) && (uint16_t)regs[CS]) ||
 	       stop(walk, "the registers saved at 0x%" PRIx64 " are damaged", base);
 }
@@ -197,17 +226,17 @@ static bool restore_bp(struct walk *walk, const struct kt_orc *orc, uint64_t bas
 	}
 }
 
-static bool undo_return_probe(struct walk *walk)
+static bool undo_return_hooks(struct walk *walk)
 {
-	struct unwinder *unwinder = walk->unwinder;
+	struct kt_trampolines *trampolines = &walk->unwinder->trampolines;
+	uint64_t *regs = walk->regs;
 
-	if (!unwinder->trampoline || walk->regs[IP] != unwinder->trampoline)
+	if (!kt_trampolines_hooked(trampolines, regs[IP]))
 		return true;
 	walk->exact = false;
-	walk->regs[IP] = kt_trampolines_return(&unwinder->trampolines, walk->percpu, walk->regs[SP] - WORD,
-					   unwinder->trampoline);
-	return walk->regs[IP] ||
-	       stop(walk, "the caller behind a return probe is lost, or the kernel has no BTF");
+	regs[IP] = kt_trampolines_return(trampolines, walk->percpu, regs[SP] - WORD, regs[IP]);
+	return regs[IP] ||
+	       stop(walk, "the caller behind a return hook is lost, or the kernel has no BTF");
 }
 
 /* Returns true if there is another frame. */
@@ -222,7 +251,7 @@ static bool step(struct walk *walk)
 		return stop(walk, "the ORC table has no rule for 0x%" PRIx64, regs[IP]);
 	walk->exact = orc.signal;
 	if (!find_base(walk, &orc, &base) || !pop_frame(walk, &orc, base) || walk->done ||
-	    !restore_bp(walk, &orc, base, old_bp) || !undo_return_probe(walk))
+	    !restore_bp(walk, &orc, base, old_bp) || !undo_return_hooks(walk))
 		return false;
 	if (!g_hash_table_add(walk->seen, g_memdup2(&regs[SP], WORD)))
 		return stop(walk, "the stack is damaged: it loops at 0x%" PRIx64, regs[SP]);
@@ -246,7 +275,7 @@ static char *unwind(void *context, const void *prstatus, uint64_t percpu, GArray
 	memcpy(walk.regs, (const char *)prstatus + PRSTATUS_REGS, sizeof(walk.regs));
 	if (in_user_mode(walk.regs))
 		return g_strdup("it was in user mode");
-	for (more = undo_return_probe(&walk); more; more = step(&walk)) {
+	for (more = undo_return_hooks(&walk); more; more = step(&walk)) {
 		struct kt_frame frame = { walk.regs[IP], walk.exact };
 
 		if (frames->len >= KT_MAX_BACKTRACE) {
@@ -270,29 +299,28 @@ static int add_vmlinux(struct unwinder *unwinder, const struct kt_symtab *symtab
 		.entries = kt_symtab_address(symtab, "__start_orc_unwind"),
 	};
 
-	if (!table.ips || !table.entries)
-		return kt_fail(ENODATA, "the kernel has no ORC tables, or kallsyms does not list them");
 	table.count = (kt_symtab_address(symtab, "__stop_orc_unwind_ip") - table.ips) / 4;
 	for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++) {
 		table.start = kt_symtab_address(symtab, ranges[i][0]);
 		table.size = kt_symtab_address(symtab, ranges[i][1]) - table.start;
 		g_array_append_val(unwinder->tables, table);
 	}
+	if (!table.ips || !table.entries)
+		return FRAME_POINTERS;
 	return kt_orc_version(unwinder->space, &table,
 			      kt_symtab_address(symtab, "__start_orc_header"));
 }
 
 static void *open_unwinder(const struct kt_space *space, const struct kt_symtab *symtab,
-				    const struct ktrace_inventory *inventory)
+			   const struct ktrace_inventory *inventory)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 	const struct ktrace_module_info *module;
 
 	unwinder->space = space;
 	unwinder->symtab = symtab;
-	unwinder->trampolines = (struct kt_trampolines){ .space = space, .symtab = symtab };
+	kt_trampolines_init(&unwinder->trampolines, space, symtab);
 	unwinder->tables = g_array_new(false, false, sizeof(struct kt_orc_table));
-	unwinder->trampoline = kt_symtab_address(symtab, "arch_rethook_trampoline");
 	unwinder->generated = MAX(LOWEST_MODULE, symtab->symbols[symtab->count - 1].address);
 	unwinder->version = add_vmlinux(unwinder, symtab);
 	if (unwinder->version < 0) {

@@ -7,6 +7,7 @@
 
 #define MAX_BTF		(64 << 20)
 #define MAX_NODES	4096
+#define SHADOW_STACK_SIZE 4096
 /* FTRACE_OPS_FL_SAVE_REGS */
 #define OPS_SAVE_REGS	4
 
@@ -27,6 +28,17 @@ static const struct btf *load_btf(struct kt_trampolines *trampolines)
 		trampolines->btf = btf__new(data, size);
 	g_free(data);
 	return trampolines->btf;
+}
+
+void kt_trampolines_init(struct kt_trampolines *trampolines, const struct kt_space *space,
+			 const struct kt_symtab *symtab)
+{
+	*trampolines = (struct kt_trampolines){
+		.space = space,
+		.symtab = symtab,
+		.rethook = kt_symtab_address(symtab, "arch_rethook_trampoline"),
+		.fgraph = kt_symtab_address(symtab, "return_to_handler"),
+	};
 }
 
 void kt_trampolines_clear(struct kt_trampolines *trampolines)
@@ -58,29 +70,64 @@ static bool current_task(struct kt_trampolines *trampolines, uint64_t percpu, ui
 	return variable && kt_space_word(trampolines->space, percpu + variable->address + offset, task);
 }
 
-uint64_t kt_trampolines_return(struct kt_trampolines *trampolines, uint64_t percpu, uint64_t slot,
-			   uint64_t trampoline)
+/* What the first return probe to hook @slot found there. The list has the newest first. */
+static uint64_t undo_rethook(struct kt_trampolines *trampolines, uint64_t task, uint64_t slot)
 {
 	const struct kt_space *space = trampolines->space;
-	uint64_t task, hooks, llist, frame, ret_addr, node, place, address;
+	uint64_t hooks, llist, frame, ret_addr, node, place, address = 0;
 
 	if (!offset_of(trampolines, "task_struct", "rethooks", &hooks) ||
 	    !offset_of(trampolines, "rethook_node", "llist", &llist) ||
 	    !offset_of(trampolines, "rethook_node", "frame", &frame) ||
-	    !offset_of(trampolines, "rethook_node", "ret_addr", &ret_addr) ||
-	    !current_task(trampolines, percpu, &task))
+	    !offset_of(trampolines, "rethook_node", "ret_addr", &ret_addr))
 		return 0;
 	/* The head and each node start with the pointer to the next. */
 	node = task + hooks;
-	for (int i = 0; i < MAX_NODES && kt_space_word(space, node, &node) && node; i++) {
+	for (int i = 0; i < MAX_NODES && kt_space_word(space, node, &node) && node; i++)
 		if (!kt_space_word(space, node - llist + frame, &place) ||
-		    !kt_space_word(space, node - llist + ret_addr, &address))
-			break;
-		/* Of several probes on one function, only the first saw the caller. */
-		if (place == slot && address != trampoline)
-			return address;
-	}
+		    (place == slot && !kt_space_word(space, node - llist + ret_addr, &address)))
+			return 0;
+	return address;
+}
+
+/*
+ * Likewise for function_graph, whose stack has the oldest first. From 6.11 on it has other
+ * words between its frames, so each word is tried.
+ */
+static uint64_t undo_fgraph(struct kt_trampolines *trampolines, uint64_t task, uint64_t slot)
+{
+	const struct kt_space *space = trampolines->space;
+	uint64_t member, ret, retp, stack, word;
+
+	if (!offset_of(trampolines, "task_struct", "ret_stack", &member) ||
+	    !offset_of(trampolines, "ftrace_ret_stack", "ret", &ret) ||
+	    !offset_of(trampolines, "ftrace_ret_stack", "retp", &retp) ||
+	    !kt_space_word(space, task + member, &stack))
+		return 0;
+	for (uint64_t at = stack; at + retp < stack + SHADOW_STACK_SIZE &&
+	     kt_space_word(space, at + retp, &word); at += sizeof(word))
+		if (word == slot)
+			return kt_space_word(space, at + ret, &word) ? word : 0;
 	return 0;
+}
+
+bool kt_trampolines_hooked(const struct kt_trampolines *trampolines, uint64_t address)
+{
+	return address && (address == trampolines->rethook || address == trampolines->fgraph);
+}
+
+uint64_t kt_trampolines_return(struct kt_trampolines *trampolines, uint64_t percpu, uint64_t slot,
+			       uint64_t address)
+{
+	uint64_t task;
+
+	if (!current_task(trampolines, percpu, &task))
+		return 0;
+	/* The first hook of one kind found the real address, or the other kind's. */
+	for (int i = 0; i < 2 && kt_trampolines_hooked(trampolines, address); i++)
+		address = address == trampolines->rethook ? undo_rethook(trampolines, task, slot) :
+							    undo_fgraph(trampolines, task, slot);
+	return kt_trampolines_hooked(trampolines, address) ? 0 : address;
 }
 
 uint64_t kt_trampolines_original(struct kt_trampolines *trampolines, uint64_t address)

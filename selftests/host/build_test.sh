@@ -1,0 +1,49 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# What make and DKMS say of a kernel that will not do. Nothing is loaded.
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+
+headers=$KTRACE_TOP/.build/kernels/6.1/headers
+[ -e "$headers/Makefile" ] || skip_all "needs the headers of 6.1, which 'make test' unpacks"
+unset MAKEFLAGS
+
+# says_once REGEX KBUILD_ARGS
+says_once() {
+	make -s -j2 -C "$KTRACE_TOP" -f tools/module.mk KDIR="$headers" O="$PWD/module" \
+		KBUILD_ARGS="$2" &> said && fail "it was built"
+	matches "$(grep -v '^make.*\(Error\|Waiting\)' said)" "^[^"$'\n'"]*$1[^"$'\n'"]*\$"
+}
+
+test_options_that_are_lacking_are_named() {
+	says_once 'ktrace needs CONFIG_KRETPROBES CONFIG_TRACEPOINTS, which kernel 6\.1' \
+		'CONFIG_KRETPROBES= CONFIG_TRACEPOINTS='
+}
+
+test_a_kernel_that_is_too_old_is_called_so() {
+	says_once 'ktrace needs Linux 6.1 or later' KCFLAGS=-Dkmalloc_size_roundup=1
+}
+
+# exclusion ACTION: what DKMS would read from our dkms.conf.
+# shellcheck disable=SC2034
+exclusion() (
+	action=$1 kernel_source_dir=$headers source_tree=$PWD/usr/src
+	export KTRACE_DKMS_STATE=$PWD/state
+	# shellcheck source=/dev/null
+	. usr/src/ktrace-*/dkms.conf
+	echo "${BUILD_EXCLUSIVE_KERNEL:-none}"
+)
+
+test_dkms_skips_a_kernel_for_which_the_build_fails() {
+	make -s -C "$KTRACE_TOP/tools" install-dkms DESTDIR="$PWD" PREFIX=/usr
+	same "$(MAKEFLAGS=CONFIG_KPROBES= exclusion autoinstall 2> said)" '^$'
+	matches "$(< said)" 'skipping this kernel: ktrace needs CONFIG_KPROBES'
+	same "$(MAKEFLAGS=CONFIG_KPROBES= exclusion status)" none
+	sed -i '1a #error a later kernel has changed something' usr/src/*/kmod/main.c
+	same "$(exclusion build 2> said)" '^$'
+	matches "$(< said)" 'skipping this kernel: .*a later kernel'
+}
+
+run_tests

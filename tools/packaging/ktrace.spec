@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# rpm.sh defines ktrace_version, and makes the tarball.
+%{!?_unitdir: %global _unitdir /usr/lib/systemd/system}
+%global debug_package %{nil}
+%global sources %{_usrsrc}/ktrace-%{version}
+%global tools make -C tools PREFIX=%{_prefix} LIBDIR=%{_libdir} LIBEXECDIR=%{_libexecdir} UNITDIR=%{_unitdir}
+
+Name:           ktrace
+Version:        %{ktrace_version}
+Release:        1%{?dist}
+Summary:        Flight recorder for the kernel
+License:        GPL-2.0-only
+Source0:        ktrace-%{version}.tar.gz
+ExclusiveArch:  x86_64
+BuildRequires:  gcc make python3-docutils lzo-devel snappy-devel
+BuildRequires:  pkgconfig(libnl-genl-3.0) pkgconfig(glib-2.0) pkgconfig(libaddrxlat)
+BuildRequires:  pkgconfig(capstone) pkgconfig(libbpf) pkgconfig(libelf) pkgconfig(libdw)
+BuildRequires:  pkgconfig(libarchive) pkgconfig(libzstd) pkgconfig(zlib)
+
+%description
+ktrace records probes on kernel functions into per-CPU rings that can be read
+live, and recovered from a crash dump without debug information.
+
+%package tools
+Summary:        Flight recorder for the kernel: ktracectl and libktrace
+
+%description tools
+The command, the library with its headers, the presets and the manual. It is
+all that a machine needs to read dumps and saved traces.
+
+%package dkms
+Summary:        Flight recorder for the kernel: module and services
+BuildArch:      noarch
+Requires:       dkms kmod ktrace-tools >= %{version}
+Recommends:     kexec-tools
+
+%description dkms
+Builds the module for each kernel, loads it and /etc/ktrace at boot, and puts
+the trace of a crash beside its dump.
+
+%prep
+%setup -q
+
+%build
+%{tools} %{?_smp_mflags}
+
+%install
+%{tools} DESTDIR=%{buildroot} install-tools install-services install-dkms
+chmod 755 %{buildroot}%{_libdir}/libktrace.so.*.*
+
+%post tools -p /sbin/ldconfig
+%postun tools -p /sbin/ldconfig
+
+# An upgrade restarts nothing, as that would empty the buffers.
+%post dkms
+dkms add -m ktrace -v %{version} --rpm_safe_upgrade || :
+dkms install -m ktrace -v %{version} || :
+[ "$1" != 1 ] || systemctl enable --now ktrace.service || :
+
+%preun dkms
+[ "$1" != 0 ] || systemctl disable --now ktrace.service || :
+dkms remove -m ktrace -v %{version} --all --rpm_safe_upgrade || :
+
+%files tools
+%{_bindir}/ktracectl
+%{_libdir}/libktrace.so*
+%{_libdir}/pkgconfig/libktrace.pc
+%{_includedir}/ktrace
+%{_includedir}/libktrace
+%{_datadir}/ktrace
+%{_datadir}/bash-completion/completions/ktracectl
+%doc %{_datadir}/doc/ktrace
+%{_mandir}/man8/ktracectl.8*
+
+%files dkms
+%{sources}
+%{_libexecdir}/ktrace
+%{_unitdir}/ktrace*.service
+%dir /etc/ktrace
