@@ -32,24 +32,6 @@ void buffer_clear_state(struct buffer *buffer, u64 flag)
 	clear_bit_unlock(__ffs64(flag), (unsigned long *)&buffer->entry->state);
 }
 
-void buffer_freeze(struct buffer *buffer, enum ktrace_cause cause, u32 probe)
-{
-	if (buffer_set_state(buffer, KTRACE_BUFFER_FROZEN))
-		catalog_mark(&buffer->entry->frozen, cause, probe);
-}
-
-void buffer_run(struct buffer *buffer, bool run)
-{
-	if (!run) {
-		buffer_set_state(buffer, KTRACE_BUFFER_STOPPED);
-		return;
-	}
-	/* A freeze whose marker is not written yet counts as coming after this. */
-	if (xchg(&buffer->entry->frozen.cause, KTRACE_CAUSE_NONE))
-		buffer_clear_state(buffer, KTRACE_BUFFER_FROZEN);
-	buffer_clear_state(buffer, KTRACE_BUFFER_STOPPED);
-}
-
 /*
  * The writer may hold any lock, the scheduler's too, so an interrupt does it.
  * Once for each poll, or probes on the way of a wake-up could cause the next.

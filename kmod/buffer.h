@@ -14,6 +14,7 @@
 
 #define BUFFER_DEFAULT_SIZE		SZ_4M
 #define BUFFER_DEFAULT_SUBBUF_SIZE	SZ_64K
+#define BUFFER_HALTED	(KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_FROZEN | KTRACE_BUFFER_PANIC)
 
 /* The comm that the open packet last gave for a thread. */
 struct comm_slot {
@@ -44,6 +45,8 @@ struct buffer {
 	struct mutex read_lock;			/* makes the consumer one thread */
 	wait_queue_head_t readers;
 	unsigned int polled;			/* since the last wake-up */
+	u64 holdoff_until[KTRACE_NR_CAUSES];	/* when each may freeze it again */
+	u64 logged_freeze;			/* the time of that marker */
 };
 
 struct buffer_config {
@@ -69,7 +72,6 @@ void buffer_destroy(struct buffer *buffer);
 struct buffer *buffer_by_name(const char *name);
 struct buffer *buffer_by_id(u32 id);
 struct buffer *buffer_readable_by_id(u32 id);
-void buffer_run(struct buffer *buffer, bool run);
 u64 buffer_oldest(struct buffer *buffer, unsigned int cpu);
 
 void buffer_put(struct buffer *buffer);
@@ -77,7 +79,6 @@ void buffer_put(struct buffer *buffer);
 /* These are safe in any context. */
 bool buffer_set_state(struct buffer *buffer, u64 flag);
 void buffer_clear_state(struct buffer *buffer, u64 flag);
-void buffer_freeze(struct buffer *buffer, enum ktrace_cause cause, u32 probe);
 void buffer_wake(struct buffer_cpu *local);
 
 static inline struct buffer_cpu *buffer_cpu(const struct buffer *buffer, unsigned int cpu)

@@ -139,9 +139,15 @@ struct ktrace_entry *catalog_slot(unsigned int slot)
 static bool strip_extensions(struct ktrace_entry *copy)
 {
 	struct ktrace_counters_extension *more = ktrace_entry_counters(copy);
+	struct ktrace_buffer_entry *buffer = (void *)copy;
 	struct ktrace_probe_entry *probe = (void *)copy;
 	unsigned int i;
 
+	if (copy->type == KTRACE_ENTRY_BUFFER) {
+		buffer->freeze_on &= KTRACE_FREEZE_ON_WARN | KTRACE_FREEZE_ON_OOPS;
+		if (buffer->frozen.cause > KTRACE_CAUSE_PROBE)
+			buffer->frozen.cause = KTRACE_CAUSE_WARN;
+	}
 	for (i = 0; more && i < more->count; i++)
 		probe->counters.missed += more->totals[i];
 	copy->size = ktrace_entry_body(copy);

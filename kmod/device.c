@@ -13,11 +13,13 @@
 #include "buffer.h"
 #include "compat/compat.h"
 #include "device.h"
+#include "freeze.h"
 #include "lock.h"
 
 struct reader {
 	struct buffer *buffer;	/* set once */
 	bool consumer;
+	bool awaits_freezes;	/* instead of having a buffer */
 };
 
 static struct buffer *reader_buffer(const struct file *file)
@@ -47,7 +49,13 @@ static int reader_attach(struct reader *reader, struct ktrace_attach_request *re
 {
 	struct buffer *buffer = buffer_by_id(request->buffer);
 
-	if (reader->buffer || request->flags & ~(KTRACE_ATTACH_CONSUME | KTRACE_ATTACH_HIDE_SELF))
+	if (reader->buffer || reader->awaits_freezes)
+		return -EINVAL;
+	if (request->flags == KTRACE_ATTACH_FREEZES && !request->buffer) {
+		WRITE_ONCE(reader->awaits_freezes, true);
+		return 0;
+	}
+	if (request->flags & ~(KTRACE_ATTACH_CONSUME | KTRACE_ATTACH_HIDE_SELF))
 		return -EINVAL;
 	if (!buffer)
 		return -ENOENT;
@@ -192,10 +200,15 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 
 static __poll_t device_poll(struct file *file, poll_table *table)
 {
+	const struct reader *reader = file->private_data;
 	struct buffer *buffer = reader_buffer(file);
 	__poll_t events;
 	unsigned int cpu;
 
+	if (READ_ONCE(reader->awaits_freezes)) {
+		poll_wait(file, &freeze_waiters, table);
+		return freeze_pending() ? EPOLLPRI : 0;
+	}
 	if (!buffer)
 		return EPOLLERR;
 	poll_wait(file, &buffer->readers, table);

@@ -11,11 +11,13 @@
 #include "compat/compat.h"
 #include "device.h"
 #include "error.h"
+#include "freeze.h"
 #include "ftrace_site.h"
 #include "lock.h"
 #include "memory/pages.h"
 #include "modules.h"
 #include "netlink.h"
+#include "probe/budget.h"
 #include "probe/probes.h"
 #include "probe/scratch.h"
 #include "trouble.h"
@@ -46,7 +48,10 @@ static void upkeep(struct work_struct *work)
 	clock_check();
 	catalog_update_clock();
 	probes_count_missed();
+	probes_checkpoint();
 	probes_collect();
+	budget_enforce();
+	freeze_announce();
 	mutex_unlock(&ktrace_lock);
 	queue_delayed_work(system_dfl_wq, &upkeep_work, UPKEEP_PERIOD);
 }
@@ -95,6 +100,8 @@ static const struct {
 	{ sites_init, sites_exit },
 	{ kprobe_switch_init, kprobe_switch_exit },
 	{ ftrace_attach_init, ftrace_attach_exit },
+	{ freeze_init, freeze_exit },
+	{ budget_init, budget_exit },
 	{ probes_init, probes_exit },
 	{ trouble_hooks_init, trouble_hooks_exit },
 };

@@ -6,14 +6,18 @@
 #include "attach/attach.h"
 #include "attach/site.h"
 #include "error.h"
+#include "freeze.h"
 #include "ftrace_site.h"
 #include "lock.h"
 #include "memory/pages.h"
 #include "netlink.h"
+#include "probe/budget.h"
+#include "probe/cost.h"
+#include "probe/mark.h"
 
 #define POLICY_STRING(size)	{ .type = NLA_NUL_STRING, .len = (size) - 1 }
 #define POLICY_ARRAY(item, max)	{ .type = NLA_BINARY, .len = (max) * sizeof(item) }
-#define POLICY_FREEZE_ON	NLA_POLICY_MASK(NLA_U32, KTRACE_FREEZE_ON_WARN | KTRACE_FREEZE_ON_OOPS)
+#define POLICY_FREEZE_ON	NLA_POLICY_MASK(NLA_U32, KTRACE_FREEZE_ON_ALL)
 
 /* Each command has its own policy, so an attribute that it would ignore is refused. */
 static const struct nla_policy entries_policy[] = {
@@ -23,6 +27,20 @@ static const struct nla_policy entries_policy[] = {
 
 static const struct nla_policy buffer_policy[] = {
 	[KTRACE_A_BUFFER] = POLICY_STRING(KTRACE_BUFFER_NAME_LEN),
+};
+
+static const struct nla_policy start_policy[] = {
+	[KTRACE_A_BUFFER] = POLICY_STRING(KTRACE_BUFFER_NAME_LEN),
+	[KTRACE_A_HOLDOFF] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy mark_policy[] = {
+	[KTRACE_A_BUFFER] = POLICY_STRING(KTRACE_BUFFER_NAME_LEN),
+	[KTRACE_A_TEXT] = POLICY_STRING(KTRACE_MAX_MARK + 1),
+};
+
+static const struct nla_policy budget_policy[] = {
+	[KTRACE_A_BUDGET] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy buffer_create_policy[] = {
@@ -182,12 +200,39 @@ static int do_run(struct genl_info *info)
 		if (!only)
 			return -ENOENT;
 	}
-	list_for_each_entry(buffer, &ktrace_buffers, list)
-		if (!only || buffer == only)
-			buffer_run(buffer, start);
+	list_for_each_entry(buffer, &ktrace_buffers, list) {
+		if (only && buffer != only)
+			continue;
+		if (!start) {
+			buffer_set_state(buffer, KTRACE_BUFFER_STOPPED);
+		} else if (info->attrs[KTRACE_A_HOLDOFF]) {
+			freeze_thaw(buffer, get_u32(info, KTRACE_A_HOLDOFF));
+		} else {
+			freeze_thaw(buffer, 0);
+			buffer_clear_state(buffer, KTRACE_BUFFER_STOPPED);
+		}
+	}
 	if (!start)
 		synchronize_hits();
 	return 0;
+}
+
+static int do_budget(struct genl_info *info)
+{
+	u32 budget = get_u32(info, KTRACE_A_BUDGET);
+
+	if (budget && (budget < KTRACE_MIN_BUDGET || budget > KTRACE_MAX_BUDGET))
+		return refuse(info->extack, -ERANGE, "a budget is from 0.01% to 100%");
+	if (info->attrs[KTRACE_A_BUDGET])
+		budget_set(budget);
+	return reply(info, KTRACE_A_BUDGET, &ktrace_budget, sizeof(ktrace_budget));
+}
+
+static int do_mark(struct genl_info *info)
+{
+	struct buffer *buffer = get_buffer(info);
+
+	return buffer ? mark_write(buffer, get_string(info, KTRACE_A_TEXT), info->extack) : -ENOENT;
 }
 
 static int do_probe_add(struct genl_info *info)
@@ -299,6 +344,8 @@ static int (* const handlers[])(struct genl_info *info) = {
 	[KTRACE_CMD_PROBE_DISABLE] = do_probe_batch,
 	[KTRACE_CMD_CHECK] = do_check,
 	[KTRACE_CMD_SET_ORC] = do_set_orc,
+	[KTRACE_CMD_BUDGET] = do_budget,
+	[KTRACE_CMD_MARK] = do_mark,
 };
 
 /* Commands that patch the kernel, or ask where it could be. */
@@ -381,6 +428,27 @@ static int dump_entries(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len;
 }
 
+/* args[0] is the next slot. */
+static int dump_costs(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ktrace_probe_cost cost;
+	struct ktrace_entry *entry;
+	struct probe *probe;
+
+	mutex_lock(&ktrace_lock);
+	for (; cb->args[0] < KTRACE_CATALOG_SLOTS; cb->args[0]++) {
+		entry = catalog_slot(cb->args[0]);
+		probe = entry ? probe_by_id(entry->id) : NULL;
+		if (!probe)
+			continue;
+		cost_describe(probe, &cost);
+		if (!dump_put(skb, cb, KTRACE_CMD_COSTS, KTRACE_A_COST, &cost, sizeof(cost)))
+			break;
+	}
+	mutex_unlock(&ktrace_lock);
+	return skb->len;
+}
+
 /* args[1] is the next CPU. Returns false if the message is full. */
 static bool dump_buffer_rings(struct sk_buff *skb, struct netlink_callback *cb,
 			      struct buffer *buffer)
@@ -435,7 +503,7 @@ static const struct genl_ops ops[] = {
 	REQUEST(BUFFER_CREATE, buffer_create_policy),
 	REQUEST(BUFFER_DESTROY, buffer_policy),
 	REQUEST(BUFFER_SET, buffer_set_policy),
-	REQUEST(START, buffer_policy),
+	REQUEST(START, start_policy),
 	REQUEST(STOP, buffer_policy),
 	REQUEST(PROBE_ADD, probe_add_policy),
 	REQUEST(PROBE_DEL, ids_policy),
@@ -443,6 +511,9 @@ static const struct genl_ops ops[] = {
 	REQUEST(PROBE_DISABLE, ids_policy),
 	REQUEST(CHECK, addresses_policy),
 	REQUEST(SET_ORC, addresses_policy),
+	REQUEST(BUDGET, budget_policy),
+	{ .cmd = KTRACE_CMD_COSTS, .start = dump_start, .dumpit = dump_costs },
+	REQUEST(MARK, mark_policy),
 };
 
 static struct genl_family family = {

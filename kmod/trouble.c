@@ -4,17 +4,20 @@
  * the trouble can overwrite what led up to it.
  *
  * Panic notifiers run after kdump, if at all, and a kprobe is skipped inside
- * another one. So this is an ftrace_ops, outside every guard. It only sets flags.
+ * another one. So this is an ftrace_ops, and two tracepoints, outside every guard.
+ * They only set flags.
  */
 #include <linux/ftrace.h>
+#include <linux/kallsyms.h>
 #include <linux/rculist.h>
+#include <linux/tracepoint.h>
 
-#include "buffer.h"
+#include "freeze.h"
 #include "ftrace_site.h"
 #include "probe/probes.h"
 #include "trouble.h"
 
-static void on_panic(void)
+static void on_panic(unsigned long caller)
 {
 	static atomic_t died;
 	struct buffer *buffer;
@@ -33,16 +36,16 @@ static void freeze_buffers(u64 condition, enum ktrace_cause cause)
 
 	list_for_each_entry_lockless(buffer, &ktrace_buffers, list)
 		if (READ_ONCE(buffer->entry->freeze_on) & condition)
-			buffer_freeze(buffer, cause, 0);
+			freeze_buffer(buffer, cause, 0);
 }
 
-static void on_warn(void)
+static void on_warn(unsigned long caller)
 {
 	freeze_buffers(KTRACE_FREEZE_ON_WARN, KTRACE_CAUSE_WARN);
 }
 
 /* The machine may survive an oops, so all other tasks go on being recorded. */
-static void on_oops_enter(void)
+static void on_oops_enter(unsigned long caller)
 {
 	struct buffer *buffer;
 
@@ -53,7 +56,7 @@ static void on_oops_enter(void)
 		buffer_set_state(buffer, KTRACE_BUFFER_OOPS);
 }
 
-static void on_oops_exit(void)
+static void on_oops_exit(unsigned long caller)
 {
 	struct buffer *buffer;
 
@@ -65,9 +68,24 @@ static void on_oops_exit(void)
 	smp_store_release(&ktrace_oops_task, NULL);
 }
 
+/* Both watchdogs call print_modules() right after their first line, but so do others. */
+static void on_print_modules(unsigned long caller)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	sprint_symbol_no_offset(name, caller);
+	if (str_has_prefix(name, "watchdog_"))
+		freeze_buffers(KTRACE_FREEZE_ON_LOCKUP, KTRACE_CAUSE_LOCKUP);
+}
+
+static void on_oom_kill(unsigned long caller)
+{
+	freeze_buffers(KTRACE_FREEZE_ON_OOM, KTRACE_CAUSE_OOM);
+}
+
 static struct hook {
 	const char *symbol;
-	void (*run)(void);
+	void (*run)(unsigned long caller);
 	unsigned long address;
 } hooks[] = {
 	/* Which of the first three a kernel has depends on its age and options. */
@@ -77,6 +95,10 @@ static struct hook {
 	{ "__warn", on_warn },
 	{ "oops_enter", on_oops_enter },
 	{ "oops_exit", on_oops_exit },
+	{ "print_modules", on_print_modules },
+	/* The first comes before the report, but may be inlined. */
+	{ "oom_kill_process", on_oom_kill },
+	{ "__oom_kill_process", on_oom_kill },
 };
 
 static void run_hook(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -87,7 +109,7 @@ static void run_hook(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	preempt_disable_notrace();
 	for (i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (hooks[i].address == ip)
-			hooks[i].run();
+			hooks[i].run(parent_ip);
 	preempt_enable_notrace();
 }
 
@@ -95,6 +117,56 @@ static struct ftrace_ops hook_ops = {
 	.func = run_hook,
 	.flags = FTRACE_OPS_FL_PERMANENT,
 };
+
+/* These have the tracepoints' own types, for CFI. */
+static void on_hung_task(void *unused, struct task_struct *task)
+{
+	preempt_disable_notrace();
+	freeze_buffers(KTRACE_FREEZE_ON_HUNG_TASK, KTRACE_CAUSE_HUNG_TASK);
+	preempt_enable_notrace();
+}
+
+static void on_rcu_stall(void *unused, const char *flavour, const char *message)
+{
+	preempt_disable_notrace();
+	freeze_buffers(KTRACE_FREEZE_ON_RCU_STALL, KTRACE_CAUSE_RCU_STALL);
+	preempt_enable_notrace();
+}
+
+/* A kernel that cannot detect the trouble lacks its tracepoint. */
+static struct {
+	const char *name;
+	void *handler;
+	struct tracepoint *registered;
+} points[] = {
+	{ "sched_process_hang", on_hung_task },
+	{ "rcu_stall_warning", on_rcu_stall },
+};
+
+static void register_point(struct tracepoint *tracepoint, void *result)
+{
+	int *err = result;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(points) && !*err; i++) {
+		if (strcmp(tracepoint->name, points[i].name))
+			continue;
+		*err = tracepoint_probe_register(tracepoint, points[i].handler, NULL);
+		points[i].registered = *err ? NULL : tracepoint;
+	}
+}
+
+void trouble_hooks_exit(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(points); i++)
+		if (points[i].registered)
+			tracepoint_probe_unregister(points[i].registered, points[i].handler, NULL);
+	tracepoint_synchronize_unregister();
+	unregister_ftrace_function(&hook_ops);
+	ftrace_free_filter(&hook_ops);
+}
 
 int trouble_hooks_init(void)
 {
@@ -123,13 +195,12 @@ int trouble_hooks_init(void)
 
 	err = ftrace_set_filter_ips(&hook_ops, sites, found, 0, 0) ?:
 	      register_ftrace_function(&hook_ops);
-	if (err)
+	if (err) {
 		ftrace_free_filter(&hook_ops);
+		return err;
+	}
+	for_each_kernel_tracepoint(register_point, &err);
+	if (err)
+		trouble_hooks_exit();
 	return err;
-}
-
-void trouble_hooks_exit(void)
-{
-	unregister_ftrace_function(&hook_ops);
-	ftrace_free_filter(&hook_ops);
 }

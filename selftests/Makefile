@@ -19,6 +19,8 @@ KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
 KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest
 KERNELS_test-install = 6.1 6.12
 KERNELS_bench = 6.1 6.12 newest
+# See the file shares.
+SHARE := $(if $(KERNELS)$(T),,$(filter test,$(MAKECMDGOALS)))
 KERNELS := $(or $(KERNELS),$(KERNELS_$(firstword $(MAKECMDGOALS))),6.1 newest)
 export KERNELS
 
@@ -48,7 +50,7 @@ test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 test test-all: host tools fuzzer
 test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
 test test-all test-abuse test-debug: $(KERNELS:%=guest-%)
-	@FOLDERS="$(FOLDERS)" ./run.sh all $(T)
+	@FOLDERS="$(FOLDERS)" SHARE=$(SHARE) ./run.sh all $(T)
 
 stress probe-all: $(KERNELS:%=guest-%)
 	@$@/run.sh $(KERNELS)

@@ -24,6 +24,12 @@ export KTRACE_TOP=$top
 # The runner preloads stdbuf's library.
 export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 
+# is_shared_out FILE: to another kernel.
+is_shared_out() {
+	[ -n "${SHARE-}" ] && awk -v test="${1%.*}" -v kernel="${KTRACE_KERNEL-}" \
+		'$1 == test && $2 != kernel { found = 1 } END { exit !found }' "$sources/shares"
+}
+
 # Set $tests to those of a folder that were asked for. Sources decide, not stale programs.
 find_tests() {
 	local file name
@@ -32,6 +38,7 @@ find_tests() {
 	for file in "$sources/$1"/*_test.{c,sh}; do
 		[ -e "$file" ] || continue
 		file=${file#"$sources"/}
+		! is_shared_out "$file" || continue
 		for name in "${names[@]:-}"; do
 			[[ $file == *"$name"* ]] || continue
 			case $file in
@@ -84,7 +91,7 @@ run_guest() {
 	wanted "$1" && [ ${#tests[@]} != 0 ] || return 0
 	# shellcheck disable=SC2086
 	"$sources/vm/run.sh" -n -k "$KTRACE_KERNEL" -t 900 -o "$2" $KTRACE_VM_OPTIONS \
-		env FOLDERS="$1" "$sources/run.sh" inside "${names[@]}" ||
+		env FOLDERS="$1" SHARE="${SHARE-}" "$sources/run.sh" inside "${names[@]}" ||
 		echo "not ok - $1 $KTRACE_KERNEL # exit=$?"
 }
 

@@ -45,7 +45,7 @@ $(O)/obj/%.o: %.c flags.mk | libraries
 
 libraries:
 	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || { \
-		echo "A library is missing. On Debian 12, 'make deps' installs them all." >&2; \
+		echo "A library is missing. On Debian, 'make deps' installs them all." >&2; \
 		exit 1; }
 
 include packaging/install.mk

@@ -142,11 +142,9 @@ static bool kprobe_is_unsafe(struct probe *probe)
 
 static enum stack_start kprobe_stack_start(const struct probe *probe)
 {
-	const struct ktrace_value_extension *frame = probe_value(probe, KTRACE_EXT_FRAME);
+	u32 usual = probe->entry->offset ? KTRACE_FRAME_LINKED : KTRACE_FRAME_NONE;
 
-	if (frame)
-		return stack_start_at(frame->value);
-	return stack_start_at(probe->entry->offset ? KTRACE_FRAME_LINKED : KTRACE_FRAME_NONE);
+	return stack_start_at(probe_value(probe, KTRACE_EXT_FRAME, usual));
 }
 
 const struct attach_ops kprobe_attach = {

@@ -222,11 +222,13 @@ static bool bits_valid(const struct ktrace_fetch *fetch)
 static int fetch_check(const struct probe *probe, unsigned int index, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_fetch *fetches = probe->entry->fetches, *fetch = &fetches[index];
+	const char *fault = ktrace_fetch_check(fetches, index);
 	unsigned int i;
 
-	extack->_msg = ktrace_fetch_check(fetches, index);
-	if (extack->_msg)
+	if (fault) {
+		extack->_msg = fault;
 		return -EINVAL;
+	}
 	if (!source_valid(fetch, probe->first_ops))
 		return refuse(extack, -EINVAL, "this kind of probe has no such source to fetch");
 	if (!bits_valid(fetch))

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts of a hit that are not inlined. hit.h has the whole path. */
+#include "freeze.h"
 #include "hit.h"
 
-/* Count the hit and return false if the buffer's state keeps it out. */
-bool hit_state_allows(const struct probe *probe, struct ktrace_counters *row)
+/* Count the hit and return false if the buffer's state or a limit keeps it out. */
+bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
 {
-	u64 state = READ_ONCE(*probe->buffer_state);
+	u64 state = READ_ONCE(probe->buffer->entry->state);
 
-	if (state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_FROZEN | KTRACE_BUFFER_PANIC) ||
+	if (state & BUFFER_HALTED ||
 	    (state & KTRACE_BUFFER_OOPS && READ_ONCE(ktrace_oops_task) == current)) {
 		count(row, stopped);
 		return false;
@@ -17,13 +18,33 @@ bool hit_state_allows(const struct probe *probe, struct ktrace_counters *row)
 		count(row, filtered);
 		return false;
 	}
-	return true;
+	return cost_admits((struct probe *)probe);
 }
 
 void hit_act(const struct probe *probe)
 {
 	if (probe->actions & PROBE_ACT_FREEZE)
-		buffer_freeze(probe->buffer, KTRACE_CAUSE_PROBE, probe->entry->entry.id);
+		freeze_buffer(probe->buffer, KTRACE_CAUSE_PROBE, probe->entry->entry.id);
+}
+
+/* An outermost hit that has been counted. Time it, with no interrupt to stretch it. */
+void hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs)
+{
+	struct ktrace_counters *row = this_row(probe);
+	u64 start, end, after;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	start = ktime_get_mono_fast_ns();
+	if (probe_is_timed(probe))
+		hit_dispatch(probe, words, regs, row, true);
+	else
+		hit_dispatch(probe, words, regs, row, false);
+	end = ktime_get_mono_fast_ns();
+	/* One reading of the clock is part of the time between the other two. */
+	after = ktime_get_mono_fast_ns();
+	cost_charge((struct probe *)probe, max_t(s64, end - start - (after - end), 0), after);
+	raw_local_irq_restore(flags);
 }
 
 void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,

@@ -4,8 +4,9 @@
  *
  *   handler -> guard -> filter -> gate -> record -> act
  *   (attach/)     |        |        |        |
- *            recursion  filtered  stopped,  recorded,
- *                                 no_ring   full
+ *            recursion  filtered  stopped,   recorded,
+ *                                 throttled, full
+ *                                 no_ring
  *
  * It runs in any context with preemption off, takes no lock, and ends in exactly
  * one of those counters. hit_run() is the one place that has this order. It is
@@ -14,12 +15,14 @@
 #ifndef KTRACE_HIT_H
 #define KTRACE_HIT_H
 
+#include "cost.h"
 #include "filter.h"
 #include "guard.h"
 #include "record.h"
 
-bool hit_state_allows(const struct probe *probe, struct ktrace_counters *row);
+bool hit_admit(const struct probe *probe, struct ktrace_counters *row);
 void hit_act(const struct probe *probe);
+void hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs);
 void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
 		unsigned int trapped);
 
@@ -46,7 +49,7 @@ static __always_inline struct buffer_cpu *hit_gate(const struct probe *probe,
 	struct buffer_cpu *local;
 
 	/* Only whether to look closer. A hit that races a change may fall on either side. */
-	if (unlikely(data_race(*probe->buffer_state)) && !hit_state_allows(probe, row))
+	if (unlikely(data_race(*probe->gate)) && !hit_admit(probe, row))
 		return NULL;
 	local = __this_cpu_read(*probe->cpus);
 	if (unlikely(!local))
@@ -76,18 +79,28 @@ static __always_inline void hit_run(const struct probe *probe, const void *words
 		hit_act(probe);
 }
 
-/* With the guard taken at depth 0. If @timed, @words start with a duration. */
-static __always_inline void hit_outermost(const struct probe *probe, const void *words,
-					  struct pt_regs *regs, bool timed)
+/* If @timed, @words start with a duration. */
+static __always_inline void hit_dispatch(const struct probe *probe, const void *words,
+					 struct pt_regs *regs, struct ktrace_counters *row, bool timed)
 {
-	struct ktrace_counters *row = count_hit(probe);
-
 	if (likely(probe->bare))
 		hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_NONE, true);
 	else if (probe->plain)
 		hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_PLAIN, false);
 	else
 		hit_run(probe, words, regs, row, 0, PAYLOAD_READY, false);
+}
+
+/* With the guard taken at depth 0. */
+static __always_inline void hit_outermost(const struct probe *probe, const void *words,
+					  struct pt_regs *regs, bool timed)
+{
+	struct ktrace_counters *row = count_hit(probe);
+
+	if (likely(data_race(row->hits) % COST_PERIOD))
+		hit_dispatch(probe, words, regs, row, timed);
+	else
+		hit_measured(probe, words, regs);
 }
 
 /* @trapped is GUARD_TRAPPED in a breakpoint's handler, or else 0. */

@@ -56,13 +56,18 @@ struct attach_ops {
 			 BIT(KTRACE_SRC_COMM) | BIT(KTRACE_SRC_TID) | BIT(KTRACE_SRC_PID) | \
 			 BIT(KTRACE_SRC_CPU))
 
+/* A probe's hits and their nanoseconds, up to some time. */
+struct cost_sum {
+	u64 at, hits, spent;
+};
+
 struct probe {
 	/* What a hit reads. */
 	unsigned long address;			/* where it is, or last was, placed */
 	struct ktrace_counters *rows;
 	struct buffer *buffer;
 	struct buffer_cpu * __percpu *cpus;	/* the buffer's */
-	const u64 *buffer_state;
+	const u64 *gate;			/* 0 if every hit may pass it */
 	struct plain_test *plain_tests;		/* if the whole filter is plain */
 	struct plain_store *plain_stores;	/* last fetch first */
 	const struct plain_store *plain_end;
@@ -77,8 +82,11 @@ struct probe {
 	u8 nr_args;				/* that the fetches reach */
 	u8 nr_recorded;				/* fetches that are not hidden */
 	u32 string_room;			/* bytes that all strings may take */
+	u32 rate, sample;			/* or 0 */
+	u32 throttle;				/* enum ktrace_throttle; hits raise it */
 	struct ktrace_probe_entry *entry;
 	s16 words[KTRACE_MAX_FETCHES];		/* ops->word() of each fetch */
+	atomic64_t this_second;			/* second << 32 | events in it */
 
 	/* The rest is under ktrace_lock. */
 	const struct attach_ops *first_ops;	/* to try when it is placed */
@@ -90,6 +98,9 @@ struct probe {
 	bool enabled;				/* what the user wants */
 	bool placed;
 	bool armed;
+	bool retry_due;				/* budget.c has seen that it is throttled */
+	unsigned long retry_at, retry_wait;	/* in jiffies */
+	struct cost_sum older, newer;
 	u64 missed_before;			/* while it was armed earlier */
 	u64 retired;
 	const struct code_range *code;		/* where it is placed; NULL in vmlinux */
@@ -105,11 +116,13 @@ static inline bool probe_is_timed(const struct probe *probe)
 	return probe->first_ops->sources & BIT(KTRACE_SRC_DURATION);
 }
 
-/* The extension with that tag, which must be one of those that hold a value; or NULL. */
-static inline const struct ktrace_value_extension *probe_value(const struct probe *probe, u32 tag)
+/* The value of the extension with that tag. */
+static inline u64 probe_value(const struct probe *probe, u32 tag, u64 otherwise)
 {
-	return (void *)ktrace_entry_extension(&probe->entry->entry, tag,
-					      sizeof(struct ktrace_value_extension));
+	const struct ktrace_value_extension *extension;
+
+	extension = (void *)ktrace_entry_extension(&probe->entry->entry, tag, sizeof(*extension));
+	return extension ? extension->value : otherwise;
 }
 
 static __always_inline void *probe_hook(const struct probe *probe)

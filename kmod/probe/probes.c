@@ -10,6 +10,7 @@
 #include <linux/stringhash.h>
 #include <linux/xarray.h>
 
+#include "cost.h"
 #include "error.h"
 #include "fetch.h"
 #include "filter.h"
@@ -30,7 +31,7 @@
 #define RETIRED_MEMORY_SHARE	16
 #define RETIRED_MAX		(KTRACE_CATALOG_SLOTS - KTRACE_MAX_PROBES - 8192)
 
-static LIST_HEAD(probes);
+LIST_HEAD(ktrace_probes);
 static LIST_HEAD(retired);
 static DEFINE_XARRAY(probes_by_id);
 static DEFINE_HASHTABLE(probes_by_name, 12);
@@ -69,15 +70,18 @@ static void probe_update_state(struct probe *probe)
 {
 	struct ktrace_probe_entry *entry = probe->entry;
 
+	/* One that the budget has unhooked is still what the user wants armed. */
 	if (probe->placed)
-		entry->state = probe->armed ? KTRACE_STATE_ARMED : KTRACE_STATE_DISABLED;
+		entry->state = probe->armed || (probe->enabled && probe->throttle) ?
+			       KTRACE_STATE_ARMED : KTRACE_STATE_DISABLED;
 	else if (entry->error)
 		entry->state = KTRACE_STATE_FAILED;
 	else if (entry->flags & KTRACE_PROBE_PENDING)
 		entry->state = probe->enabled ? KTRACE_STATE_PENDING : KTRACE_STATE_DISABLED;
 	else
 		entry->state = KTRACE_STATE_GONE;
-	entry->attach = probe->armed ? probe->ops->kind(probe) : KTRACE_ATTACH_NONE;
+	if (probe->armed || entry->state != KTRACE_STATE_ARMED)
+		WRITE_ONCE(entry->attach, probe->armed ? probe->ops->kind(probe) : KTRACE_ATTACH_NONE);
 }
 
 static void batch_update_state(struct list_head *batch)
@@ -101,8 +105,19 @@ void probes_count_missed(void)
 {
 	struct probe *probe;
 
-	list_for_each_entry_lockless(probe, &probes, list)
+	list_for_each_entry_lockless(probe, &ktrace_probes, list)
 		probe_count_missed(probe);
+}
+
+void probes_checkpoint(void)
+{
+	struct probe *probe;
+
+	list_for_each_entry(probe, &ktrace_probes, list) {
+		/* A kprobe's overhead falls once it is a jump. */
+		probe_update_state(probe);
+		cost_checkpoint(probe);
+	}
 }
 
 static bool probe_was_hit(const struct probe *probe)
@@ -184,8 +199,10 @@ static int probe_check_room(struct netlink_ext_ack *extack)
 
 static bool extension_known(const struct ktrace_extension *extension)
 {
-	if (extension->tag == KTRACE_EXT_FRAME)
-		return extension->size == sizeof(struct ktrace_value_extension);
+	const struct ktrace_value_extension *number = (const void *)extension;
+
+	if (extension->tag >= KTRACE_EXT_FRAME && extension->tag <= KTRACE_EXT_SAMPLE)
+		return extension->size == sizeof(*number) && get_unaligned(&number->value) <= S32_MAX;
 	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
 }
 
@@ -268,22 +285,20 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 	probe->record_id = entry->id << 1;
 	probe->bare = probe->plain && !probe->has_filter &&
 		      (!probe->nr_recorded || probe_is_timed(probe));
-	return xa_insert(&probes_by_id, entry->id, probe, GFP_KERNEL);
+	return 0;
 }
 
-/* Returns the id of a new probe, which is disabled. */
-int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
+/* A probe that is in the catalog, and on no list yet. */
+static struct probe *probe_create(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
-	bool pending = config->flags & KTRACE_PROBE_PENDING;
 	struct probe *probe;
-	int err;
+	int err = probe_check_room(extack);
 
-	err = probe_check(config, extack) ?: probe_check_room(extack);
 	if (err)
-		return err;
+		return ERR_PTR(err);
 	probe = kzalloc(sizeof(*probe) + hook_size(config->ops), GFP_KERNEL);
 	if (!probe)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	probe->entry = probe_describe(config);
 	if (!probe->entry) {
 		err = -ENOMEM;
@@ -292,13 +307,57 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 	probe->rows = catalog_rows(&probe->entry->entry);
 	probe->buffer = config->buffer;
 	probe->cpus = config->buffer->cpus;
-	probe->buffer_state = &config->buffer->entry->state;
 	probe->first_ops = config->ops;
+	probe->rate = probe_value(probe, KTRACE_EXT_RATE, 0);
+	probe->sample = probe_value(probe, KTRACE_EXT_SAMPLE, 0);
+	cost_reset(probe);
 	if (config->flags & KTRACE_PROBE_FREEZE)
 		probe->actions |= PROBE_ACT_FREEZE;
 
 	err = fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:
 	      filter_compile(probe, extack) ?: probe_publish(probe, extack);
+	if (!err)
+		return probe;
+free:
+	probe_free(probe);
+	return ERR_PTR(err);
+}
+
+/*
+ * The probe of a buffer for events that the module makes itself, of which @config->ops is
+ * the kind. It is among the retired, and lasts until ktrace_lock is dropped.
+ */
+struct probe *probe_get_unhooked(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	struct probe *probe;
+
+	list_for_each_entry_reverse(probe, &retired, list) {
+		if (probe->first_ops != config->ops ||
+		    probe->entry->buffer != config->buffer->entry->entry.id)
+			continue;
+		probe->retired = ktime_get_ns();
+		list_move_tail(&probe->list, &retired);
+		return probe;
+	}
+	probe = probe_create(config, extack);
+	if (!IS_ERR(probe))
+		probe_retire(probe);
+	return probe;
+}
+
+/* Returns the id of a new probe, which is disabled. */
+int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
+{
+	bool pending = config->flags & KTRACE_PROBE_PENDING;
+	struct probe *probe;
+	int err = probe_check(config, extack);
+
+	if (err)
+		return err;
+	probe = probe_create(config, extack);
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	err = xa_insert(&probes_by_id, probe->entry->entry.id, probe, GFP_KERNEL);
 	if (err)
 		goto free;
 	/* A pending probe waits for a module that is absent, or whose init text is. */
@@ -312,7 +371,7 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 
 	probe_update_state(probe);
 	hash_add(probes_by_name, &probe->by_name, name_hash(config->name));
-	list_add_tail_rcu(&probe->list, &probes);
+	list_add_tail_rcu(&probe->list, &ktrace_probes);
 	probe->buffer->nr_probes++;
 	nr_probes++;
 	return probe->entry->entry.id;
@@ -326,8 +385,34 @@ void probes_disable(struct list_head *batch)
 	struct probe *probe;
 
 	hook_disarm(batch);
-	list_for_each_entry(probe, batch, batch)
+	list_for_each_entry(probe, batch, batch) {
 		probe->enabled = false;
+		probe->retry_due = false;
+		cost_release(probe);
+	}
+	batch_update_state(batch);
+}
+
+/* For the budget. They stay enabled. */
+void probes_unhook(struct list_head *batch)
+{
+	hook_disarm(batch);
+	batch_update_state(batch);
+}
+
+/* End their throttling. Those that the kernel will not arm now are tried again later. */
+void probes_rehook(struct list_head *batch)
+{
+	struct probe *probe;
+	int err = hook_arm(batch);
+
+	list_for_each_entry(probe, batch, batch) {
+		probe->retry_due = false;
+		if (err)
+			WRITE_ONCE(probe->throttle, KTRACE_THROTTLE_UNHOOKED);
+		else
+			cost_release(probe);
+	}
 	batch_update_state(batch);
 }
 
@@ -336,7 +421,7 @@ void probes_disable_unsafe(void)
 	struct probe *probe;
 	LIST_HEAD(batch);
 
-	list_for_each_entry(probe, &probes, list) {
+	list_for_each_entry(probe, &ktrace_probes, list) {
 		if (!probe->armed || !probe->ops->is_unsafe || !probe->ops->is_unsafe(probe))
 			continue;
 		pr_warn("ktrace: disabled %s, as its breakpoint is hit in NMIs\n",
@@ -440,7 +525,7 @@ static void probes_module_coming(const char *name)
 	LIST_HEAD(batch);
 	int err;
 
-	list_for_each_entry(probe, &probes, list) {
+	list_for_each_entry(probe, &ktrace_probes, list) {
 		if (probe->placed || !(probe->entry->flags & KTRACE_PROBE_PENDING) ||
 		    strcmp(probe->entry->module, name))
 			continue;
@@ -462,7 +547,7 @@ static void probes_code_going(const struct code_range *code)
 	struct probe *probe;
 	LIST_HEAD(batch);
 
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &ktrace_probes, list)
 		if (probe->placed && probe->code == code)
 			list_add_tail(&probe->batch, &batch);
 	hook_unplace(&batch);
@@ -492,7 +577,7 @@ void probes_exit(void)
 	LIST_HEAD(batch);
 
 	mutex_lock(&ktrace_lock);
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &ktrace_probes, list)
 		list_add_tail(&probe->batch, &batch);
 	probes_delete(&batch);
 	list_for_each_entry_safe(probe, next, &retired, list)

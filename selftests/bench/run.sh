@@ -25,6 +25,10 @@ events() {
 	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"
 }
 
+budget() {
+	"$here/../vm/run.sh" -n -k "${@: -1}" -t 1500 -o guest --icount "$here/budget.sh" 2> status
+}
+
 ring() {
 	"$top/.build/selftests/bench/native/ring"
 }
@@ -44,7 +48,7 @@ if [ "${1-}" = --here ]; then
 		KTRACE_TEST_MODULES=$top/.build/modules/here taskset -c 0 "$here/rows.sh" > local
 	exec awk -F '|' -v unit=nanoseconds -f "$here/table.awk" local
 fi
-for part in ${B:-events ring show dumps}; do
+for part in ${B:-events budget ring show dumps}; do
 	"$part" "$@" || status=1
 	echo
 done

@@ -41,3 +41,23 @@ echo "$small $ours $theirs" | awk '{
 	printf "at least 5 times as fast, in constant memory: %.1f %s\n", $5 / $3, met ? "met" : "MISSED"
 	exit !met
 }'
+
+# best EVENTS OPTION...: the microseconds of the best of nine runs.
+best() {
+	local start
+
+	for _ in {1..9}; do
+		start=${EPOCHREALTIME/./}
+		"$top/.build/tools/ktracectl" show "$out/$1" "${@:2}" > /dev/null
+		echo $((${EPOCHREALTIME/./} - start))
+	done | sort -n | head -n 1
+}
+
+status=0
+for options in '--last 5' '--since -1ms' '--until -1s --last 5'; do
+	# shellcheck disable=SC2086
+	small=$(best $((EVENTS / 10)) $options) large=$(best $EVENTS $options) verdict=met
+	((large <= 2 * small)) || verdict=MISSED status=1
+	echo "show $options: $large us, and $small us for 1 million; at most twice: $verdict"
+done
+exit $status

@@ -68,6 +68,25 @@ need_target() {
 	TARGET=/sys/module/ktrace_test/parameters
 }
 
+# load_modules NAME...: of the guest's kernel, each after those that it needs.
+load_modules() {
+	local module file needs
+
+	for module; do
+		file=$(find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name "${module//[-_]/[-_]}.ko*")
+		[ -n "$file" ] && [ ! -d "/sys/module/${module//-/_}" ] || continue
+		needs=$(modinfo -F depends "$file")
+		# shellcheck disable=SC2086
+		load_modules ${needs//,/ }
+		busybox insmod "$file"
+	done
+}
+
+# trouble WHAT [MILLISECONDS]: see module/ktrace_trouble.c.
+trouble() {
+	echo "$*" > /proc/ktrace_trouble
+}
+
 # Print the names in a listing that belong to tests.
 ours() {
 	ktracectl "$1" list --format json | grep -v '"state": *"deleted"' |

@@ -14,7 +14,7 @@ test_bad_lines_are_reported_and_the_rest_load() {
 	printf '%b\r\n' '\xef\xbb\xbfmem_lseek --name early --buffer late' no_such_function \
 		"vfs_fsync_range $(printf '+0(%%di):u64[64] %.0s' {1..32})" \
 		'vfs_fsync_range nothing' 'vfs_fsync_range --name last' > conf/a.conf
-	printf '%b\n' 'buffer create odd --size 3X' 'buffer create default' '' \
+	printf '%b\n' 'buffer create odd --size 3X' 'buffer create default --size 8K' '' \
 		' buffer\tcreate  late --size 64k # for a.conf' > conf/b.conf
 	echo 'mem_lseek --name stray' | tee conf/c.conf.dpkg-old > conf/.#d.conf
 	refused 1 'added 2 probes' ktracectl setup conf missing
@@ -58,16 +58,17 @@ run_out_of_memory() {
 }
 
 write_to_a_disk() {
-	busybox insmod "$(find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name 'loop.ko*')"
+	load_modules loop
 	truncate -s 1M /run/disk
 	losetup /dev/loop0 /run/disk
 	dd if=/dev/zero of=/dev/loop0 bs=4K seek=3 count=1 oflag=direct
+	sync /dev/loop0
 	losetup -d /dev/loop0
 }
 
 test_presets_see_what_they_are_for() {
 	need_options BLK_DEV_LOOP MEMCG
-	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 10 probes"
+	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 11 probes"
 	(exec /bin/sh -c '< /no/such/file; exit 3') || :
 	write_to_a_disk
 	run_out_of_memory
@@ -82,6 +83,7 @@ test_presets_see_what_they_are_for() {
 		exit code=768$
 		open duration_ns=[0-9]+ path="/no/such/file" flags=0x[0-9a-f]+ fd=-2$
 		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096$
+		block_command rq=0x[0-9a-f]+ disk="loop0" op=2$
 		block_done rq=0x[0-9a-f]+ error=0 bytes=4096$
 		oom order=0 gfp=0x[0-9a-f]+ memcg=0xff
 		oom_kill victim=[0-9]+ victim_comm="dd"$
@@ -91,7 +93,7 @@ test_presets_see_what_they_are_for() {
 test_a_preset_loads_beside_a_live_patch() {
 	need_options LIVEPATCH
 	insmod "$KTRACE_TEST_MODULES/ktrace_patch.ko"
-	same "$(grep -cw __oom_kill_process /proc/kallsyms)" 2
+	same "$(grep -cE ' __oom_kill_process($|\s)' /proc/kallsyms)" 2
 	grep -v ^buffer "$packaging/presets/oom.conf" | sed 's/--buffer oom//' | ktracectl probe load -
 	same "$(field address "$(listed probe oom_kill)" | cut -c -15)" \
 		"0x$(awk '$3 == "__oom_kill_process" && NF == 3 { print $1 }' /proc/kallsyms | cut -c -13)"
@@ -109,7 +111,7 @@ test_doctor_names_each_fault() {
 		mount -t tmpfs none /sys/module/ktrace && echo 0.1 > /sys/module/ktrace/version &&
 		exec "$@"' sh)
 	echo 0 > /proc/sys/kernel/kptr_restrict
-	matches "$all" '^module:warn (options:[a-z]+ )*switches:fail btf:warn kdump:fail .*recording:warn$'
+	matches "$all" '^module:warn (options:[a-z]+ )*switches:fail btf:warn kdump:fail .*recording:warn budget:warn$'
 	grep -q 'version 0.1 is loaded' found
 	grep -q 'buffer late is stopped' found
 	matches "$(findings unshare -r)" '^privileges:fail'

@@ -33,12 +33,6 @@ awk -v batches="$batches" '
 	$1 "" != last { print "entry 0x" $1 > ("places." 1 + dealt[$3 ~ /^__pfx_/]++ % batches) }
 	{ last = $1 "" }' "$here/named" kallsyms
 
-# The kernel patches an ftrace site by way of an int3, which QEMU before 8.1 may go
-# on running if another CPU translated it just then. If the site has a kprobe, the
-# kernel takes the trap for that one's, and steps its copy of the instruction,
-# which for an ftrace site is at address 0. So only the load has a second CPU.
-echo 0 > /sys/devices/system/cpu/cpu1/online
-
 # run_batch NAME COMMAND < PLACES
 run_batch() {
 	printf '# %s:' "$1" >&2

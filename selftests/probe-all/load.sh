@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Processes, files, signals, NMIs, idle time, and a CPU that comes and goes again.
+# Processes, files, signals, NMIs, idle time, and a CPU that goes and comes again.
 
 # shellcheck source=selftests/guest/lib.sh
 . "$KTRACE_TOP/selftests/guest/lib.sh"
@@ -9,7 +9,6 @@ need_guest
 set -e
 
 cd /tmp
-echo 1 > /sys/devices/system/cpu/cpu1/online
 echo 5 > /sys/module/ktrace_test/parameters/nest &
 head -c 100000 /dev/urandom | cat > load.$$
 cat /proc/self/{maps,stack,status} "$KTRACE_OUT/blacklist" > /dev/null
@@ -20,3 +19,4 @@ trap : USR1
 kill -USR1 $$
 sleep 0.1
 echo 0 > /sys/devices/system/cpu/cpu1/online
+echo 1 > /sys/devices/system/cpu/cpu1/online

@@ -71,9 +71,8 @@ run_suspend() {
 		return
 	fi
 	mkdir -p "$2"
-	# After a wake-up, QEMU 7.2's cmpxchg16b can fill EFLAGS with garbage, without ktrace too.
 	"$here/../vm/run.sh" -k "$1" -t 90 -o "$2" -a no_console_suspend \
-		--qemu -cpu --qemu max,cx16=off "$here/suspend.sh" 2> "$2/log" || :
+		"$here/suspend.sh" 2> "$2/log" || :
 	if ! awk -f "$here/../vm/complaints.awk" "$2/console.log" ||
 	   ! grep -q 'awake: 1 of the outer calls returned, and 1 of the inner were missed' \
 		"$2/console.log"; then

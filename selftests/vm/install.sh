@@ -26,7 +26,7 @@ for job; do
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
 	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl spin zstd
-		bash-completion bsdutils git libjson-c-dev) ;;
+		bash-completion bsdutils git libjson-c-dev e2fsprogs time) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=("${kernels[@]}" git perl shellcheck sparse clang-tidy) ;;

@@ -8,9 +8,9 @@
 static int run_main(int argc, char **argv);
 
 static const struct command *const all_commands[] = {
-	&cmd_probe, &cmd_buffer, &cmd_setup, &cmd_start, &cmd_stop, &cmd_status, &cmd_doctor,
-	&cmd_symbols, &cmd_offsets, &cmd_read, &cmd_record, &cmd_snapshot, &cmd_show, &cmd_recover,
-	NULL,
+	&cmd_probe, &cmd_buffer, &cmd_budget, &cmd_setup, &cmd_start, &cmd_stop, &cmd_mark,
+	&cmd_status, &cmd_doctor, &cmd_symbols, &cmd_offsets, &cmd_read, &cmd_record, &cmd_snapshot,
+	&cmd_watch, &cmd_show, &cmd_recover, NULL,
 };
 
 static const struct command cmd_main = {
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	show_notes(true);
+	show_notes();
 	status = run_command(&cmd_main, argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		return fail("cannot write the output: %s", g_strerror(errno));

@@ -62,7 +62,7 @@ static void on_note(const char *text, void *context)
 	note("%s", text);
 }
 
-void show_notes(bool on)
+void show_notes(void)
 {
-	ktrace_set_note_handler(on ? on_note : NULL, NULL);
+	ktrace_set_note_handler(on_note, NULL);
 }

@@ -14,7 +14,7 @@ int fail(const char *format, ...) G_GNUC_PRINTF(1, 2);	/* returns EXIT_FAILURE *
 int fail_library(void);					/* the same with ktrace_error() */
 
 /* Those of the library. */
-void show_notes(bool on);
+void show_notes(void);
 
 /* Otherwise a newline in a message is from a path or a trace, and is escaped. */
 void allow_long_messages(bool on);

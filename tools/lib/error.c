@@ -7,6 +7,7 @@
 static GPrivate message = G_PRIVATE_INIT(g_free);
 static void (*note_handler)(const char *note, void *context);
 static void *note_context;
+static __thread bool notes_muted;
 static ktrace_progress_fn *progress_handler;
 static void *progress_context;
 
@@ -65,12 +66,17 @@ void ktrace_set_note_handler(void (*handler)(const char *note, void *context), v
 	note_context = context;
 }
 
+void kt_mute_notes(bool muted)
+{
+	notes_muted = muted;
+}
+
 void kt_note(const char *format, ...)
 {
 	va_list args;
 	char *note;
 
-	if (!note_handler)
+	if (!note_handler || notes_muted)
 		return;
 	va_start(args, format);
 	note = g_strdup_vprintf(format, args);

@@ -3,6 +3,7 @@
 #define KT_ERROR_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <glib.h>
 #include <libktrace/error.h>
@@ -10,6 +11,7 @@
 void kt_set_error(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void kt_set_system_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void kt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void kt_mute_notes(bool muted);
 
 /* Tell of a long job; @total is 0 if unknown. A NULL @what ends it. */
 void kt_progress(const char *what, uint64_t done, uint64_t total);

@@ -28,9 +28,11 @@ static int by_address(const void *a, const void *b)
 /* "ADDRESS TYPE NAME", then "\t[MODULE]" if it has one. */
 static bool parse_line(char *line, struct kt_ksym *symbol)
 {
-	char *rest;
+	char *rest = line;
 
-	symbol->address = strtoull(line, &rest, 16);
+	/* strtoull() is slow enough to show in each 'probe add'. */
+	for (symbol->address = 0; *rest > ' '; rest++)
+		symbol->address = symbol->address << 4 | ((*rest & 0xf) + (*rest > '9' ? 9 : 0));
 	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
 		return false;
 	symbol->type = rest[1];

@@ -46,7 +46,7 @@ _ktracectl() {
 	--format)      _ktracectl_offer < <(grep -Eow 'text|json|perfetto|folded' <<< "$help"); return ;;
 	--time)        _ktracectl_offer <<< 'monotonic wall delta'; return ;;
 	--mode)        _ktracectl_offer <<< 'overwrite discard'; return ;;
-	--freeze-on)   _ktracectl_offer <<< 'none warn oops warn,oops'; return ;;
+	--freeze-on)   _ktracectl_offer <<< 'none warn oops warn,oops hung-task lockup rcu-stall oom'; return ;;
 	-o | --output) _filedir -d; return ;;
 	esac
 	# Any other option's value is the user's to make up.
@@ -69,9 +69,9 @@ _ktracectl() {
 		_ktracectl_offer < <(_ktracectl_names probe) ;;
 	'buffer set' | 'buffer destroy')
 		_ktracectl_offer < <(_ktracectl_names buffer) ;;
-	show)
-		_filedir -d ;;
-	'probe load' | setup | recover)
+	budget)
+		_ktracectl_offer <<< 'none' ;;
+	'probe load' | setup | show | recover)
 		_filedir ;;
 	esac
 }

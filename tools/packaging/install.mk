@@ -28,7 +28,7 @@ DATA := $(O)/$(SONAME):$(LIBDIR)/libktrace.so.$(VERSION) \
 	$(call into,$(DATADIR)/ktrace/presets,$(wildcard packaging/presets/*.conf))
 LINKS := $(addprefix $(LIBDIR)/,$(SONAME) libktrace.so)
 HOOK := packaging/recover-crashes.sh:$(LIBEXECDIR)/ktrace/recover-crashes
-UNITS := $(call into,$(UNITDIR),$(O)/ktrace.service $(O)/ktrace-recover.service)
+UNITS := $(call into,$(UNITDIR),$(patsubst packaging/%.in,$(O)/%,$(wildcard packaging/*.service.in)))
 
 sources = $(foreach pair,$(1),$(firstword $(subst :, ,$(pair))))
 destinations = $(foreach pair,$(1),$(lastword $(subst :, ,$(pair))))

@@ -58,7 +58,7 @@ dkms install -m ktrace -v %{version} || :
 [ "$1" != 1 ] || systemctl enable --now ktrace.service || :
 
 %preun dkms
-[ "$1" != 0 ] || systemctl disable --now ktrace.service || :
+[ "$1" != 0 ] || systemctl disable --now ktrace-record ktrace-watch ktrace || :
 dkms remove -m ktrace -v %{version} --all --rpm_safe_upgrade || :
 
 %files tools

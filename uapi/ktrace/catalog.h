@@ -48,6 +48,11 @@ struct ktrace_anchor {
  * @KTRACE_CAUSE_OOPS: an oops froze the buffer
  * @KTRACE_CAUSE_WARN: a WARN did
  * @KTRACE_CAUSE_PROBE: a probe did
+ * @KTRACE_CAUSE_HUNG_TASK: khungtaskd found a task
+ * @KTRACE_CAUSE_LOCKUP: the watchdog found a soft or a hard lockup
+ * @KTRACE_CAUSE_RCU_STALL: RCU found a stall
+ * @KTRACE_CAUSE_OOM: the OOM killer chose a victim
+ * @KTRACE_NR_CAUSES: how many this header knows
  */
 enum ktrace_cause {
 	KTRACE_CAUSE_NONE,
@@ -55,7 +60,27 @@ enum ktrace_cause {
 	KTRACE_CAUSE_OOPS,
 	KTRACE_CAUSE_WARN,
 	KTRACE_CAUSE_PROBE,
+	KTRACE_CAUSE_HUNG_TASK,
+	KTRACE_CAUSE_LOCKUP,
+	KTRACE_CAUSE_RCU_STALL,
+	KTRACE_CAUSE_OOM,
+	KTRACE_NR_CAUSES,
 };
+
+/**
+ * ktrace_cause_name() - name a cause as --freeze-on and JSON do
+ * @cause: &enum ktrace_cause, or a value of a later release
+ *
+ * Return: such as "hung-task".
+ */
+static inline const char *ktrace_cause_name(__u32 cause)
+{
+	static const char *const names[KTRACE_NR_CAUSES] = {
+		"none", "panic", "oops", "warn", "probe", "hung-task", "lockup", "rcu-stall", "oom",
+	};
+
+	return cause < KTRACE_NR_CAUSES ? names[cause] : "unknown";
+}
 
 /**
  * struct ktrace_marker - when, where and why recording stopped
@@ -161,8 +186,13 @@ static inline __u64 ktrace_entry_checksum(const struct ktrace_entry *entry)
 #define KTRACE_BUFFER_OOPS	0x08	/* the task that prints an oops is left out */
 #define KTRACE_BUFFER_READER	0x10	/* it has a consumer */
 
-#define KTRACE_FREEZE_ON_WARN	0x01
-#define KTRACE_FREEZE_ON_OOPS	0x02
+#define KTRACE_FREEZE_ON_WARN		0x01
+#define KTRACE_FREEZE_ON_OOPS		0x02
+#define KTRACE_FREEZE_ON_HUNG_TASK	0x04
+#define KTRACE_FREEZE_ON_LOCKUP		0x08
+#define KTRACE_FREEZE_ON_RCU_STALL	0x10
+#define KTRACE_FREEZE_ON_OOM		0x20
+#define KTRACE_FREEZE_ON_ALL		0x3f
 
 /**
  * struct ktrace_buffer_entry - a named set of rings

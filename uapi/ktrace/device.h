@@ -15,11 +15,12 @@
 
 #define KTRACE_ATTACH_CONSUME	0x01	/* EBUSY if the buffer has a consumer */
 #define KTRACE_ATTACH_HIDE_SELF	0x02	/* with CONSUME: filter out our own hits */
+#define KTRACE_ATTACH_FREEZES	0x04	/* alone, to no buffer: POLLPRI while any is frozen */
 
 /**
  * struct ktrace_attach_request - argument of KTRACE_IOC_ATTACH
  * @buffer: in: id of the buffer
- * @flags: in: KTRACE_ATTACH_CONSUME and KTRACE_ATTACH_HIDE_SELF
+ * @flags: in: KTRACE_ATTACH_*
  * @image_size: out: bytes of each ring image
  * @nr_cpus: out: CPU numbers are below this
  */

@@ -27,6 +27,8 @@
 #define KTRACE_EXT_COUNTERS	1	/* of a probe: struct ktrace_counters_extension */
 /* Of a probe, each a struct ktrace_value_extension: */
 #define KTRACE_EXT_FRAME	2	/* enum ktrace_frame, for stacks by frame pointer */
+#define KTRACE_EXT_RATE		3	/* the most events in a second, up to 2^31 */
+#define KTRACE_EXT_SAMPLE	4	/* each CPU records one hit in so many, up to 2^31 */
 
 /**
  * struct ktrace_extension - the start of an extension
@@ -70,6 +72,7 @@ enum ktrace_frame {
  * @KTRACE_COUNTER_RECURSION: recursion
  * @KTRACE_COUNTER_NO_RING: no_ring
  * @KTRACE_COUNTER_MISSED: missed, and any counter that a reader does not know
+ * @KTRACE_COUNTER_THROTTLED: turned away by a rate, a sample or the budget
  * @KTRACE_NR_COUNTERS: how many this header knows
  */
 enum ktrace_counter {
@@ -81,6 +84,7 @@ enum ktrace_counter {
 	KTRACE_COUNTER_RECURSION,
 	KTRACE_COUNTER_NO_RING,
 	KTRACE_COUNTER_MISSED,
+	KTRACE_COUNTER_THROTTLED,
 	KTRACE_NR_COUNTERS,
 };
 

@@ -13,6 +13,9 @@
 
 /* The most ids or addresses in one message. */
 #define KTRACE_MAX_BATCH	4096
+#define KTRACE_MAX_MARK		2048
+#define KTRACE_MIN_BUDGET	100
+#define KTRACE_MAX_BUDGET	1000000
 
 /**
  * enum ktrace_command - requests; brackets mark optional attributes
@@ -25,7 +28,8 @@
  * @KTRACE_CMD_BUFFER_CREATE: BUFFER, [MODE, SIZE, SUBBUF_SIZE, FREEZE_ON]
  * @KTRACE_CMD_BUFFER_DESTROY: BUFFER
  * @KTRACE_CMD_BUFFER_SET: BUFFER, FREEZE_ON
- * @KTRACE_CMD_START: [BUFFER], or all of them. Also thaws
+ * @KTRACE_CMD_START: [BUFFER], or all of them. Also thaws. With [HOLDOFF] it only
+ *	thaws, and for so long the same cause freezes nothing
  * @KTRACE_CMD_STOP: [BUFFER], or all of them
  * @KTRACE_CMD_PROBE_ADD: NAME, BUFFER, SYMBOL, [MODULE, OFFSET, ADDRESS, FLAGS,
  *	MAX_ACTIVE, FETCHES, TESTS, TEXT, EXTENSIONS]. Replies with ID. The probe
@@ -37,6 +41,9 @@
  * @KTRACE_CMD_CHECK: ADDRESSES. Replies with VERDICTS, and places nothing
  * @KTRACE_CMD_SET_ORC: ADDRESSES: __start_orc_unwind_ip, __stop_orc_unwind_ip
  *	and __start_orc_unwind. Stacks cost less once the module knows them
+ * @KTRACE_CMD_BUDGET: [BUDGET] sets it. Replies with BUDGET
+ * @KTRACE_CMD_COSTS: dump. COST for each probe
+ * @KTRACE_CMD_MARK: BUFFER, TEXT: one string of up to %KTRACE_MAX_MARK bytes
  */
 enum ktrace_command {
 	KTRACE_CMD_UNSPEC,
@@ -54,6 +61,9 @@ enum ktrace_command {
 	KTRACE_CMD_PROBE_DISABLE,
 	KTRACE_CMD_CHECK,
 	KTRACE_CMD_SET_ORC,
+	KTRACE_CMD_BUDGET,
+	KTRACE_CMD_COSTS,
+	KTRACE_CMD_MARK,
 };
 
 enum ktrace_attribute {
@@ -82,6 +92,9 @@ enum ktrace_attribute {
 	KTRACE_A_VERDICTS,	/* u8[], enum ktrace_verdict */
 	KTRACE_A_EXTENDED,	/* flag */
 	KTRACE_A_EXTENSIONS,	/* each a struct ktrace_extension and the rest of it */
+	KTRACE_A_BUDGET,	/* u32: millionths of each CPU's time, or 0 for no limit */
+	KTRACE_A_COST,		/* struct ktrace_probe_cost */
+	KTRACE_A_HOLDOFF,	/* u32: milliseconds */
 	__KTRACE_A_END,
 };
 
@@ -121,6 +134,34 @@ struct ktrace_ring_stats {
 	__u64 overwritten;
 	__u64 discarded;
 	__u64 oldest;
+};
+
+/**
+ * enum ktrace_throttle - what the budget has done to a probe, for the time being
+ * @KTRACE_THROTTLE_NONE: nothing
+ * @KTRACE_THROTTLE_COUNTED: its hits are only counted
+ * @KTRACE_THROTTLE_UNHOOKED: it gets none
+ */
+enum ktrace_throttle {
+	KTRACE_THROTTLE_NONE,
+	KTRACE_THROTTLE_COUNTED,
+	KTRACE_THROTTLE_UNHOOKED,
+};
+
+/**
+ * struct ktrace_probe_cost - what a probe has cost of late, on all CPUs together
+ * @probe: its id
+ * @throttle: &enum ktrace_throttle
+ * @period: nanoseconds that the others cover: 5 to 10 seconds, or the probe's life
+ * @hits: how many
+ * @spent: nanoseconds that they took, as estimated from some
+ */
+struct ktrace_probe_cost {
+	__u32 probe;
+	__u32 throttle;
+	__u64 period;
+	__u64 hits;
+	__u64 spent;
 };
 
 #endif

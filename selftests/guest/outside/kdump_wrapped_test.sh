@@ -18,7 +18,7 @@ recover() {
 is_whole() {
 	recover "$@" > got || fail "$(< notes)"
 	cmp got "$wanted"
-	no_line -v 'every CPU has data|hits that never reached' notes
+	no_line -v 'every CPU has data|were consumed by a reader|hits that never reached' notes
 }
 
 # Whatever is lost is told of, and each event that is printed did happen.

@@ -41,9 +41,7 @@ dump_guest() {
 
 # In the guest: tell QEMU where VMCOREINFO is.
 offer_vmcoreinfo() {
-	xz -dcf "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL"/modules/kernel/drivers/firmware/qemu_fw_cfg.ko* \
-		> /tmp/qemu_fw_cfg.ko
-	insmod /tmp/qemu_fw_cfg.ko
+	load_modules qemu_fw_cfg
 }
 
 # on_host FUNCTION [WORD...]: in the guest; returns when the host has run it.

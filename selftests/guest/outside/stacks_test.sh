@@ -65,10 +65,10 @@ crash_beside_spinner() {
 # Leaves its JSON, which must come with no warning, in the file out, and its console in console.
 crashed() {
 	dump=$KTRACE_OUT/$1/vmcore.$3
-	[ -e "$dump" ] || boot_function "$2" -m 512 -t 300 -o "${dump%/*}" --kdump "$3" \
+	[ -e "$dump" ] || boot_function "$2" -m 384 -t 300 -o "${dump%/*}" --kdump "$3" \
 		--expect 'BUG|Oops' -a oops=panic "${@:4}"
 	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json 2>&1 |
-		grep -v ': every CPU has data from ' > "$dump.json"
+		grep -Ev ': every CPU has data from | were consumed by a reader' > "$dump.json"
 	no_line -v '^\{' "$dump.json"
 	cp "$dump.json" out
 	tr -d '\r' < "${dump%/*}/console.log" | sed -n 's/^\[ *[0-9.]*\] //p' > console
@@ -153,16 +153,16 @@ test_null_dereference_in_a_module_under_return_probes() {
 
 test_function_graphs_trampoline() {
 	crashed crash-graph crash_in_graph elf
-	same "$(backtrace 1 | sed -E 's/\+0x[0-9a-f]+//' | xargs)" \
-		"$(echo ktrace_crash_{inner,outer}' [ktrace_crash]' 'set_crash [ktrace_crash]' param_attr_store \
-			"$(witnessed 1 | sed -E '1,/^param_attr_store/d; s/\+0x[0-9a-f]+//' | xargs)")"
-	matches "$(backtrace 1)" 'vfs_write.*ksys_write.*entry_SYSCALL_64'
+	matches "$(backtrace 1 | sed -E 's/\+0x.*//' | xargs)" "^$(echo ktrace_crash_{inner,outer} set_crash \
+		{param,module}_attr_store '(sysfs_kf_write )?kernfs_fop_write_iter' {vfs,ksys}_write \
+		do_syscall_64 entry_SYSCALL_64_after_hwframe)$"
 	rm "$dump"
 }
 
 # Calls then go to the padding before a function. The kernel does that only for Skylake.
 test_call_depth_tracking() {
 	kernel_has MITIGATION_CALL_DEPTH_TRACKING || skip_case "this kernel has no retbleed=stuff"
+	[ "$KTRACE_KERNEL" != newest ] || skip_case "7.3's kexec clears GS, which its return thunk then needs"
 	crashed crash-stuff crash_sysrq flattened -a 'retbleed=stuff spectre_v2=retpoline loglevel=7' \
 		--qemu -cpu --qemu max,vendor=GenuineIntel,family=6,model=94
 	grep -q 'RETBleed: Mitigation: Stuffing' console
@@ -202,7 +202,7 @@ test_panic_in_an_nmi_in_an_exception_while_a_cpu_spins() {
 	crashed crash-nmi crash_beside_spinner compressed -a crash_in=nmi
 	logged '^Kernel panic - not syncing: from an NMI$'
 	makedumpfile --dump-dmesg "$dump" dmesg
-	sed -n 's/^\[ *[0-9.]*\] //p' dmesg > console
+	sed -nE 's/^\[ *[0-9.]*\] ?(\[ *[CT][0-9]+\])? //p' dmesg > console
 	grep -q '<NMI>' console
 	grep -q '<#DB>' console
 	matches "$(backtrace 1)" 'ktrace_crash_nmi.*exc_debug.*ktrace_crash_in_nmi.*entry_SYSCALL_64'

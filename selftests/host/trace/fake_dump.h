@@ -142,7 +142,7 @@ static void add_note(struct machine *self, const char *name, uint32_t type, cons
 /* A log, symbols, four levels of page tables and one CPU. VMCOREINFO starts with @lines. */
 static inline void add_kernel(struct machine *self, const char *lines, size_t prstatus_size)
 {
-	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_X86_PRSTATUS_SIZE / 8] = { 0 };
+	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_X86_PRSTATUS_SIZE / 8] = { 1 };
 	g_autofree char *info = g_strconcat(lines, "PAGESIZE=4096\nNUMBER(phys_base)=-15728640\n",
 		"SYMBOL(init_top_pgt)=ffffffff81008000\n", space.vmcoreinfo, INFO BASE_INFO, NULL);
 	uint64_t *table = at(self, root);

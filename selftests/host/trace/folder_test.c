@@ -256,7 +256,8 @@ TEST_F(folder, a_forged_probe_is_refused_or_harmless)
 	struct ktrace_trace *model = every_type();
 	const struct ktrace_entry *entry =
 		ktrace_inventory_find(model->inventory, KTRACE_ENTRY_PROBE, 3);
-	const struct kt_image *image = ((struct kt_stream *)model->streams->pdata[0])->image;
+	struct kt_stream *stream = model->streams->pdata[0];
+	const struct kt_image *image = kt_stream_open(stream) ? NULL : stream->image;
 	unsigned int refused = 0, events = 0;
 
 	for (int i = 0; i < 5000; i++) {

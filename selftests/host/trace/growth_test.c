@@ -117,7 +117,8 @@ TEST_F(growth, further_counters_are_summed_by_their_stride)
 
 	trace = ktrace_trace_open_folder("t", NULL);
 	info = ktrace_inventory_probe(trace->inventory, PROBE_ID);
-	EXPECT_EQ(202, info->counters[KTRACE_COUNTER_MISSED]);
+	EXPECT_EQ(140, info->counters[KTRACE_COUNTER_THROTTLED]);
+	EXPECT_EQ(62, info->counters[KTRACE_COUNTER_MISSED]);
 	EXPECT_EQ(203, info->dropped);
 	ktrace_trace_close(trace);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ring images that stopped at any step, were scribbled on, or were copied while in use. */
 #include "../harness.h"
-#include "trace/snapshot.h"
 #include "fixture.h"
+#include "trace/ring_copy.h"
 
 #define NR_NUMBERS	120
 #define MAX_DEPTH	3
@@ -13,6 +13,7 @@ static struct {
 	struct rig rig;
 	GRand *random;
 	enum fate fates[NR_NUMBERS];
+	uint64_t gaps_before[NR_NUMBERS];	/* told before the packet of a number that was read */
 	uint64_t next, clock, told_overwritten, told_discarded;
 	unsigned int depth, crashes, unfinished, held;
 } run;
@@ -38,7 +39,7 @@ static void inspect(void)
 	struct ktrace_trace *trace = new_trace();
 	bool seen[NR_NUMBERS] = { false };
 	struct outcome got;
-	uint64_t overwritten;
+	uint64_t overwritten, first_read = run.told_overwritten;
 
 	g_assert_false(add_image(trace, 0, run.rig.image, run.rig.size));
 	read_numbers(trace, &got);
@@ -50,12 +51,14 @@ static void inspect(void)
 
 		g_assert_cmpuint(number, <, run.next);
 		g_assert_false(seen[number]);
-		g_assert_true(run.fates[number] == WRITING || run.fates[number] == WRITTEN);
+		g_assert_true(run.fates[number] == WRITING || run.fates[number] == WRITTEN ||
+			      (run.fates[number] == READ && run.rig.image->abi.mode == KTRACE_MODE_OVERWRITE));
+		first_read = MIN(first_read, run.fates[number] == READ ? run.gaps_before[number] : UINT64_MAX);
 		seen[number] = true;
 		missing -= run.fates[number] == WRITTEN;
 	}
-	/* Events that are still being written may or may not be counted. */
-	overwritten = got.lost.overwritten + run.told_overwritten;
+	/* A packet that comes again tells its gap again. Events that are being written may count. */
+	overwritten = got.lost.overwritten + first_read;
 	g_assert_cmpuint(overwritten, >=, missing);
 	g_assert_cmpuint(overwritten, <=, missing + counts[WRITING]);
 	g_assert_cmpuint(got.lost.discarded + run.told_discarded, ==, run.rig.image->discarded);
@@ -89,6 +92,7 @@ static void put_held(void)
 		for (kt_cursor_start(&cursor, &packet); kt_cursor_next(&cursor, trace->decoder);) {
 			kt_cursor_event(&cursor, trace->decoder, &event);
 			run.fates[event.values->number] = READ;
+			run.gaps_before[event.values->number] = run.told_overwritten - held->gap_overwritten;
 		}
 		ring_put(run.rig.ring);
 	}
@@ -197,6 +201,28 @@ static void *write_and_consume(void *data)
 	return NULL;
 }
 
+static int read_rig(void *rig, uint64_t offset, void *to, size_t size)
+{
+	memcpy(to, (char *)((struct rig *)rig)->image + offset, size);
+	return 0;
+}
+
+/* What is beyond @allowance is read late, when it may have been overwritten. */
+static void *copy_rig(struct rig *rig, uint64_t allowance)
+{
+	const struct kt_live_ring live = { rig->image, rig->size, read_rig, rig };
+	struct kt_ring_copy *copy = kt_ring_copy_new(&live, allowance, false);
+	uint64_t head = kt_image_head_size(&rig->image->abi), step = rig->image->abi.subbuf_size;
+	char *image = g_malloc(rig->size);
+
+	g_assert_nonnull(copy);
+	g_assert_false(kt_ring_copy_read(copy, 0, image, head));
+	for (uint64_t at = head; at < rig->size; at += step)
+		g_assert_false(kt_ring_copy_read(copy, at, image + at, step));
+	kt_ring_copy_free(copy);
+	return image;
+}
+
 TEST(a_snapshot_of_a_busy_ring_is_whole)
 {
 	struct outcome got;
@@ -207,22 +233,21 @@ TEST(a_snapshot_of_a_busy_ring_is_whole)
 	racing = true;
 	writer = g_thread_new("writer", write_and_consume, &rig);
 	for (int overwritten = 0; overwritten < 300; overwritten += !!got.lost.overwritten) {
-		g_autofree void *copy = kt_snapshot_ring(rig.image, rig.size);
+		g_autofree void *copy = copy_rig(&rig, overwritten % 2 ? 8192 : UINT64_MAX);
 		struct ktrace_trace *trace = new_trace();
 		uint64_t skipped = 0, jumps = 0;
 
 		/* As when its buffer is destroyed. */
 		if (overwritten == 150)
 			memset(rig.image, 0, KTRACE_MAGIC_LEN);
-		ASSERT_NE(NULL, copy);
 		ASSERT_EQ(0, add_image(trace, 0, copy, rig.size));
 		read_numbers(trace, &got);
 		for (unsigned int i = 1; i < got.numbers->len; i++) {
 			skipped += number_at(got, i) - number_at(got, i - 1) - 1;
 			jumps += number_at(got, i) != number_at(got, i - 1) + 1;
 		}
-		/* Only between the held packet and the ring. */
-		ASSERT_LE(jumps, 1);
+		/* Only between the held packet and the ring, if all was copied at once. */
+		ASSERT_TRUE(jumps <= 1 || overwritten % 2);
 		ASSERT_LE(skipped, got.lost.overwritten);
 		ASSERT_EQ(0, got.lost.damaged);
 	}

@@ -87,7 +87,7 @@ static void keep_source(struct kt_source *source)
 
 static int record(const unsigned int *counts, size_t subbuf_size)
 {
-	static struct kt_source source = { one_round, keep_source };
+	static struct kt_source source = { one_round, keep_source, KT_SOURCE_LIVE };
 	struct feed *feed = g_new0(struct feed, 1);
 
 	feed->trace = new_trace();

@@ -4,7 +4,8 @@
 #include "config/buffer_words.h"
 
 #define FREEZE_ON_HELP \
-	"  --freeze-on warn,oops|none  stop recording when the kernel does that\n"
+	"  --freeze-on CAUSE,...|none  stop recording at a warn, oops, hung-task, lockup,\n" \
+	"                              rcu-stall or oom\n"
 
 static int run_change(int argc, char **argv)
 {
@@ -27,7 +28,7 @@ static int run_list(int argc, char **argv)
 
 	operands(argc, argv, 0, 0, NULL);
 	if (overview_get(&overview))
-		return EXIT_FAILURE;
+		return fail_library();
 	if (json) {
 		ktrace_for_each_buffer(buffer, overview.inventory) {
 			struct output line = json_line();

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "buffer_list.h"
+#include "config/buffer_words.h"
 #include "format/format.h"
 #include "format/members.h"
 
@@ -16,7 +17,7 @@ struct totals {
 static struct totals add_up(const struct overview *overview,
 			    const struct ktrace_buffer_info *buffer)
 {
-	uint64_t oldest = UINT64_MAX, whole_since = 0, now = g_get_monotonic_time() * 1000;
+	uint64_t oldest = UINT64_MAX, whole_since = 0, now = ktrace_now();
 	struct totals totals = {};
 	int i;
 
@@ -39,6 +40,13 @@ static struct totals add_up(const struct overview *overview,
 	return totals;
 }
 
+uint64_t buffer_history_ns(const struct overview *overview, const struct ktrace_buffer_info *buffer)
+{
+	struct totals totals = add_up(overview, buffer);
+
+	return totals.overwritten ? totals.history_ns : UINT64_MAX;
+}
+
 static const char *state_name(const struct ktrace_buffer_info *buffer)
 {
 	if (buffer->state & KTRACE_BUFFER_FROZEN)
@@ -54,13 +62,6 @@ static const char *mode_name(const struct ktrace_buffer_info *buffer)
 	return buffer->mode == KTRACE_MODE_DISCARD ? "discard" : "overwrite";
 }
 
-static const char *freeze_on_name(const struct ktrace_buffer_info *buffer)
-{
-	static const char *const names[] = { "none", "warn", "oops", "warn,oops" };
-
-	return names[buffer->freeze_on % G_N_ELEMENTS(names)];
-}
-
 static const char *freezer_name(const struct overview *overview, const struct ktrace_marker *marker)
 {
 	const struct ktrace_probe_info *probe;
@@ -73,7 +74,7 @@ static void put_freeze(struct output *out, const struct overview *overview,
 		       const struct ktrace_marker *marker)
 {
 	json_open(out, "frozen", '{');
-	json_string(out, "cause", cause_name(marker));
+	json_string(out, "cause", ktrace_cause_name(marker->cause));
 	if (marker->cause == KTRACE_CAUSE_PROBE)
 		json_string(out, "probe", freezer_name(overview, marker));
 	json_number(out, "ts", marker->time);
@@ -93,6 +94,7 @@ static void put_counts(struct output *out, uint64_t recorded, uint64_t overwritt
 void put_buffer_members(struct output *out, const struct overview *overview,
 			const struct ktrace_buffer_info *buffer)
 {
+	g_autofree char *freeze_on = kt_freeze_on_text(buffer->freeze_on);
 	struct totals totals = add_up(overview, buffer);
 
 	json_string(out, "name", buffer->name);
@@ -100,7 +102,7 @@ void put_buffer_members(struct output *out, const struct overview *overview,
 	json_number(out, "size", buffer->size);
 	json_number(out, "subbuf_size", buffer->subbuf_size);
 	json_string(out, "state", state_name(buffer));
-	json_string(out, "freeze_on", freeze_on_name(buffer));
+	json_string(out, "freeze_on", freeze_on);
 	if (buffer->frozen.cause)
 		put_freeze(out, overview, &buffer->frozen);
 	json_bool(out, "reader", buffer->state & KTRACE_BUFFER_READER);
@@ -123,6 +125,11 @@ void put_buffer_members(struct output *out, const struct overview *overview,
 static void explain_freeze(const struct overview *overview,
 			   const struct ktrace_buffer_info *buffer)
 {
+	static const char *const causes[KTRACE_NR_CAUSES] = {
+		[KTRACE_CAUSE_OOPS] = "an oops", [KTRACE_CAUSE_WARN] = "a WARN",
+		[KTRACE_CAUSE_HUNG_TASK] = "a hung task", [KTRACE_CAUSE_LOCKUP] = "a lockup",
+		[KTRACE_CAUSE_RCU_STALL] = "an RCU stall", [KTRACE_CAUSE_OOM] = "an OOM kill",
+	};
 	const struct ktrace_marker *marker = &buffer->frozen;
 	char *shown = g_strescape(marker->comm, NULL);
 
@@ -130,7 +137,7 @@ static void explain_freeze(const struct overview *overview,
 	if (marker->cause == KTRACE_CAUSE_PROBE)
 		printf("probe %s", freezer_name(overview, marker));
 	else
-		fputs(marker->cause == KTRACE_CAUSE_WARN ? "a WARN" : "an oops", stdout);
+		fputs(causes[marker->cause % KTRACE_NR_CAUSES] ?: "an unknown cause", stdout);
 	printf(" at %.6f on CPU %u, in %s (%u); 'ktracectl start' resumes\n", marker->time / 1e9,
 	       marker->cpu, shown, marker->tid);
 	g_free(shown);
@@ -149,6 +156,7 @@ void buffers_print(const struct overview *overview)
 	const struct ktrace_buffer_info *buffer;
 
 	ktrace_for_each_buffer(buffer, overview->inventory) {
+		g_autofree char *freeze_on = kt_freeze_on_text(buffer->freeze_on);
 		struct totals totals = add_up(overview, buffer);
 		char *size = size_text(buffer->size), *subbuf_size = size_text(buffer->subbuf_size);
 
@@ -156,7 +164,7 @@ void buffers_print(const struct overview *overview)
 			  "\t%" PRIu64 "\t%.1fs\t%s", buffer->name, state_name(buffer),
 			  mode_name(buffer), size, subbuf_size,
 			  totals.recorded, totals.overwritten, totals.discarded,
-			  totals.history_ns / 1e9, freeze_on_name(buffer));
+			  totals.history_ns / 1e9, freeze_on);
 		g_free(subbuf_size);
 		g_free(size);
 	}

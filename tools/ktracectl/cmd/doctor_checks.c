@@ -10,12 +10,15 @@
 #include <libktrace/control.h>
 #include <libktrace/error.h>
 
+#include "buffer_list.h"
+#include "costs.h"
 #include "doctor_checks.h"
 #include "probe_list.h"
 
 #define MODULE		"/sys/module/ktrace"
 #define ENABLED		"/etc/systemd/system/multi-user.target.wants/"
 #define RESTART		"systemctl restart ktrace"
+#define MIN_HISTORY_S	60
 
 #define ok(check, ...)		report(check, HEALTH_OK, NULL, __VA_ARGS__)
 #define warn(check, ...)	report(check, HEALTH_WARN, __VA_ARGS__)
@@ -250,18 +253,38 @@ static void check_recording(const struct ktrace_inventory *inventory)
 			     buffer->state & KTRACE_BUFFER_FROZEN ? "frozen" : "stopped");
 }
 
+static void check_cost(const struct overview *overview)
+{
+	const struct ktrace_buffer_info *buffer;
+
+	if (overview->budget)
+		ok("budget", "probes take at most %g%% of any CPU", overview->budget / 1e4);
+	else
+		warn("budget", "run 'ktracectl budget 2%', and put 'budget 2%' in a file in /etc/ktrace",
+		     "there is none, so a probe that turns hot can slow the machine");
+	ktrace_for_each_buffer(buffer, overview->inventory) {
+		double seconds = buffer_history_ns(overview, buffer) / 1e9, rate;
+		const struct ktrace_probe_info *probe = costs_flooder(overview, buffer->id, &rate);
+
+		if (seconds < MIN_HISTORY_S && probe)
+			warn("history", "give that probe a --filter, a --rate or a buffer of its own",
+			     "buffer %s holds only %.1f s, as probe %s records %.0f events a second",
+			     buffer->name, seconds, probe->name, rate);
+	}
+}
+
 static void ask_module(void)
 {
-	struct ktrace_control *control = ktrace_control_open();
-	struct ktrace_inventory *inventory = control ? ktrace_control_inventory(control) : NULL;
+	struct overview overview;
 
-	if (inventory)
-		check_recording(inventory);
-	else
+	if (overview_get(&overview)) {
 		bad("recording", "mend the failures above, or run this outside the container",
 		    "%s", ktrace_error());
-	ktrace_inventory_free(inventory);
-	ktrace_control_close(control);
+		return;
+	}
+	check_recording(overview.inventory);
+	check_cost(&overview);
+	overview_free(&overview);
 }
 
 enum health run_checks(finding_fn *print)

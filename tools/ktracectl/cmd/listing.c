@@ -45,15 +45,23 @@ int overview_get(struct overview *overview)
 		overview->inventory = ktrace_control_inventory(control);
 	if (overview->inventory)
 		overview->nr_rings = ktrace_control_rings(control, &overview->rings);
+	if (overview->nr_rings >= 0) {
+		/* An upgrade leaves a module loaded that may have neither. */
+		overview->budget = ktrace_budget_get(control);
+		overview->budget = MAX(overview->budget, 0);
+		overview->nr_costs = ktrace_control_costs(control, &overview->costs);
+		overview->nr_costs = MAX(overview->nr_costs, 0);
+	}
 	ktrace_control_close(control);
 	if (overview->nr_rings >= 0)
-		return 0;
+		return EXIT_SUCCESS;
 	ktrace_inventory_free(overview->inventory);
-	return fail_library();
+	return EXIT_FAILURE;
 }
 
 void overview_free(struct overview *overview)
 {
 	ktrace_inventory_free(overview->inventory);
 	free(overview->rings);
+	free(overview->costs);
 }

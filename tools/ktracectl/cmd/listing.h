@@ -20,8 +20,12 @@ struct overview {
 	struct ktrace_inventory *inventory;
 	struct ktrace_ring_stats *rings;
 	int nr_rings;
+	struct ktrace_probe_cost *costs;
+	int nr_costs;
+	int budget;
 };
 
+/* Returns an exit status, and leaves a failure for the caller to tell. */
 int overview_get(struct overview *overview);
 void overview_free(struct overview *overview);
 

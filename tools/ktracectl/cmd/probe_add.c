@@ -77,6 +77,8 @@ const struct command cmd_probe_add = {
 		"  --max-active N   calls that may await their return at one time (2048)\n"
 		"  --stack          record the call chain\n"
 		"  --filter EXPR    record only if this holds for the fetches, pid, tid, comm, cpu\n"
+		"  --sample N       of the hits that pass the filter, record one in N\n"
+		"  --rate N         record at most N events in a second\n"
 		"  --freeze         after an event, stop the buffer until 'ktracectl start'\n"
 		"  --exact          refuse an offset inside an instruction, instead of moving it\n"
 		"  --all            take every function of that name\n"

@@ -108,6 +108,8 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 	json_string(&line, "attach", NAME_IN(attachments, probe->attach));
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
 		json_bool(&line, flags[i].name, probe->flags & flags[i].flag);
+	json_number(&line, "rate", probe->rate);
+	json_number(&line, "sample", probe->sample);
 	json_string(&line, "fetch", probe->fetch_text);
 	json_string(&line, "filter", probe->filter_text);
 	put_counters_members(&line, probe->counters, probe->dropped);
@@ -123,6 +125,10 @@ static void add_row(struct table *table, const struct overview *overview,
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
 		if (probe->flags & flags[i].flag)
 			g_string_append_printf(rest, " --%s", flags[i].name);
+	if (probe->rate)
+		g_string_append_printf(rest, " --rate %u", probe->rate);
+	if (probe->sample)
+		g_string_append_printf(rest, " --sample %u", probe->sample);
 	if (*probe->filter_text)
 		g_string_append_printf(rest, " --filter '%s'", probe->filter_text);
 	table_row(table, "%s\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s",
@@ -143,7 +149,7 @@ static int run_list(int argc, char **argv)
 
 	operands(argc, argv, 0, 0, NULL);
 	if (overview_get(&overview))
-		return EXIT_FAILURE;
+		return fail_library();
 	if (!json)
 		table = table_new("PROBE\tLOCATION\tBUFFER\tSTATE\tATTACH\t>HITS\t>RECORDED\t>FILTERED\t>DROPPED\tFETCH");
 	ktrace_for_each_probe(probe, overview.inventory) {

@@ -19,7 +19,7 @@ static int run_read(int argc, char **argv)
 	if (follow && view.has_until)
 		usage_error("with --until, --follow would consume all later events unseen");
 
-	view.end = g_get_monotonic_time() * 1000;
+	view.end = ktrace_now();
 	trace = ktrace_trace_open_live(view.style.buffer, follow);
 	stop_on_signals(trace);
 	status = trace ? view_print(&view, trace) : fail_library();

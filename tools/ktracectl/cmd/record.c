@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "config/words.h"
 #include "save.h"
 #include "signals.h"
 #include "view.h"
@@ -41,15 +42,18 @@ static int record_command(struct ktrace_writer *writer, const char *path, char *
 
 static int run_record(int argc, char **argv)
 {
-	static const struct option options[] = { OUTPUT_OPTION, BUFFER_OPTION, { 0 } };
+	static const struct option options[] = { OUTPUT_OPTION, BUFFER_OPTION, MAX_SIZE_OPTION, { 0 } };
 	const char *output = NULL, *buffer = NULL;
 	struct ktrace_writer *writer;
 	struct ktrace_trace *trace;
+	uint64_t max_size = 0;
 	int option, status;
 
 	while ((option = next_option(argc, argv, "+o:", options)) != -1)
 		if (option == 'o')
 			output = optarg;
+		else if (option == 'm')
+			check_usage(kt_parse_size("--max-size", optarg, INT64_MAX, &max_size));
 		else
 			buffer = optarg;
 	if (!output)
@@ -66,7 +70,8 @@ static int run_record(int argc, char **argv)
 	if (!trace)
 		return fail_library();
 	stop_on_signals(trace);
-	writer = ktrace_writer_open(trace, output, KTRACE_FORM_STREAMS);
+	writer = max_size ? ktrace_writer_open_history(trace, output, max_size) :
+			    ktrace_writer_open(trace, output, KTRACE_FORM_STREAMS);
 	if (!writer)
 		status = fail_library();
 	else if (optind < argc)
@@ -82,16 +87,18 @@ static int run_record(int argc, char **argv)
 const struct command cmd_record = {
 	.name = "record",
 	.summary = "stream events to a folder",
-	.help = "Usage: ktracectl record -o DIR [--buffer NAME] [-- COMMAND [ARG...]]\n"
+	.help = "Usage: ktracectl record -o DIR [OPTION...] [-- COMMAND [ARG...]]\n"
 		"\n"
 		"Move events to a CTF folder, from those that the buffers hold now until Ctrl-C\n"
 		"or the end of COMMAND. The whole machine is recorded, not just COMMAND.\n"
 		"\n"
 		"  -o, --output DIR    the folder; it must be new or empty\n"
+		"  --max-size SIZE     keep only the newest events, in that much of the disk.\n"
+		"                      DIR is then a history, in which a later run goes on\n"
 		BUFFER_HELP
 		"\n"
 		"Examples:\n"
 		"  ktracectl record -o trace -- make -j8\n"
-		"  ktracectl record -o trace --buffer io\n",
+		"  ktracectl record -o history --max-size 1G --buffer io\n",
 	.run = run_record,
 };

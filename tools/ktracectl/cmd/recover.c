@@ -3,20 +3,8 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "format/terminal.h"
 #include "save.h"
 #include "view.h"
-
-static void show_progress(const char *what, uint64_t done, uint64_t total, void *context)
-{
-	if (!what)
-		progress_end();
-	else if (total)
-		progress("%s: %" PRIu64 " of %" PRIu64 " MiB", what, MIN(done, total) >> 20,
-			 total >> 20);
-	else
-		progress("%s: %" PRIu64 " MiB", what, done >> 20);
-}
 
 /* A busy CPU's ring reaches back less far, and before that the others tell half a story. */
 static void note_coverage(const struct ktrace_trace *trace)
@@ -25,7 +13,11 @@ static void note_coverage(const struct ktrace_trace *trace)
 
 	ktrace_for_each_buffer(buffer, ktrace_trace_inventory(trace)) {
 		uint64_t since = ktrace_trace_covered_since(trace, buffer->id);
+		uint64_t kept, consumed = ktrace_trace_consumed(trace, buffer->id, &kept);
 
+		if (consumed)
+			note("buffer %s: %" PRIu64 " events were consumed by a reader, and %" PRIu64
+			     " of those are here all the same", buffer->name, consumed, kept);
 		if (!since)
 			note("buffer %s: every CPU has data from the start", buffer->name);
 		else if (since != UINT64_MAX)
@@ -60,7 +52,7 @@ static int run_recover(int argc, char **argv)
 	if (view.form && !output)
 		usage_error("--raw and --lttng need -o DIR");
 
-	ktrace_set_progress_handler(show_progress, NULL);
+	ktrace_set_progress_handler(show_dump_progress, NULL);
 	kind = argc - optind == 1 ? ktrace_folder_kind(argv[optind]) : KTRACE_FOLDER_OTHER;
 	if (kind == KTRACE_FOLDER_RINGS) {
 		view_clear(&view);

@@ -9,6 +9,17 @@
 #include "save.h"
 #include "signals.h"
 
+void show_dump_progress(const char *what, uint64_t done, uint64_t total, void *context)
+{
+	if (!what)
+		progress_end();
+	else if (total)
+		progress("%s: %" PRIu64 " of %" PRIu64 " MiB", what, MIN(done, total) >> 20,
+			 total >> 20);
+	else
+		progress("%s: %" PRIu64 " MiB", what, done >> 20);
+}
+
 int run_writer(struct ktrace_writer *writer, const char *path)
 {
 	g_autofree char *losses = NULL;

@@ -6,13 +6,20 @@
 #include "signals.h"
 
 static struct ktrace_trace *stoppable;
+static volatile sig_atomic_t stopped;
 
 static void stop(int signal)
 {
 	struct ktrace_trace *trace = __atomic_load_n(&stoppable, __ATOMIC_RELAXED);
 
+	stopped = true;
 	if (trace)
 		ktrace_trace_stop(trace);
+}
+
+bool was_stopped(void)
+{
+	return stopped;
 }
 
 static const struct sigaction stop_action = {

@@ -6,6 +6,7 @@
 
 /* Have Ctrl-C and its like stop @trace. Call it with NULL before closing that. */
 void stop_on_signals(struct ktrace_trace *trace);
+bool was_stopped(void);
 
 /* Have the exit of a child stop it too. */
 void stop_on_child(void);

@@ -31,7 +31,7 @@ static int run_snapshot(int argc, char **argv)
 	if (!output)
 		usage_error("snapshot needs -o DIR");
 
-	trace = ktrace_trace_open_snapshot(buffer);
+	trace = ktrace_trace_open_rings(buffer, false);
 	status = trace ? save_trace(trace, output, form) : fail_library();
 	ktrace_trace_close(trace);
 	return status;

@@ -5,6 +5,7 @@
 
 #include "buffer_list.h"
 #include "commands.h"
+#include "costs.h"
 #include "format/members.h"
 #include "probe_list.h"
 
@@ -50,6 +51,7 @@ static void print_json(const struct overview *overview, const struct probe_total
 		put_char(&line, '}');
 	}
 	put_char(&line, ']');
+	put_costs_members(&line, overview);
 	json_print(&line);
 }
 
@@ -69,8 +71,11 @@ static void print_text(const struct overview *overview, const struct probe_total
 
 		printf("%s%" PRIu64 " %s", i == KTRACE_COUNTER_FULL ? " (" : ", ", sum[i], name);
 	}
-	printf("%s\n\n", totals->dropped ? ")" : "");
+	puts(totals->dropped ? ")" : "");
+	costs_print_total(overview);
+	putchar('\n');
 	buffers_print(overview);
+	costs_print(overview);
 }
 
 /* What keeps probes from firing, or new ones from being added. */
@@ -99,8 +104,9 @@ static int run_status(int argc, char **argv)
 
 	operands(argc, argv, 0, 0, NULL);
 	if (overview_get(&overview))
-		return EXIT_FAILURE;
+		return fail_library();
 	totals = add_up_probes(&overview);
+	costs_sort(&overview);
 	if (json)
 		print_json(&overview, &totals);
 	else
@@ -112,7 +118,7 @@ static int run_status(int argc, char **argv)
 
 const struct command cmd_status = {
 	.name = "status",
-	.summary = "show what is being recorded, and what was lost",
+	.summary = "show what is being recorded, what it costs, and what was lost",
 	.help = "Usage: ktracectl status [OPTION]\n"
 		"\n"
 		LISTING_HELP

@@ -96,7 +96,8 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		{ "probe", required_argument, NULL, OPT_PROBE },
 		{ "cpu", required_argument, NULL, OPT_CPU },
 		{ "tid", required_argument, NULL, OPT_TID },
-		/* Released as abbreviations of --tid, which --time must not make ambiguous. */
+		/* Abbreviations that were released before other options began with these letters. */
+		{ "b", required_argument, NULL, 'b' },
 		{ "ti", required_argument, NULL, OPT_TID },
 		{ "t", required_argument, NULL, OPT_TID },
 		own,

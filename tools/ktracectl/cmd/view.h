@@ -21,6 +21,7 @@ struct view {
 
 #define BUFFER_OPTION	{ "buffer", required_argument, NULL, 'b' }
 #define OUTPUT_OPTION	{ "output", required_argument, NULL, 'o' }
+#define MAX_SIZE_OPTION	{ "max-size", required_argument, NULL, 'm' }
 
 #define BUFFER_HELP	"  --buffer NAME       only this buffer, not all of them\n"
 #define RAW_HELP \

@@ -18,14 +18,12 @@ struct style {
 	struct ktrace_selection *selection;
 };
 
-const char *cause_name(const struct ktrace_marker *marker);
-
 /* For g_free(), or NULL if nothing is missing. */
 char *gap_text(const struct ktrace_gap *gap);
 
 /*
  * One way to print items; all but @event and @gap are optional.
- * A process prints one trace, and a format keeps its state in static variables.
+ * A process prints one trace at a time, and a format keeps its state in static variables.
  */
 struct format {
 	/* Both arguments last until @finish has returned. */

@@ -22,6 +22,7 @@ struct printer {
 	struct ktrace_trace *trace;
 	struct output out;
 	GArray *labels;		/* by probe_index */
+	bool failed;		/* to write */
 };
 
 static const struct output *label_of(struct printer *printer, const struct ktrace_event *event)
@@ -44,7 +45,7 @@ static void print_marker(struct printer *printer, const struct ktrace_item *item
 	if (item->marker->cause == KTRACE_CAUSE_PROBE)
 		probe = ktrace_inventory_probe(ktrace_trace_inventory(printer->trace),
 					       item->marker->probe);
-	printer->format->marker(&printer->out, item, cause_name(item->marker), probe);
+	printer->format->marker(&printer->out, item, ktrace_cause_name(item->marker->cause), probe);
 }
 
 static void print_item(struct printer *printer, const struct ktrace_item *item)
@@ -64,17 +65,22 @@ static void print_item(struct printer *printer, const struct ktrace_item *item)
 		format->backtrace(&printer->out, item);
 }
 
-static bool flush(struct output *out)
+/* Also before the kernel gives up a packet, so that a failure here loses nothing. */
+static bool flush(void *context)
 {
+	struct printer *printer = context;
+	struct output *out = &printer->out;
 	size_t length = out->length;
 
 	out->length = 0;
-	if (!length || (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout)))
-		return true;
+	if (printer->failed || !length ||
+	    (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout)))
+		return !printer->failed;
 	/* By the time that main() looks, errno would no longer say why. */
 	if (errno != EPIPE)
 		fail("cannot write the output: %s", g_strerror(errno));
 	clearerr(stdout);
+	printer->failed = true;
 	return false;
 }
 
@@ -83,19 +89,20 @@ static int print_all(struct printer *printer, const struct style *style)
 	const struct format *format = printer->format;
 	struct ktrace_item item;
 	int ret = 0;
-	bool ok;
 
+	ktrace_trace_before_consume(printer->trace, flush, printer);
 	if (format->start)
 		format->start(&printer->out, printer->trace, style);
-	ok = flush(&printer->out);
-	while (ok && (ret = ktrace_selection_next(style->selection, &item)) > 0) {
+	flush(printer);
+	while (!printer->failed && (ret = ktrace_selection_next(style->selection, &item)) > 0) {
 		print_item(printer, &item);
 		if (printer->out.length >= FLUSH_SIZE || item.type == KTRACE_ITEM_IDLE)
-			ok = flush(&printer->out);
+			flush(printer);
 	}
+	ktrace_trace_before_consume(printer->trace, NULL, NULL);
 	if (format->finish)
 		format->finish(&printer->out);
-	if (!ok || !flush(&printer->out))
+	if (!flush(printer))
 		return EXIT_FAILURE;
 	return ret ? fail_library() : EXIT_SUCCESS;
 }

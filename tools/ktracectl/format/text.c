@@ -139,6 +139,7 @@ static void text_start(struct output *out, struct ktrace_trace *trace, const str
 {
 	inventory = ktrace_trace_inventory(trace);
 	style = *chosen;
+	last_time = 0;
 }
 
 static void text_label(struct output *out, const struct ktrace_probe_info *probe)

@@ -7,6 +7,10 @@
 #include "error.h"
 #include "globs.h"
 #include "moment.h"
+#include "trace/source.h"
+
+/* If too few of the last events are chosen, look so many times further back. */
+#define GROWTH	8
 
 enum verdict { UNKNOWN, CHOSEN, LEFT_OUT };
 
@@ -18,6 +22,7 @@ struct ktrace_selection {
 
 	struct ktrace_trace *trace;
 	uint64_t since, until;
+	uint64_t start;			/* @since, or later if only the last events are wanted */
 	GByteArray *verdicts;		/* by probe_index */
 	GHashTable *past;		/* rings that have had an event after @until */
 	GTree *early_gaps;		/* by ring */
@@ -111,6 +116,29 @@ bool ktrace_selection_needs_end(const struct ktrace_selection *selection,
 		selection->to.kind == KT_MOMENT_BEFORE_END) && !machine_of(trace)->panic.cause;
 }
 
+bool ktrace_selection_spans_boots(const struct ktrace_selection *selection)
+{
+	return !selection->last && (!selection->from.kind || selection->from.kind == KT_MOMENT_WALL) &&
+	       (!selection->to.kind || selection->to.kind == KT_MOMENT_WALL);
+}
+
+/* Forget what was read, and go on from @start. */
+static void restart(struct ktrace_selection *selection, uint64_t start)
+{
+	selection->start = start;
+	g_byte_array_set_size(selection->verdicts, 0);
+	g_hash_table_remove_all(selection->past);
+	g_tree_remove_all(selection->early_gaps);
+	kt_backlog_clear(&selection->backlog);
+	selection->backlog = (struct kt_backlog){ 0 };
+	selection->after_gaps.waiting = false;
+	selection->after_backlog.waiting = false;
+	selection->backlog_filled = false;
+	selection->cut_at = 0;
+	if (kt_trace_can_seek(selection->trace))
+		kt_trace_seek(selection->trace, start, selection->until);
+}
+
 int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_trace *trace,
 			   uint64_t end)
 {
@@ -137,6 +165,7 @@ int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_tra
 	selection->until = selection->to.kind ? kt_moment_in(selection->to, machine, end) : UINT64_MAX;
 	if (selection->since > selection->until)
 		return kt_fail(EINVAL, "--since is later than --until");
+	restart(selection, selection->since);
 	return 0;
 }
 
@@ -207,7 +236,7 @@ static int resume(struct step *step, struct ktrace_item *item)
 	return step->result;
 }
 
-/* The items from @since on, after the early gaps that reach it. */
+/* The items from @start on, after the early gaps that reach it. */
 static int next_in_time(struct ktrace_selection *selection, struct ktrace_item *item)
 {
 	GTreeNode *gap;
@@ -215,9 +244,9 @@ static int next_in_time(struct ktrace_selection *selection, struct ktrace_item *
 
 	if (!selection->after_gaps.waiting) {
 		while ((ret = ktrace_trace_next(selection->trace, item)) > 0 &&
-		       item->time < selection->since && item->type <= KTRACE_ITEM_GAP)
+		       item->time < selection->start && item->type <= KTRACE_ITEM_GAP)
 			skip_early(selection, item);
-		if (!selection->since || !g_tree_nnodes(selection->early_gaps))
+		if (!selection->start || !g_tree_nnodes(selection->early_gaps))
 			return ret;
 		selection->after_gaps = (struct step){ true, ret, *item };
 	}
@@ -256,10 +285,28 @@ static void fill_backlog(struct ktrace_selection *selection)
 	selection->backlog_filled = true;
 }
 
+/* Read no more than it takes to have more than enough. */
+static void find_last(struct ktrace_selection *selection)
+{
+	uint64_t events = selection->last + 1, start;
+
+	if (!kt_trace_can_seek(selection->trace)) {
+		fill_backlog(selection);
+		return;
+	}
+	do {
+		start = kt_trace_back(selection->trace, selection->until, events);
+		restart(selection, MAX(start, selection->since));
+		fill_backlog(selection);
+		events *= GROWTH;
+	} while (start > selection->since && !selection->cut_at && selection->after_backlog.result >= 0 &&
+		 events < UINT64_MAX / GROWTH);
+}
+
 int ktrace_selection_next(struct ktrace_selection *selection, struct ktrace_item *item)
 {
 	if (selection->last && !selection->backlog_filled)
-		fill_backlog(selection);
+		find_last(selection);
 	if (!selection->after_backlog.waiting)
 		return next_chosen(selection, item);
 	return kt_backlog_pop(&selection->backlog, item) ? 1 : resume(&selection->after_backlog, item);

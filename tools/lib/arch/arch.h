@@ -36,6 +36,13 @@ struct kt_reference_search {
 typedef void kt_reference_scan(const struct kt_reference_search *search, const uint8_t *bytes,
 			       size_t size, uint64_t address);
 
+/* What a function starts with. */
+enum kt_site {
+	KT_SITE_NONE,
+	KT_SITE_IDLE,		/* ftrace's nop */
+	KT_SITE_UNSURE,		/* what ftrace or a kprobe may have put there */
+};
+
 /* For placing probes. */
 struct kt_code_ops {
 	/* The offset in struct pt_regs of a register, and its size; or -1. */
@@ -45,6 +52,7 @@ struct kt_code_ops {
 	char *(*register_names)(bool arguments);
 	/* Bytes of landing pad that start @code, after which a function's entry is. */
 	unsigned int (*landing_pad)(const uint8_t *code, size_t size);
+	enum kt_site (*ftrace_site)(const uint8_t *code, size_t size);
 	bool (*decode)(const uint8_t *code, size_t size, uint64_t address,
 		       struct kt_instruction *instruction);
 	/* The state of the frame at @address, in a kernel with frame pointers. */

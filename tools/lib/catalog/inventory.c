@@ -69,6 +69,13 @@ struct kt_object *kt_inventory_after(const struct ktrace_inventory *inventory, u
 	return node ? g_tree_node_value(node) : NULL;
 }
 
+uint32_t kt_inventory_last_id(const struct ktrace_inventory *inventory, uint32_t type)
+{
+	GTreeNode *node = g_tree_node_last(inventory->objects[type]);
+
+	return node ? GPOINTER_TO_UINT(g_tree_node_key(node)) : 0;
+}
+
 /* An object starts with its ktrace_*_info. */
 const struct ktrace_buffer_info *ktrace_inventory_buffer(const struct ktrace_inventory *inventory,
 							uint32_t id)

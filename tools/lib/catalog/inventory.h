@@ -24,6 +24,7 @@ struct kt_object *kt_inventory_find(const struct ktrace_inventory *inventory, ui
 				    uint32_t id);
 struct kt_object *kt_inventory_after(const struct ktrace_inventory *inventory, uint32_t type,
 				     uint32_t id);
+uint32_t kt_inventory_last_id(const struct ktrace_inventory *inventory, uint32_t type);
 
 #define kt_for_each_object(object, inventory, type)				\
 	for ((object) = kt_inventory_after(inventory, type, 0); (object);	\

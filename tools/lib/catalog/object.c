@@ -13,7 +13,7 @@
 void kt_tidy_marker(struct ktrace_marker *marker)
 {
 	marker->comm[sizeof(marker->comm) - 1] = 0;
-	if (marker->cause > KTRACE_CAUSE_PROBE) {
+	if (marker->cause >= KTRACE_NR_CAUSES) {
 		kt_note("the catalog has a marker of unknown cause %u; ignoring it", marker->cause);
 		memset(marker, 0, sizeof(*marker));
 	}
@@ -46,6 +46,8 @@ static void update_buffer(struct kt_object *object)
 	object->buffer.state = entry->state;
 	object->buffer.freeze_on = entry->freeze_on;
 	object->buffer.frozen = entry->frozen;
+	if (entry->frozen.cause > KTRACE_CAUSE_PROBE)
+		entry->frozen.cause = KTRACE_CAUSE_WARN;
 }
 
 static const char *convert_fetches(struct kt_object *object)
@@ -95,6 +97,14 @@ static bool is_decodable(const struct ktrace_entry *entry)
 	return offset == entry->size;
 }
 
+static uint64_t extension_value(const struct ktrace_entry *entry, uint32_t tag)
+{
+	const struct ktrace_value_extension *extension;
+
+	extension = (const void *)ktrace_entry_extension(entry, tag, sizeof(*extension));
+	return extension ? extension->value : 0;
+}
+
 static const char *convert_probe(struct kt_object *object)
 {
 	struct ktrace_probe_entry *entry = (void *)object->released;
@@ -124,6 +134,8 @@ static const char *convert_probe(struct kt_object *object)
 		.filter_text = first < entry->text_size ? text + first : "",
 		.counters = object->counters,
 		.decodable = is_decodable(object->stored),
+		.rate = extension_value(object->stored, KTRACE_EXT_RATE),
+		.sample = extension_value(object->stored, KTRACE_EXT_SAMPLE),
 	};
 	entry->flags &= KTRACE_PROBE_FLAGS;
 	return convert_fetches(object);
@@ -288,6 +300,7 @@ const char *ktrace_counter_name(enum ktrace_counter counter)
 {
 	static const char *const names[KTRACE_NR_COUNTERS] = {
 		"hits", "recorded", "filtered", "full", "stopped", "recursion", "no_ring", "missed",
+		"throttled",
 	};
 
 	return (unsigned int)counter < KTRACE_NR_COUNTERS ? names[counter] : "unknown";

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <libktrace/info.h>
 
 #include "buffer_words.h"
 #include "words.h"
@@ -13,21 +14,33 @@ static const struct option options[] = {
 	{}
 };
 
+/* From bit 0 of KTRACE_FREEZE_ON_* on, after the word for no bit. */
+static const char *const causes[] = {
+	"none", "warn", "oops", "hung-task", "lockup", "rcu-stall", "oom", NULL,
+};
+
 static int parse_freeze_on(const char *text)
 {
-	static const char *const causes[] = {
-		"none", [KTRACE_FREEZE_ON_WARN] = "warn", [KTRACE_FREEZE_ON_OOPS] = "oops", NULL,
-	};
 	g_auto(GStrv) list = g_strsplit(text, ",", -1);
 	int freeze_on = 0, cause;
 
 	for (char **word = list; *word; word++) {
-		cause = kt_parse_choice("--freeze-on", *word, causes);
+		cause = kt_parse_choice("--freeze-on", g_strdelimit(*word, "_", '-'), causes);
 		if (cause < 0)
 			return cause;
-		freeze_on |= cause;
+		freeze_on |= 1 << cause >> 1;
 	}
 	return freeze_on;
+}
+
+char *kt_freeze_on_text(uint64_t freeze_on)
+{
+	GString *text = g_string_new(NULL);
+
+	for (int i = 1; causes[i]; i++)
+		if (freeze_on & 1 << i >> 1)
+			g_string_append_printf(text, "%s%s", text->len ? "," : "", causes[i]);
+	return g_string_free(text->len ? text : g_string_append(text, causes[0]), false);
 }
 
 static int take_option(void *context, int option, const char *value)
@@ -103,4 +116,21 @@ int kt_buffer_words_parse(struct kt_buffer_words *words, char **argv)
 int kt_buffer_words_apply(const struct kt_buffer_words *words, struct ktrace_control *control)
 {
 	return words->verb->apply(words, control);
+}
+
+bool kt_buffer_words_hold(const struct kt_buffer_words *words, struct ktrace_control *control)
+{
+	struct ktrace_inventory *inventory = ktrace_control_inventory(control);
+	const struct ktrace_buffer_info *buffer;
+	bool found = false;
+
+	if (!inventory)
+		return false;
+	ktrace_for_each_buffer(buffer, inventory)
+		found |= words->verb->apply == create && !strcmp(buffer->name, words->name) &&
+			 buffer->mode == words->mode && (!words->size || buffer->size == words->size) &&
+			 (!words->subbuf_size || buffer->subbuf_size == words->subbuf_size) &&
+			 (words->freeze_on < 0 || buffer->freeze_on == (uint64_t)words->freeze_on);
+	ktrace_inventory_free(inventory);
+	return found;
 }

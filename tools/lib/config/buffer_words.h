@@ -16,5 +16,10 @@ struct kt_buffer_words {
 /* @argv starts with the verb, and must outlive @words. */
 int kt_buffer_words_parse(struct kt_buffer_words *words, char **argv);
 int kt_buffer_words_apply(const struct kt_buffer_words *words, struct ktrace_control *control);
+/* Do they create a buffer that exists, with all that they ask for? */
+bool kt_buffer_words_hold(const struct kt_buffer_words *words, struct ktrace_control *control);
+
+/* As --freeze-on takes it, for g_free(). */
+char *kt_freeze_on_text(uint64_t freeze_on);
 
 #endif

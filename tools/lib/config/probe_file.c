@@ -56,7 +56,7 @@ static char **translate_kprobe_event(const char *text)
 	return words;
 }
 
-int kt_plan_add_line(struct ktrace_plan *plan, const struct kt_line *line)
+int kt_plan_add_line(struct ktrace_plan *plan, const struct kt_line *line, uint32_t options)
 {
 	g_auto(GStrv) split = is_kprobe_event(line->text) ? translate_kprobe_event(line->text) :
 							    kt_split_line(line->text);
@@ -74,6 +74,7 @@ int kt_plan_add_line(struct ktrace_plan *plan, const struct kt_line *line)
 	if (!err && words.dry_run)
 		err = kt_fail(EINVAL, "--dry-run is for the whole file: give it to 'probe load'");
 	words.spec.origin = line->origin;
+	words.spec.options |= options;
 	err = err ? kt_fail_from(line->origin) : ktrace_plan_add(plan, &words.spec);
 	ktrace_location_destroy(words.location);
 	g_free(argv);
@@ -87,6 +88,6 @@ int ktrace_plan_add_file(struct ktrace_plan *plan, const char *path)
 
 	kt_errors_add(&errors, kt_lines_read(lines, path));
 	for (unsigned int i = 0; i < lines->len; i++)
-		kt_errors_add(&errors, kt_plan_add_line(plan, &g_array_index(lines, struct kt_line, i)));
+		kt_errors_add(&errors, kt_plan_add_line(plan, &g_array_index(lines, struct kt_line, i), 0));
 	return kt_errors_finish(&errors);
 }

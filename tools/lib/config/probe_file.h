@@ -7,6 +7,6 @@
 #include "lines.h"
 
 /* Add a line of a probe file. The error starts with its origin. */
-int kt_plan_add_line(struct ktrace_plan *plan, const struct kt_line *line);
+int kt_plan_add_line(struct ktrace_plan *plan, const struct kt_line *line, uint32_t options);
 
 #endif

@@ -11,6 +11,8 @@ static const struct option options[] = {
 	{ "buffer", required_argument, NULL, 'b' },
 	{ "filter", required_argument, NULL, 'f' },
 	{ "max-active", required_argument, NULL, 'm' },
+	{ "rate", required_argument, NULL, 'r' },
+	{ "sample", required_argument, NULL, 's' },
 	{ "return", no_argument, NULL, FLAG(KTRACE_PROBE_RETURN) },
 	{ "stack", no_argument, NULL, FLAG(KTRACE_PROBE_STACK) },
 	{ "freeze", no_argument, NULL, FLAG(KTRACE_PROBE_FREEZE) },
@@ -20,14 +22,25 @@ static const struct option options[] = {
 	{ "all", no_argument, NULL, OPTION(KTRACE_SPEC_ALL) },
 	{ "inlined", no_argument, NULL, OPTION(KTRACE_SPEC_INLINED) },
 	{ "dry-run", no_argument, NULL, 'd' },
+	/* Abbreviations that were released before other options began with these letters. */
+	{ "r", no_argument, NULL, FLAG(KTRACE_PROBE_RETURN) },
+	{ "s", no_argument, NULL, FLAG(KTRACE_PROBE_STACK) },
 	{}
 };
+
+static int take_count(const char *option, const char *value, uint32_t max, uint32_t *count)
+{
+	uint64_t number = 0;
+	int err = kt_parse_number(option, value, 1, max, &number);
+
+	*count = number;
+	return err;
+}
 
 static int take_option(void *context, int option, const char *value)
 {
 	struct kt_probe_words *words = context;
 	struct ktrace_probe_spec *spec = &words->spec;
-	uint64_t number;
 
 	if (option & FLAG(0)) {
 		spec->flags |= option & ~FLAG(0);
@@ -42,9 +55,11 @@ static int take_option(void *context, int option, const char *value)
 			return kt_fail(EINVAL, "--filter comes once: join the conditions with &&");
 		spec->filter = value;
 	} else if (option == 'm') {
-		if (kt_parse_number("--max-active", value, 1, KTRACE_MAX_ACTIVE, &number))
-			return kt_errno();
-		spec->max_active = number;
+		return take_count("--max-active", value, KTRACE_MAX_ACTIVE, &spec->max_active);
+	} else if (option == 'r') {
+		return take_count("--rate", value, INT32_MAX, &spec->rate);
+	} else if (option == 's') {
+		return take_count("--sample", value, INT32_MAX, &spec->sample);
 	} else {
 		words->dry_run = true;
 	}

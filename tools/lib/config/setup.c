@@ -7,6 +7,8 @@
 #include "buffer_words.h"
 #include "error.h"
 #include "probe_file.h"
+#include "scan.h"
+#include "words.h"
 
 struct setup {
 	struct ktrace_control *control;
@@ -45,20 +47,52 @@ static void read_folder(struct setup *setup, const char *folder)
 	free(entries);
 }
 
-static bool is_buffer_line(const struct kt_line *line)
+static int run_buffer(struct ktrace_control *control, char **argv, const char *origin)
 {
-	return g_str_has_prefix(line->text, "buffer ") || g_str_has_prefix(line->text, "buffer\t");
-}
-
-static int run_buffer_line(struct setup *setup, const struct kt_line *line)
-{
-	g_auto(GStrv) argv = kt_split_line(line->text);
 	struct kt_buffer_words words;
 
-	if (argv && !g_strcmp0(argv[1], "list"))
-		kt_note("%s: skipped, as 'buffer list' sets nothing up", line->origin);
-	else if (!argv || kt_buffer_words_parse(&words, argv + 1) ||
-		 kt_buffer_words_apply(&words, setup->control))
+	if (!g_strcmp0(argv[1], "list")) {
+		kt_note("%s: skipped, as 'buffer list' sets nothing up", origin);
+		return 0;
+	}
+	if (kt_buffer_words_parse(&words, argv + 1))
+		return kt_errno();
+	return kt_buffer_words_hold(&words, control) ? 0 : kt_buffer_words_apply(&words, control);
+}
+
+static int run_budget(struct ktrace_control *control, char **argv, const char *origin)
+{
+	g_autofree char *text = g_strjoinv(" ", argv + 1);
+	int ppm = kt_parse_budget(text);
+
+	return ppm < 0 ? ppm : ktrace_budget_set(control, ppm);
+}
+
+static const struct line_command {
+	const char *name;
+	int (*run)(struct ktrace_control *control, char **argv, const char *origin);
+} commands[] = {
+	{ "buffer", run_buffer },
+	{ "budget", run_budget },
+};
+
+/* NULL for a line that is a probe. */
+static const struct line_command *command_of(const struct kt_line *line)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		const char *rest = line->text;
+
+		if (kt_scan(&rest, commands[i].name) && g_ascii_isspace(*rest))
+			return &commands[i];
+	}
+	return NULL;
+}
+
+static int run_line(struct setup *setup, const struct kt_line *line)
+{
+	g_auto(GStrv) argv = kt_split_line(line->text);
+
+	if (!argv || command_of(line)->run(setup->control, argv, line->origin))
 		return kt_fail_from(line->origin);
 	return 0;
 }
@@ -76,8 +110,8 @@ static long add_probes(struct setup *setup)
 	for (unsigned int i = 0; i < setup->lines->len; i++) {
 		const struct kt_line *line = &g_array_index(setup->lines, struct kt_line, i);
 
-		if (!is_buffer_line(line))
-			kt_errors_add(&setup->errors, kt_plan_add_line(plan, line));
+		if (!command_of(line))
+			kt_errors_add(&setup->errors, kt_plan_add_line(plan, line, KTRACE_SPEC_ONCE));
 	}
 	kt_errors_add(&setup->errors, ktrace_plan_apply_each(plan));
 	for (size_t i = 0; (probe = ktrace_plan_get(plan, i)); i++)
@@ -100,8 +134,8 @@ int ktrace_setup(struct ktrace_control *control, const char *const *paths, long 
 	for (unsigned int i = 0; i < lines->len; i++) {
 		const struct kt_line *line = &g_array_index(lines, struct kt_line, i);
 
-		if (is_buffer_line(line))
-			kt_errors_add(&setup.errors, run_buffer_line(&setup, line));
+		if (command_of(line))
+			kt_errors_add(&setup.errors, run_line(&setup, line));
 		else
 			has_probes = true;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <string.h>
+#include <ktrace/netlink.h>
 
 #include "scan.h"
 #include "words.h"
@@ -81,6 +82,23 @@ int kt_parse_size(const char *option, const char *text, uint64_t max, uint64_t *
 		return kt_fail(EINVAL, "%s: '%s' is too large", option, text);
 	*value <<= shift;
 	return 0;
+}
+
+int kt_parse_budget(const char *text)
+{
+	g_autofree char *word = g_strstrip(g_strdup(text));
+	char *end;
+	double ppm = g_ascii_strtod(word, &end) * 10000 + 0.5;
+	const char *rest = end;
+
+	if (!g_ascii_strcasecmp(word, "none"))
+		return 0;
+	kt_skip_spaces(&rest);
+	kt_scan(&rest, "%");
+	if (!*rest && ppm >= KTRACE_MIN_BUDGET && ppm < KTRACE_MAX_BUDGET + 1)
+		return (int)ppm;
+	return kt_fail(EINVAL, "a budget is from %g%% to 100%%, or none; not '%s'",
+		       KTRACE_MIN_BUDGET / 1e4, text);
 }
 
 int kt_parse_choice(const char *option, const char *text, const char *const *choices)

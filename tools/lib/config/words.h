@@ -26,6 +26,8 @@ int kt_check_operands(char **operands, unsigned int least, unsigned int most, co
 int kt_parse_number(const char *option, const char *text, uint64_t min, uint64_t max,
 		    uint64_t *value);
 int kt_parse_size(const char *option, const char *text, uint64_t max, uint64_t *value);
+/* "2%", "0.5" or "none". Returns millionths. */
+int kt_parse_budget(const char *text);
 /* Returns the index in @choices, which ends with NULL. */
 int kt_parse_choice(const char *option, const char *text, const char *const *choices);
 

@@ -59,25 +59,71 @@ int ktrace_control_symbols(struct ktrace_control *control, struct ktrace_invento
 	});
 }
 
-static int take_ring(void *rings, const void *data, size_t size)
+static int take_element(void *context, const void *data, size_t size)
 {
-	struct ktrace_ring_stats stats = {};
+	GArray *array = context;
+	size_t element = g_array_get_element_size(array);
 
-	memcpy(&stats, data, MIN(size, sizeof(stats)));
-	g_array_append_val(rings, stats);
+	g_array_set_size(array, array->len + 1);
+	memcpy(array->data + (array->len - 1) * element, data, MIN(size, element));
 	return 0;
+}
+
+/* Each reply is an element of an array for free(). Returns its length. */
+static int request_array(struct ktrace_control *control, enum ktrace_command command, size_t size,
+			 void **elements)
+{
+	GArray *array = g_array_new(false, true, size);
+	int result;
+
+	result = kt_request(control, &(struct kt_request) {
+		.command = command, .reply = take_element, .context = array,
+	}) ?: (int)array->len;
+	*elements = g_array_free(array, result < 0);
+	return result;
+}
+
+static int request_one(struct ktrace_control *control, enum ktrace_command command, void *to,
+		       size_t size)
+{
+	g_autofree void *elements = NULL;
+	int count = request_array(control, command, size, &elements);
+
+	if (count <= 0)
+		return count ?: kt_fail(EPROTO, "the module did not answer");
+	memcpy(to, elements, size);
+	return 0;
+}
+
+int kt_control_header(struct ktrace_control *control, struct ktrace_catalog *header)
+{
+	return request_one(control, KTRACE_CMD_STATUS, header, sizeof(*header));
 }
 
 int ktrace_control_rings(struct ktrace_control *control, struct ktrace_ring_stats **rings)
 {
-	GArray *array = g_array_new(false, false, sizeof(**rings));
-	int result;
+	return request_array(control, KTRACE_CMD_RINGS, sizeof(**rings), (void **)rings);
+}
 
-	result = kt_request(control, &(struct kt_request) {
-		.command = KTRACE_CMD_RINGS, .reply = take_ring, .context = array,
-	}) ?: (int)array->len;
-	*rings = (void *)g_array_free(array, result < 0);
-	return result;
+int ktrace_control_costs(struct ktrace_control *control, struct ktrace_probe_cost **costs)
+{
+	return request_array(control, KTRACE_CMD_COSTS, sizeof(**costs), (void **)costs);
+}
+
+int ktrace_budget_get(struct ktrace_control *control)
+{
+	uint32_t ppm = 0;
+
+	return request_one(control, KTRACE_CMD_BUDGET, &ppm, sizeof(ppm)) ?: (int)ppm;
+}
+
+int ktrace_budget_set(struct ktrace_control *control, uint32_t ppm)
+{
+	const struct kt_attribute attributes[] = { KT_VALUE(BUDGET, ppm) };
+
+	return kt_request(control, &(struct kt_request) {
+		.command = KTRACE_CMD_BUDGET, KT_ATTRIBUTES(attributes),
+	});
 }
 
 /* The first of @attributes is the buffer's name. */
@@ -129,6 +175,23 @@ int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run
 	const struct kt_attribute attribute = KT_STRING(BUFFER, name);
 
 	return buffer_request(control, run ? KTRACE_CMD_START : KTRACE_CMD_STOP, &attribute, 1);
+}
+
+int ktrace_buffer_thaw(struct ktrace_control *control, const char *name, uint32_t holdoff_ms)
+{
+	const struct kt_attribute attributes[] = { KT_STRING(BUFFER, name), KT_VALUE(HOLDOFF, holdoff_ms) };
+
+	return buffer_request(control, KTRACE_CMD_START, attributes, G_N_ELEMENTS(attributes));
+}
+
+int ktrace_mark(struct ktrace_control *control, const char *buffer, const char *text)
+{
+	const char *name = buffer ?: "default";
+	const struct kt_attribute attributes[] = { KT_STRING(BUFFER, name), KT_STRING(TEXT, text) };
+
+	if (strlen(text) >= KTRACE_MAX_MARK)
+		return kt_fail(E2BIG, "a mark has at most %d bytes", KTRACE_MAX_MARK - 1);
+	return buffer_request(control, KTRACE_CMD_MARK, attributes, G_N_ELEMENTS(attributes));
 }
 
 static int probes_request(struct ktrace_control *control, enum ktrace_command command,

@@ -42,6 +42,8 @@ static void take_error(struct exchange *exchange, struct nlmsghdr *header, int s
 	/* The module explains each ENOENT. This one is of the family, whose id is new each load. */
 	if (code == ENOENT && !why)
 		exchange->error = kt_fail(ESTALE, "the ktrace module has been unloaded or reloaded");
+	else if (code == EOPNOTSUPP && !why)
+		exchange->error = kt_fail(code, KT_OLD_MODULE);
 	else
 		exchange->error = kt_fail(code, "%s", why ? nla_get_string(why) : g_strerror(code));
 }
@@ -72,7 +74,8 @@ static int on_error(struct sockaddr_nl *from, struct nlmsgerr *error, void *cont
 
 static bool is_dump(const struct kt_request *request)
 {
-	return request->command == KTRACE_CMD_ENTRIES || request->command == KTRACE_CMD_RINGS;
+	return request->command == KTRACE_CMD_ENTRIES || request->command == KTRACE_CMD_RINGS ||
+	       request->command == KTRACE_CMD_COSTS;
 }
 
 static int send_request(struct ktrace_control *control, const struct kt_request *request)

@@ -5,6 +5,9 @@
 
 #include <libktrace/control.h>
 
+#define KT_OLD_MODULE \
+	"the module that is loaded is too old for that; 'systemctl restart ktrace' loads the installed one"
+
 struct kt_attribute {
 	enum ktrace_attribute type;
 	const void *data;	/* NULL leaves the attribute out */
@@ -30,5 +33,7 @@ int kt_request(struct ktrace_control *control, const struct kt_request *request)
 /* The one attribute is an array of any length. Stops at the first batch that fails. */
 int kt_request_batches(struct ktrace_control *control, const struct kt_request *request,
 		       size_t item_size);
+
+int kt_control_header(struct ktrace_control *control, struct ktrace_catalog *header);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "crash.h"
+#include "dump/file/unpack.h"
 #include "dump/linux/printk.h"
 #include "error.h"
 #include "trace/crash_report.h"
@@ -70,20 +71,26 @@ static GArray *find_cpus(const struct kt_space *space, const struct kt_symtab *s
 	return cpus;
 }
 
+static unsigned int count_stopped(const GArray *cpus)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < cpus->len; i++)
+		count += g_array_index(cpus, struct cpu, i).stopped;
+	return count;
+}
+
 /* A hypervisor's dump has a note for every CPU, in order, where the kernel wrote none. */
 static void add_file_notes(const struct kt_notes *notes, GArray *cpus, size_t size)
 {
-	unsigned int in_memory = 0;
-
-	for (unsigned int i = 0; i < cpus->len; i++)
-		in_memory += g_array_index(cpus, struct cpu, i).stopped;
-	if (kt_notes_nr_cpus(notes) <= in_memory)
+	if (kt_notes_nr_cpus(notes) <= count_stopped(cpus))
 		return;
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
 		const void *prstatus = kt_notes_prstatus(notes, i, size);
 
-		if (cpu->stopped || !prstatus)
+		/* /proc/kcore has a note with no registers in it. */
+		if (cpu->stopped || !prstatus || kt_is_zero(prstatus, size))
 			continue;
 		memcpy(cpu->note.prstatus, prstatus, size);
 		cpu->stopped = true;
@@ -118,6 +125,10 @@ static void add_backtraces(struct ktrace_trace *trace, const struct kt_virtual *
 	void *unwinder = ops->open(&virtual->space, virtual->symtab, trace->inventory);
 
 	add_file_notes(&virtual->memory->notes, cpus, ops->prstatus_size);
+	if (!count_stopped(cpus)) {
+		kt_note("no CPU has saved its registers, so there is no backtrace");
+		g_array_set_size(cpus, 0);
+	}
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		const struct cpu *cpu = &g_array_index(cpus, struct cpu, i);
 

@@ -11,14 +11,19 @@
 
 #include "catalog/inventory.h"
 #include "crash.h"
+#include "dump.h"
 #include "dump/file/unpack.h"
 #include "error.h"
 #include "locate.h"
-#include "trace/image.h"
+#include "ring_pages.h"
+
+#define MAX_CATALOG	(4 << 20)
 
 struct dump {
+	struct kt_source source;
 	struct ktrace_trace *trace;
 	struct kt_memory memory;
+	bool damage_noted;
 	struct kt_virtual *virtual;	/* or NULL, */
 	char *why_not;			/* for this reason */
 	struct kt_survey survey;
@@ -52,11 +57,7 @@ static void *gather(struct dump *dump, uint64_t address, const struct ktrace_ima
 
 	if (spend(&dump->claims, image->nr_pages))
 		return NULL;
-	data = g_try_malloc0_n(image->nr_pages, image->page_size);
-	if (!data) {
-		kt_set_error(ENOMEM, "there is no memory for its %u pages", image->nr_pages);
-		return NULL;
-	}
+	data = g_malloc0_n(image->nr_pages, image->page_size);
 	list = (const uint64_t *)(data + image->page_list);
 	for (size_t i = 0; i < image->nr_pages; i++) {
 		uint64_t from = i ? list[i] : address;
@@ -87,7 +88,8 @@ static bool read_catalog(struct dump *dump, uint64_t address)
 	if (!kt_is_magic(catalog->magic, KTRACE_CATALOG_MAGIC_INVERTED) ||
 	    !kt_is_original(&dump->memory, address, &catalog->image))
 		return false;
-	if (catalog->nr_slots <= KTRACE_CATALOG_SLOTS && catalog->slots % sizeof(*slots) == 0 &&
+	if ((uint64_t)catalog->image.nr_pages * catalog->image.page_size <= MAX_CATALOG &&
+	    catalog->nr_slots <= KTRACE_CATALOG_SLOTS && catalog->slots % sizeof(*slots) == 0 &&
 	    catalog->slots + catalog->nr_slots * sizeof(*slots) <=
 	    (uint64_t)catalog->image.nr_pages * catalog->image.page_size)
 		data = gather(dump, address, &catalog->image);
@@ -337,16 +339,24 @@ static gboolean load_ring(void *key, void *value, void *context)
 	const struct ktrace_buffer_info *buffer;
 	struct dump *dump = context;
 	struct ktrace_ring ring;
-	void *data = NULL;
 
 	buffer = buffer_of(dump, GPOINTER_TO_SIZE(key) >> 32);
 	if (!buffer || !kt_trace_wants(dump->trace, buffer))
 		return false;
-	if (!read_ring_header(dump, key, address, &ring))
-		data = gather(dump, address, &ring.image);
-	if (!data || kt_trace_add_image(dump->trace, buffer, cpu, data, ring.abi.mmap_length))
+	if (read_ring_header(dump, key, address, &ring) || spend(&dump->claims, ring.image.nr_pages))
 		kt_trace_add_lost(dump->trace, buffer, cpu);
+	else
+		kt_trace_add_ring(dump->trace, buffer, cpu,
+				  kt_ring_pages_new(&dump->memory, address, &ring.image));
 	return false;
+}
+
+static void note_damage(struct dump *dump)
+{
+	if (dump->memory.unreadable && !dump->damage_noted)
+		kt_note("%s is cut short or damaged: some of its pages cannot be read",
+			dump->memory.input.name);
+	dump->damage_noted = dump->memory.unreadable;
 }
 
 static int load(struct dump *dump)
@@ -357,7 +367,6 @@ static int load(struct dump *dump)
 
 	if (!err && !(load_slots(dump) && rings_agree(dump)))
 		search_for_the_rest(dump);
-	err = err ?: kt_trace_check_buffer(dump->trace);
 	if (err)
 		return err;
 	if (!g_tree_nnodes(dump->rings))
@@ -367,36 +376,48 @@ static int load(struct dump *dump)
 		kt_read_crash(dump->trace, dump->virtual);
 	else
 		kt_note("%s, so there is no log, no backtrace and no name in vmlinux", dump->why_not);
-	if (dump->memory.unreadable)
-		kt_note("%s is cut short or damaged: some of its pages cannot be read",
-			dump->memory.input.name);
+	note_damage(dump);
 	return 0;
 }
 
-struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const char *buffer)
+/* The rings are read as they are needed, so damage may show only at the end. */
+static int dump_round(struct kt_source *source)
 {
-	struct dump dump = { .trace = kt_trace_new(buffer) };
-	int err = kt_memory_open(&dump.memory, paths);
+	struct dump *dump = (struct dump *)source;
 
-	if (err)
-		return kt_trace_opened(dump.trace, err);
-	dump.slots = g_array_new(false, false, sizeof(uint64_t));
-	dump.rings = g_tree_new_with_data(kt_compare_keys, NULL);
-	dump.claims = dump.memory.input.size;
-	dump.pages = kt_memory_capacity(&dump.memory);
-	dump.virtual = kt_virtual_open(&dump.memory);
-	dump.why_not = dump.virtual ? NULL : g_strdup(ktrace_error());
-	err = load(&dump);
-	kt_virtual_free(dump.virtual);
-	g_free(dump.why_not);
-	g_tree_destroy(dump.rings);
-	g_array_unref(dump.slots);
-	kt_survey_clear(&dump.survey);
-	kt_memory_close(&dump.memory);
-	return kt_trace_opened(dump.trace, err);
+	note_damage(dump);
+	return !dump->trace->rounds;
 }
 
-struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer)
+static void dump_free(struct kt_source *source)
 {
-	return ktrace_trace_open_parts((const char *[]){ path, NULL }, buffer);
+	kt_memory_close(&((struct dump *)source)->memory);
+	g_free(source);
+}
+
+int kt_dump_load(struct ktrace_trace *trace, const char *const *paths)
+{
+	struct dump *dump = g_new0(struct dump, 1);
+	int err = kt_memory_open(&dump->memory, paths);
+
+	if (err) {
+		g_free(dump);
+		return err;
+	}
+	dump->source = (struct kt_source){ dump_round, dump_free, KT_SOURCE_SAVED };
+	dump->trace = trace;
+	trace->source = &dump->source;
+	dump->slots = g_array_new(false, false, sizeof(uint64_t));
+	dump->rings = g_tree_new_with_data(kt_compare_keys, NULL);
+	dump->claims = dump->memory.input.size;
+	dump->pages = kt_memory_capacity(&dump->memory);
+	dump->virtual = kt_virtual_open(&dump->memory);
+	dump->why_not = dump->virtual ? NULL : g_strdup(ktrace_error());
+	err = load(dump);
+	kt_virtual_free(dump->virtual);
+	g_free(dump->why_not);
+	g_tree_destroy(dump->rings);
+	g_array_unref(dump->slots);
+	kt_survey_clear(&dump->survey);
+	return err;
 }

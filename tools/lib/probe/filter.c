@@ -124,6 +124,14 @@ static enum operator parse_operator(struct parser *parser)
 	return operator;
 }
 
+/* Such as a word processor or a chat program puts in. */
+static bool starts_with_typographic_quote(const char *text)
+{
+	gunichar first = g_utf8_get_char_validated(text, -1);
+
+	return (first >= 0x2018 && first <= 0x201f) || first == 0xab || first == 0xbb;
+}
+
 /* Quoted, where a backslash escapes the quote, or a bare word. */
 static int parse_string(struct parser *parser, GString *string, bool glob)
 {
@@ -134,6 +142,8 @@ static int parse_string(struct parser *parser, GString *string, bool glob)
 	at = parser->at;
 	if (*at == '"' || *at == '\'')
 		quote = *at++;
+	else if (starts_with_typographic_quote(at))
+		return fail_here(parser, "that is a typographic quote: write \" or '");
 	for (; *at && (quote ? *at != quote : !strchr(" \t\r\n()&|", *at)); at++) {
 		if (*at == '\\' && (at[1] == quote || (at[1] == '\\' && !glob)) && at[1])
 			at++;

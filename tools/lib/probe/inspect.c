@@ -3,6 +3,7 @@
 
 #include "arch/choose.h"
 #include "place.h"
+#include "quick_check.h"
 
 /* kprobes decodes from the start for each byte that it is asked about. */
 #define MAX_FUNCTION	65536
@@ -34,7 +35,7 @@ int ktrace_list_functions(struct ktrace_control *control, const char *glob,
 
 		for (i = 0; i < places->len; i++)
 			addresses[i] = g_array_index(places, struct kt_place, i).start;
-		verdicts = kt_kernel_check(&kernel, addresses, places->len);
+		verdicts = kt_quick_check(&kernel, addresses, places->len);
 		err = verdicts ? 0 : kt_errno();
 		g_free(addresses);
 	}

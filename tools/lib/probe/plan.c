@@ -3,13 +3,15 @@
 #include <inttypes.h>
 
 #include "control/netlink.h"
+#include "existing.h"
+#include "interrupts.h"
 #include "program.h"
 
 /* A spec that the plan owns. */
 struct request {
 	char **fetches;
 	char *filter, *name, *buffer, *origin;
-	uint32_t flags, options, max_active;
+	uint32_t buffer_id, flags, options, max_active, rate, sample;
 	unsigned int first, count;	/* its items */
 };
 
@@ -27,6 +29,7 @@ struct ktrace_plan {
 	GPtrArray *checked;	/* the items of the requests that passed; NULL before the check */
 	GStringChunk *strings;
 	GHashTable *names;	/* in use; the value is the last suffix tried */
+	GHashTable *existing;	/* once it is needed */
 	bool orc_offered;
 };
 
@@ -80,12 +83,14 @@ void ktrace_plan_free(struct ktrace_plan *plan)
 	g_ptr_array_free(plan->items, true);
 	g_ptr_array_free(plan->requests, true);
 	g_hash_table_destroy(plan->names);
+	g_clear_pointer(&plan->existing, g_hash_table_unref);
 	g_string_chunk_free(plan->strings);
 	kt_kernel_release(&plan->kernel);
 	g_free(plan);
 }
 
-static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
+static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
+		      uint32_t *buffer_id)
 {
 	const struct ktrace_buffer_info *buffer;
 	const char *name = spec->name;
@@ -101,9 +106,13 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 			       KTRACE_NAME_LEN - 1);
 	if (spec->max_active > KTRACE_MAX_ACTIVE)
 		return kt_fail(ERANGE, "at most %d calls can await a return", KTRACE_MAX_ACTIVE);
-	ktrace_for_each_buffer(buffer, plan->kernel.inventory)
+	if ((spec->rate || spec->sample) && !kt_kernel_takes_extensions(&plan->kernel))
+		return kt_fail(EOPNOTSUPP, KT_OLD_MODULE);
+	ktrace_for_each_buffer(buffer, plan->kernel.inventory) {
+		*buffer_id = buffer->id;
 		if (!strcmp(buffer->name, spec->buffer ?: "default"))
 			return 0;
+	}
 	return kt_fail(ENOENT, "there is no buffer '%s'", spec->buffer ?: "default");
 }
 
@@ -111,9 +120,10 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 {
 	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
 	struct request *request;
+	uint32_t buffer_id = 0;
 	unsigned int i;
 
-	if (check_spec(plan, spec) || kt_place_find(&plan->kernel, spec, places))
+	if (check_spec(plan, spec, &buffer_id) || kt_place_find(&plan->kernel, spec, places))
 		return kt_fail_from(spec->origin);
 	request = g_new(struct request, 1);
 	*request = (struct request) {
@@ -125,6 +135,9 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 		.flags = spec->flags,
 		.options = spec->options,
 		.max_active = spec->max_active,
+		.buffer_id = buffer_id,
+		.rate = spec->rate,
+		.sample = spec->sample,
 		.first = plan->items->len,
 		.count = places->len,
 	};
@@ -210,28 +223,52 @@ static const char *choose_name(struct ktrace_plan *plan, const struct item *item
 	return kept;
 }
 
+static uint32_t flags_of(const struct item *item)
+{
+	return item->request->flags | (item->place.tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
+}
+
+static bool exists_already(struct ktrace_plan *plan, const struct item *item)
+{
+	const struct request *request = item->request;
+
+	if (!(request->options & KTRACE_SPEC_ONCE))
+		return false;
+	plan->existing = plan->existing ?: kt_existing_new(plan->kernel.inventory);
+	return kt_existing_has(plan->existing, &(struct ktrace_probe_info) {
+		.name = request->name, .module = item->place.module, .symbol = item->place.symbol,
+		.offset = item->place.offset, .flags = flags_of(item), .buffer = request->buffer_id,
+		.rate = request->rate, .sample = request->sample,
+		.fetch_text = g_bytes_get_data(item->text, NULL), .filter_text = request->filter ?: "",
+	});
+}
+
 static int check_request(struct ktrace_plan *plan, const struct request *request, const uint8_t *verdicts)
 {
 	struct item **items = (struct item **)plan->items->pdata + request->first;
-	unsigned int i, skipped = 0;
+	unsigned int i, skipped = 0, existing = 0;
 	const char *reason = NULL;
 
-	if (request->name && g_hash_table_contains(plan->names, request->name))
-		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
 	for (i = 0; i < request->count; i++) {
-		if (!compile_item(plan, items[i], verdicts[request->first + i]))
-			continue;
-		if (!items[i]->place.optional)
-			return kt_errno();
-		items[i]->planned.skipped = keep(plan, g_strdup(ktrace_error()));
-		reason = reason ?: items[i]->planned.skipped;
-		skipped++;
+		if (compile_item(plan, items[i], verdicts[request->first + i])) {
+			if (!items[i]->place.optional)
+				return kt_errno();
+			items[i]->planned.skipped = keep(plan, g_strdup(ktrace_error()));
+			reason = reason ?: items[i]->planned.skipped;
+			skipped++;
+		} else if (exists_already(plan, items[i])) {
+			items[i]->planned.skipped = "it exists";
+			existing++;
+		}
 	}
+	if (request->name && skipped + existing < request->count &&
+	    g_hash_table_contains(plan->names, request->name))
+		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
 	if (skipped == request->count && !(request->options & KT_SPEC_OPTIONAL))
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
-	if (g_hash_table_size(plan->names) + request->count - skipped > KTRACE_MAX_PROBES)
+	if (g_hash_table_size(plan->names) + request->count - skipped - existing > KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
-			       g_hash_table_size(plan->names) + request->count - skipped,
+			       g_hash_table_size(plan->names) + request->count - skipped - existing,
 			       KTRACE_MAX_PROBES);
 	if (skipped && !(request->options & KT_SPEC_OPTIONAL))
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
@@ -329,6 +366,10 @@ static GByteArray *make_extensions(struct kt_kernel *kernel, const struct item *
 	GByteArray *extensions = g_byte_array_new();
 	const struct kt_place *place = &item->place;
 
+	if (item->request->rate)
+		put_value(extensions, KTRACE_EXT_RATE, item->request->rate);
+	if (item->request->sample)
+		put_value(extensions, KTRACE_EXT_SAMPLE, item->request->sample);
 	if (item->request->flags & KTRACE_PROBE_STACK && place->start && place->offset &&
 	    kt_kernel_takes_extensions(kernel) &&
 	    !kt_symtab_address(kernel->symtab, "__start_orc_unwind"))
@@ -341,7 +382,7 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 	g_autoptr(GByteArray) extensions = make_extensions(&plan->kernel, item);
 	const struct kt_place *place = &item->place;
 	const struct request *request = item->request;
-	uint32_t flags = request->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0);
+	uint32_t flags = flags_of(item);
 	const char *module = place->module, *symbol = place->symbol;
 	uint32_t offset = place->offset;
 	const struct kt_attribute attributes[] = {
@@ -400,9 +441,11 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 	struct ktrace_control *control = plan->kernel.control;
 	bool stacks = false;
 	unsigned int i;
+	sigset_t held;
 	int err = 0;
 
-	for (i = 0; i < nr_items && !err; i++) {
+	kt_interrupts_hold(&held);
+	for (i = 0; i < nr_items && !err && !kt_interrupts_came(&held); i++) {
 		struct item *item = items[i];
 
 		/* An earlier application's probe is not this one's to take back. */
@@ -417,16 +460,19 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 		offer_orc_tables(&plan->kernel);
 		plan->orc_offered = true;
 	}
-	if (!err && ktrace_probes_enable(control, (uint32_t *)ids->data, ids->len))
+	if (!err && !kt_interrupts_came(&held) &&
+	    ktrace_probes_enable(control, (uint32_t *)ids->data, ids->len))
 		err = kt_fail_from(origin);
-	if (!err)
-		return 0;
-
-	for (i = 0; i < nr_items; i++)
-		((struct item *)items[i])->planned.id = 0;
-	why = g_strdup(ktrace_error());
-	ktrace_probes_delete(control, (uint32_t *)ids->data, ids->len);
-	return kt_fail(-err, "%s", why);
+	if (!err && kt_interrupts_came(&held))
+		err = kt_fail(EINTR, "interrupted");
+	if (err) {
+		for (i = 0; i < nr_items; i++)
+			((struct item *)items[i])->planned.id = 0;
+		why = g_strdup(ktrace_error());
+		ktrace_probes_delete(control, (uint32_t *)ids->data, ids->len);
+	}
+	kt_interrupts_release(&held);
+	return err ? kt_fail(-err, "%s", why) : 0;
 }
 
 int ktrace_plan_apply(struct ktrace_plan *plan)

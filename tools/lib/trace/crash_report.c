@@ -64,7 +64,7 @@ void kt_crash_report_add_line(struct kt_crash_report *report, uint64_t time, con
 }
 
 void kt_crash_report_add_backtrace(struct kt_crash_report *report, uint32_t cpu,
-			       const char *const *frames, const char *note)
+				   const char *const *frames, const char *note)
 {
 	add(report, RECORD_BACKTRACE, cpu, note ?: "", frames);
 }
@@ -114,6 +114,17 @@ bool kt_crash_report_next(struct kt_crash_report *report, struct ktrace_item *it
 			},
 		};
 	return true;
+}
+
+void kt_crash_report_rewind(struct kt_crash_report *report)
+{
+	report->at = 0;
+	report->lines = 0;
+}
+
+bool kt_crash_report_is_empty(const struct kt_crash_report *report)
+{
+	return !report->records->len;
 }
 
 GString *kt_crash_report_pack(const struct kt_crash_report *report)

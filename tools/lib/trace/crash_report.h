@@ -14,10 +14,12 @@ void kt_crash_report_free(struct kt_crash_report *report);
 void kt_crash_report_add_line(struct kt_crash_report *report, uint64_t time, const char *text);
 /* A NULL ends @frames. @note may be NULL. */
 void kt_crash_report_add_backtrace(struct kt_crash_report *report, uint32_t cpu,
-			       const char *const *frames, const char *note);
+				   const char *const *frames, const char *note);
 
 /* Step through its items, in the order that they were added. */
 bool kt_crash_report_next(struct kt_crash_report *report, struct ktrace_item *item);
+void kt_crash_report_rewind(struct kt_crash_report *report);
+bool kt_crash_report_is_empty(const struct kt_crash_report *report);
 
 /* Its file in a saved folder, or NULL if it has no items. */
 GString *kt_crash_report_pack(const struct kt_crash_report *report);

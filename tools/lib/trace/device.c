@@ -5,18 +5,39 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "control/netlink.h"
 #include "device.h"
 #include "error.h"
+
+static int open_device(void)
+{
+	int fd = open(KTRACE_DEVICE, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return kt_fail(errno == ENOENT ? ENODEV : errno, "cannot open %s: %s",
+			       KTRACE_DEVICE, g_strerror(errno));
+	return fd;
+}
+
+int kt_device_await_freezes(void)
+{
+	struct ktrace_attach_request request = { .flags = KTRACE_ATTACH_FREEZES };
+	int fd = open_device();
+
+	if (fd < 0 || !ioctl(fd, KTRACE_IOC_ATTACH, &request))
+		return fd;
+	close(fd);
+	return kt_fail(EOPNOTSUPP, KT_OLD_MODULE);
+}
 
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags)
 {
 	struct ktrace_attach_request request = { .buffer = buffer->id, .flags = flags };
-	int fd = open(KTRACE_DEVICE, O_RDONLY | O_CLOEXEC), err;
+	int fd = open_device(), err;
 
 	if (fd < 0)
-		return kt_fail(errno == ENOENT ? ENODEV : errno, "cannot open %s: %s",
-			       KTRACE_DEVICE, g_strerror(errno));
+		return fd;
 	if (ioctl(fd, KTRACE_IOC_ATTACH, &request)) {
 		if (errno == EBUSY)
 			err = kt_fail(EBUSY,
@@ -31,10 +52,10 @@ int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *
 	return 0;
 }
 
-void *kt_device_map(const struct kt_device *device, uint32_t cpu)
+void *kt_device_map(const struct kt_device *device, uint32_t cpu, uint64_t offset, uint64_t size)
 {
-	void *image = mmap(NULL, device->image_size, PROT_READ, MAP_SHARED, device->fd,
-			   (off_t)(cpu * device->image_size));
+	void *image = mmap(NULL, size, PROT_READ, MAP_SHARED, device->fd,
+			   (off_t)(cpu * device->image_size + offset));
 
 	if (image != MAP_FAILED)
 		return image;

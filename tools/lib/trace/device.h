@@ -18,8 +18,11 @@ struct kt_device {
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags);
 
-/* Returns a mapping of image_size bytes. Fails with ENXIO if the CPU has no ring. */
-void *kt_device_map(const struct kt_device *device, uint32_t cpu);
+/* Returns a descriptor that has POLLPRI while a buffer is frozen. */
+int kt_device_await_freezes(void);
+
+/* Map a part of a ring's image. Fails with ENXIO if the CPU has no ring. */
+void *kt_device_map(const struct kt_device *device, uint32_t cpu, uint64_t offset, uint64_t size);
 
 /* Of a ring that the kernel is writing. */
 #define read_once(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)

@@ -13,6 +13,7 @@
 #include "extract.h"
 #include "folder.h"
 #include "io.h"
+#include "shelf.h"
 
 /* LTTng's traces lie five deep. */
 #define MAX_DEPTH	16
@@ -222,9 +223,9 @@ static int find_files(const char *root, const char *under, int depth, GPtrArray 
 enum ktrace_folder_kind ktrace_folder_kind(const char *path)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *catalog = g_build_filename(path, KT_FOLDER_CATALOG, NULL);
+	g_autoptr(GPtrArray) parts = kt_history_parts(path);
 
-	if (g_file_test(catalog, G_FILE_TEST_EXISTS))
+	if (parts || kt_folder_is_saved(path))
 		return KTRACE_FOLDER_SAVED;
 	find_files(path, "", 0, found);
 	return found->len ? KTRACE_FOLDER_RINGS : KTRACE_FOLDER_OTHER;

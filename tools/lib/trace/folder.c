@@ -6,20 +6,23 @@
 #include <unistd.h>
 
 #include "append.h"
+#include "catalog/inventory.h"
 #include "crash_report.h"
 #include "error.h"
 #include "folder.h"
 #include "image.h"
-#include "catalog/inventory.h"
+#include "index.h"
 #include "io.h"
+#include "names.h"
 
 #define MAX_CRASH_REPORT	(64 << 20)
 
 /* Open only while it is read, as there may be more rings than descriptors. */
 struct file_stream {
 	struct kt_stream stream;
-	char *path;
+	char *path, *index;
 	uint64_t offset;
+	uint64_t until;
 	uint64_t time;
 	bool ended;
 	uint8_t *records;
@@ -64,10 +67,12 @@ static int read_packet(struct file_stream *s, int fd, uint64_t file_size, struct
 	if (got < 0)
 		return kt_fail_errno("cannot read %s", s->path);
 	s->ended = false;
-	if ((size_t)got == size && header->checksum == kt_packet_checksum(packet))
+	if ((size_t)got == size && header->checksum == kt_packet_checksum(packet)) {
 		s->time = header->end;
-	else
+		s->ended = header->events && header->begin > s->until;
+	} else {
 		yield_damage(s, packet, "fails its checksum, and is left out");
+	}
 	s->offset += sizeof(*header) + size;
 	return 1;
 }
@@ -88,12 +93,50 @@ static int file_next(struct kt_stream *stream, struct kt_packet *packet)
 	return ret;
 }
 
+/* Any packet that begins early enough will do, whatever else is wrong with the index. */
+static bool entry_is_true(const struct file_stream *s, const struct kt_index_entry *entry)
+{
+	struct ktrace_packet header;
+	uint64_t size;
+	int fd = kt_open_file(s->path, &size);
+	bool found;
+
+	if (fd < 0)
+		return false;
+	found = entry->offset < size &&
+		kt_read_at(fd, &header, sizeof(header), entry->offset) == sizeof(header) &&
+		kt_packet_belongs(&header, s->stream.buffer->id, s->stream.cpu) &&
+		header.begin == entry->begin;
+	close(fd);
+	return found;
+}
+
+static void file_seek(struct kt_stream *stream, uint64_t from, uint64_t to)
+{
+	struct file_stream *s = (struct file_stream *)stream;
+	struct kt_index_entry entry = kt_index_find(s->index, from, 0);
+
+	s->offset = entry.offset && entry_is_true(s, &entry) ? entry.offset : 0;
+	s->until = to;
+	s->time = 0;
+	s->ended = false;
+}
+
+static uint64_t file_back(struct kt_stream *stream, uint64_t to, uint64_t events)
+{
+	struct file_stream *s = (struct file_stream *)stream;
+	struct kt_index_entry entry = kt_index_find(s->index, to, events);
+
+	return entry.offset && entry_is_true(s, &entry) ? entry.begin : 0;
+}
+
 static void file_release(struct kt_stream *stream)
 {
 	struct file_stream *s = (struct file_stream *)stream;
 
 	g_free(s->records);
 	g_free(s->path);
+	g_free(s->index);
 }
 
 static int add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
@@ -110,8 +153,9 @@ static int add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info
 }
 
 static int add_file(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
-		    uint32_t cpu, const char *path)
+		    uint32_t cpu, const char *folder, const char *name)
 {
+	g_autofree char *path = g_build_filename(folder, name, NULL);
 	uint8_t magic[KTRACE_MAGIC_LEN] = { 0 };
 	struct file_stream *s;
 	uint64_t size;
@@ -129,7 +173,11 @@ static int add_file(struct ktrace_trace *trace, const struct ktrace_buffer_info 
 		s->stream.cpu = cpu;
 		s->stream.next = file_next;
 		s->stream.release = file_release;
+		s->stream.seek = file_seek;
+		s->stream.back = file_back;
 		s->path = g_strdup(path);
+		s->index = g_strdup_printf("%s/" KT_FOLDER_INDEX, folder, name);
+		s->until = UINT64_MAX;
 		g_ptr_array_add(trace->streams, s);
 	}
 	close(fd);
@@ -147,17 +195,6 @@ static bool parse_name(const char *name, uint32_t *buffer, uint32_t *cpu)
 	return !strcmp(name, exact);
 }
 
-/* As the other sources order them, so that equal times come out the same way. */
-static int compare_streams(const void *a, const void *b)
-{
-	const struct kt_stream *x = *(struct kt_stream *const *)a;
-	const struct kt_stream *y = *(struct kt_stream *const *)b;
-
-	if (x->buffer != y->buffer)
-		return x->buffer->id < y->buffer->id ? -1 : 1;
-	return (x->cpu > y->cpu) - (x->cpu < y->cpu);
-}
-
 static int add_streams(struct ktrace_trace *trace, const char *folder)
 {
 	g_autoptr(GError) error = NULL;
@@ -168,52 +205,86 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 	if (!listing)
 		return kt_fail(EIO, "%s", error->message);
 	while (!err && (name = g_dir_read_name(listing))) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
 		const struct ktrace_buffer_info *buffer = NULL;
 		uint32_t id, cpu;
 
 		if (parse_name(name, &id, &cpu))
 			buffer = ktrace_inventory_buffer(trace->inventory, id);
 		if (buffer && kt_trace_wants(trace, buffer))
-			err = add_file(trace, buffer, cpu, path);
+			err = add_file(trace, buffer, cpu, folder, name);
 		else if (!buffer && name[0] != '.' && strcmp(name, KT_FOLDER_METADATA) != 0)
-			kt_note("%s is no stream of this trace, and is left out", path);
+			kt_note("%s/%s is no stream of this trace, and is left out", folder, name);
 	}
-	g_ptr_array_sort(trace->streams, compare_streams);
 	return err;
+}
+
+static int read_header(int fd, struct kt_folder_header *header)
+{
+	ssize_t got = kt_read_at(fd, memset(header, 0, sizeof(*header)), sizeof(*header), 0);
+
+	if (got < 0)
+		return kt_fail_errno("cannot read it");
+	if (memcmp(header->magic, KT_FOLDER_MAGIC, sizeof(KT_FOLDER_MAGIC)) != 0)
+		return kt_fail(EBADMSG, "it is no catalog");
+	if (header->version != KT_FOLDER_VERSION)
+		return kt_fail(EPROTONOSUPPORT, "it has version %u; this tool reads %u",
+			       header->version, KT_FOLDER_VERSION);
+	return got == sizeof(*header) ? 0 : kt_fail(EBADMSG, "it is cut short");
+}
+
+/* A newer source has had its say on an entry. But each folder numbers its own symbols. */
+static int add_entry(struct ktrace_inventory *inventory, struct ktrace_entry *entry, size_t size,
+		     bool first)
+{
+	uint64_t before;
+
+	if (first || size < sizeof(*entry) || entry->size != size ||
+	    !kt_inventory_find(inventory, entry->type, entry->id))
+		return kt_inventory_add(inventory, entry, size);
+	if (entry->type != KTRACE_ENTRY_SYMBOLS || entry->id < KT_FIRST_SAVED_ID)
+		return 0;
+	before = ktrace_entry_checksum(entry);
+	entry->id = kt_inventory_last_id(inventory, entry->type) + 1;
+	entry->checksum ^= before ^ ktrace_entry_checksum(entry);
+	return kt_inventory_add(inventory, entry, size);
 }
 
 static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t size)
 {
 	struct ktrace_entry entry[KTRACE_MAX_EXTENDED_ENTRY / sizeof(struct ktrace_entry)];
-	struct kt_folder_header header = { 0 };
-	ssize_t got = kt_read_at(fd, &header, sizeof(header), 0);
-	int err;
+	bool first = !ktrace_inventory_machine(inventory)->session;
+	struct kt_folder_header header;
+	int err = read_header(fd, &header);
+	ssize_t got;
 
-	if (got < 0)
-		return kt_fail_errno("cannot read it");
-	if (memcmp(header.magic, KT_FOLDER_MAGIC, sizeof(KT_FOLDER_MAGIC)) != 0)
-		return kt_fail(EBADMSG, "it is no catalog");
-	if (header.version != KT_FOLDER_VERSION)
-		return kt_fail(EPROTONOSUPPORT, "it has version %u; this tool reads %u",
-			       header.version, KT_FOLDER_VERSION);
-	if (got != sizeof(header))
-		return kt_fail(EBADMSG, "it is cut short");
-	err = kt_inventory_set_header(inventory, &header.catalog, sizeof(header.catalog));
+	if (!err && first)
+		err = kt_inventory_set_header(inventory, &header.catalog, sizeof(header.catalog));
 	for (uint64_t at = sizeof(header); !err && at < size; at += entry->size) {
-		got = kt_read_at(fd, entry, sizeof(*entry), at);
+		got = kt_read_at(fd, memset(entry, 0, sizeof(*entry)), sizeof(*entry), at);
 		if (got == sizeof(*entry))
 			got = kt_read_at(fd, entry, CLAMP(entry->size, sizeof(*entry), sizeof(entry)), at);
 		if (got < 0)
 			return kt_fail_errno("cannot read it");
-		err = kt_inventory_add(inventory, entry, got);
-		if (err)
-			break;
+		err = add_entry(inventory, entry, got, first);
+		/* Symbols are appended as they are needed, and that can be cut off. */
+		if (err && entry->type == KTRACE_ENTRY_SYMBOLS && at + entry->size > size) {
+			kt_note("the catalog ends in part of an entry, so some addresses may have no name");
+			return 0;
+		}
 	}
 	return err;
 }
 
-static int load_catalog(struct ktrace_trace *trace, const char *folder)
+bool kt_folder_is_saved(const char *path)
+{
+	g_autofree char *catalog = g_build_filename(path, KT_FOLDER_CATALOG, NULL);
+
+	return g_file_test(catalog, G_FILE_TEST_EXISTS);
+}
+
+/* Read the header into @header, or else all of it into @inventory. */
+static int load_catalog(const char *folder, struct kt_folder_header *header,
+			struct ktrace_inventory *inventory)
 {
 	g_autofree char *path = g_build_filename(folder, KT_FOLDER_CATALOG, NULL);
 	uint64_t size;
@@ -227,12 +298,21 @@ static int load_catalog(struct ktrace_trace *trace, const char *folder)
 			       KT_FOLDER_CATALOG);
 	if (fd < 0)
 		return kt_fail_errno("cannot read %s", path);
-	err = read_catalog(trace->inventory, fd, size);
+	err = header ? read_header(fd, header) : read_catalog(inventory, fd, size);
 	close(fd);
 	return err ? kt_fail(-err, "%s: %s", path, ktrace_error()) : 0;
 }
 
-/* Only a folder from a dump has one, and the events do not depend on it. */
+int kt_folder_header(const char *path, struct ktrace_catalog *catalog)
+{
+	struct kt_folder_header header = { 0 };
+	int err = load_catalog(path, &header, NULL);
+
+	*catalog = header.catalog;
+	return err;
+}
+
+/* Only a folder from a dump or an incident has one, and the events do not depend on it. */
 static void load_crash_report(struct ktrace_trace *trace, const char *folder)
 {
 	g_autofree char *path = g_build_filename(folder, KT_FOLDER_CRASH_REPORT, NULL);
@@ -256,14 +336,13 @@ static void load_crash_report(struct ktrace_trace *trace, const char *folder)
 		close(fd);
 }
 
-struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buffer)
+int kt_folder_load(struct ktrace_trace *trace, const char *path)
 {
-	struct ktrace_trace *trace = kt_trace_new(buffer);
 	g_autofree char *rings = g_build_filename(path, KT_FOLDER_RINGS, NULL);
-	int err = load_catalog(trace, path) ?: kt_trace_check_buffer(trace) ?:
+	int err = load_catalog(path, NULL, trace->inventory) ?:
 		  add_streams(trace, g_file_test(rings, G_FILE_TEST_IS_DIR) ? rings : path);
 
-	if (!err)
+	if (!err && kt_crash_report_is_empty(trace->crash_report))
 		load_crash_report(trace, path);
-	return kt_trace_opened(trace, err);
+	return err;
 }

@@ -9,6 +9,7 @@
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
 #define KT_FOLDER_CRASH_REPORT	KT_FOLDER_PRIVATE "/epilogue"
+#define KT_FOLDER_INDEX		KT_FOLDER_PRIVATE "/%s.index"
 /* lttng-crash gives up on a trace that has a folder in it, so its files go in here. */
 #define KT_FOLDER_RINGS		"rings"
 #define KT_FOLDER_STREAM	"buffer%u_cpu%u"
@@ -22,6 +23,11 @@ struct kt_folder_header {
 	uint32_t version;
 	struct ktrace_catalog catalog;
 };
+
+bool kt_folder_is_saved(const char *path);
+int kt_folder_header(const char *path, struct ktrace_catalog *catalog);
+/* Give @trace the folder's streams, and what its catalog has that @trace lacks. */
+int kt_folder_load(struct ktrace_trace *trace, const char *path);
 
 /* Fails unless @path is new or empty. */
 int kt_create_folder(const char *path);

@@ -19,7 +19,7 @@ bool kt_is_magic(const void *bytes, const char *inverted)
 
 static uint8_t *image_bytes(const struct kt_image *image, uint64_t offset, uint64_t size)
 {
-	return offset <= image->size && size <= image->size - offset ? image->data + offset : NULL;
+	return offset <= image->head && size <= image->head - offset ? image->data + offset : NULL;
 }
 
 static void *word_address(const struct kt_image *image, struct kt_word word)
@@ -125,7 +125,7 @@ uint64_t kt_image_committed(const struct kt_image *image, uint64_t position)
 	       kt_image_word_mask(image) / image->ring.abi.num_subbuf;
 }
 
-uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index)
+uint64_t kt_image_locate(const struct kt_image *image, uint64_t index)
 {
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
 	struct kt_word word = {
@@ -133,23 +133,73 @@ uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index)
 			abi->offset.sb_array + abi->offset.sb_array_shmp_offset,
 		abi->length.sb_array_shmp_offset,
 	};
-	uint64_t descriptor = kt_image_read(image, word);
+	uint64_t descriptor = kt_image_read(image, word), offset;
 
 	if (index > abi->num_subbuf || descriptor > image->size)
-		return NULL;
+		return 0;
 	word.offset = descriptor + abi->offset.sb_backend_p_offset;
 	word.length = abi->length.sb_backend_p_offset;
-	return image_bytes(image, kt_image_read(image, word), abi->subbuf_size);
+	offset = kt_image_read(image, word);
+	if (image->head < image->size &&
+	    (offset < image->head || (offset - image->head) % abi->subbuf_size))
+		return 0;
+	return offset <= image->size - abi->subbuf_size ? offset : 0;
 }
 
-uint8_t *kt_image_slot(const struct kt_image *image, uint64_t position)
+static bool read_backing(struct kt_window *window, uint64_t offset, void *to, size_t size)
+{
+	window->error = window->error ?: window->backing->read(window->backing, offset, to, size);
+	return !window->error;
+}
+
+bool kt_image_header(const struct kt_image *image, uint64_t index, struct ktrace_packet *header)
+{
+	uint64_t offset = kt_image_locate(image, index);
+
+	if (offset && image->window)
+		return read_backing(image->window, offset, header, sizeof(*header));
+	if (offset)
+		memcpy(header, image->data + offset, sizeof(*header));
+	return offset;
+}
+
+uint8_t *kt_image_subbuf(const struct kt_image *image, uint64_t index)
+{
+	uint64_t offset = kt_image_locate(image, index);
+	struct kt_window *window = image->window;
+
+	if (!offset || !window)
+		return offset ? image->data + offset : NULL;
+	if (window->offset != offset &&
+	    !read_backing(window, offset, window->bytes, image->ring.abi.subbuf_size))
+		return NULL;
+	window->offset = offset;
+	return window->bytes;
+}
+
+uint64_t kt_image_slot_index(const struct kt_image *image, uint64_t position)
 {
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
 	uint64_t id = kt_image_read(image, kt_image_index(image, position));
 
 	if (abi->major || abi->mode == KTRACE_MODE_OVERWRITE)
 		id &= (1ULL << 4 * abi->word_size) - 1;
-	return kt_image_subbuf(image, id);
+	return id;
+}
+
+uint8_t *kt_image_slot(const struct kt_image *image, uint64_t position)
+{
+	return kt_image_subbuf(image, kt_image_slot_index(image, position));
+}
+
+uint64_t kt_image_head_size(const struct ktrace_crash_abi *abi)
+{
+	uint64_t subbufs;
+
+	if (__builtin_mul_overflow(abi->num_subbuf + 1, abi->subbuf_size, &subbufs) || !subbufs ||
+	    subbufs >= abi->mmap_length || abi->mmap_length - subbufs < sizeof(struct ktrace_ring))
+		return 0;
+	return abi->mmap_length - subbufs;
 }
 
 static void reorder_header(struct kt_image *image)
@@ -201,14 +251,14 @@ static int check_sizes(const struct kt_image *image)
 	return 0;
 }
 
-int kt_image_open_abi(struct kt_image *image, void *data, uint64_t size)
+static int open_abi(struct kt_image *image, void *data, uint64_t head, uint64_t size)
 {
 	const struct ktrace_crash_abi *abi = &image->ring.abi;
 
-	if (size < sizeof(*abi) || !kt_is_magic(data, KTRACE_CRASH_MAGIC_INVERTED))
+	if (head < sizeof(*abi) || !kt_is_magic(data, KTRACE_CRASH_MAGIC_INVERTED))
 		return kt_fail(EBADMSG, "it does not start with a ring's header");
-	*image = (struct kt_image){ .data = data, .size = size };
-	memcpy(&image->ring, data, MIN(size, sizeof(image->ring)));
+	*image = (struct kt_image){ .data = data, .head = head, .size = size };
+	memcpy(&image->ring, data, MIN(head, sizeof(image->ring)));
 	image->swapped = abi->endian != KTRACE_CRASH_ENDIAN;
 	reorder_header(image);
 
@@ -227,9 +277,19 @@ int kt_image_open_abi(struct kt_image *image, void *data, uint64_t size)
 	return check_sizes(image);
 }
 
+int kt_image_open_abi(struct kt_image *image, void *data, uint64_t size)
+{
+	return open_abi(image, data, size, size);
+}
+
 int kt_image_open(struct kt_image *image, void *data, uint64_t size)
 {
-	int err = kt_image_open_abi(image, data, size);
+	return kt_image_open_head(image, data, size, size);
+}
+
+int kt_image_open_head(struct kt_image *image, void *data, uint64_t head, uint64_t size)
+{
+	int err = open_abi(image, data, head, size);
 
 	if (err)
 		return err;

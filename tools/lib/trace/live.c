@@ -14,13 +14,16 @@
 #include <unistd.h>
 #include <libktrace/control.h>
 
+#include "catalog/inventory.h"
 #include "device.h"
 #include "error.h"
 #include "names.h"
 
 #define ROUND_MS	100
 /* For a writer that has read the clock and not yet reserved its space. */
-#define SLACK_US	1000
+#define SLACK_NS	1000000
+/* For a clock that is set while we run. */
+#define REFRESH_US	(60 * G_USEC_PER_SEC)
 #define COMMIT_TRIES	500
 #define COMMIT_WAIT_US	200
 
@@ -54,13 +57,30 @@ struct live {
 	bool last_round;
 };
 
+/* Changes with all that a saved folder should say at once. Counters can wait. */
+static uint64_t digest(const struct ktrace_inventory *inventory)
+{
+	const struct ktrace_catalog *header = kt_inventory_header(inventory);
+	uint64_t sum = header->generation ^ (uint64_t)header->real_offset >> 20 << 32;
+	const struct ktrace_buffer_info *buffer;
+
+	ktrace_for_each_buffer(buffer, inventory)
+		sum = sum * 31 + (buffer->frozen.cause ? buffer->frozen.time : 0);
+	return sum;
+}
+
 static int refresh(struct live *live)
 {
+	struct ktrace_trace *trace = live->trace;
+	uint64_t before = digest(trace->inventory);
+	int err;
+
 	for (unsigned int i = 0; i < live->buffers->len; i++)
 		((struct live_buffer *)live->buffers->pdata[i])->may_be_frozen = false;
 	live->refreshed = g_get_monotonic_time();
-	live->trace->revision++;
-	return ktrace_control_refresh(live->control, live->trace->inventory);
+	err = ktrace_control_refresh(live->control, trace->inventory);
+	trace->revision += live->last_round || digest(trace->inventory) != before;
+	return err;
 }
 
 static int catch_up(struct live *live, uint64_t generation)
@@ -135,8 +155,7 @@ static int get_packet(struct live_stream *s, struct kt_packet *packet)
 	if (!kt_packet_belongs(&packet->header, s->stream.buffer->id, s->stream.cpu) ||
 	    !kt_packet_fits(&packet->header, size - request.offset)) {
 		/* Failing would leave it held, in the way of every later consumer. */
-		kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu,
-				g_get_monotonic_time() * 1000);
+		kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu, ktrace_now());
 		packet->header.gap_damaged = 1;
 	}
 	s->holding = true;
@@ -148,10 +167,13 @@ static int get_packet(struct live_stream *s, struct kt_packet *packet)
 static int live_next(struct kt_stream *stream, struct kt_packet *packet)
 {
 	struct live_stream *s = (struct live_stream *)stream;
+	const struct ktrace_trace *trace = s->owner->live->trace;
 	struct ktrace_ring_request request;
 	int ret;
 
 	if (s->holding) {
+		if (trace->before_consume && !trace->before_consume(trace->consume_context))
+			return kt_fail(ECANCELED, "the events were not taken, and stay in their buffers");
 		ret = ring_ioctl(s->owner, stream->cpu, KTRACE_IOC_PUT, &request);
 		if (ret)
 			return ret;
@@ -170,7 +192,7 @@ static void live_release(struct kt_stream *stream)
 
 static struct live_stream *add_stream(struct live_buffer *buffer, uint32_t cpu)
 {
-	const struct ktrace_ring *ring = kt_device_map(&buffer->device, cpu);
+	const struct ktrace_ring *ring = kt_device_map(&buffer->device, cpu, 0, buffer->device.image_size);
 	struct live_stream *s;
 
 	if (!ring)
@@ -300,7 +322,7 @@ static int wait_for_packets(struct live *live)
 		if (fds[i].revents & POLLHUP)
 			((struct live_buffer *)live->buffers->pdata[i])->destroyed = true;
 	g_free(fds);
-	if (!err && stale && g_get_monotonic_time() - live->refreshed >= G_USEC_PER_SEC)
+	if (!err && g_get_monotonic_time() - live->refreshed >= (stale ? G_USEC_PER_SEC : REFRESH_US))
 		err = refresh(live);
 	return err;
 }
@@ -320,8 +342,7 @@ static int live_round(struct kt_source *source)
 	}
 	live->last_round = !live->follow || trace->stopping ||
 			   (trace->buffer && !live->buffers->len);
-	trace->horizon = live->last_round ? UINT64_MAX :
-					    (uint64_t)(g_get_monotonic_time() - SLACK_US) * 1000;
+	trace->horizon = live->last_round ? UINT64_MAX : ktrace_now() - SLACK_NS;
 
 	/* A flush is how we learn of new buffers, which need a flush in turn. */
 	for (unsigned int i = 0; !err; i++) {
@@ -355,7 +376,7 @@ struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow)
 		return NULL;
 	trace = kt_trace_new(buffer);
 	live = g_new0(struct live, 1);
-	live->source = (struct kt_source){ live_round, live_free };
+	live->source = (struct kt_source){ live_round, live_free, KT_SOURCE_LIVE };
 	live->trace = trace;
 	live->control = control;
 	live->buffers = g_ptr_array_new_with_free_func(free_buffer);

@@ -13,8 +13,6 @@
 
 #define CACHE_BITS	15
 #define VMLINUX		0
-/* The kernel's ids stay below this, as a probe's must fit a record. */
-#define FIRST_SAVED_ID	0x80000000U
 
 struct question {
 	uint64_t address;
@@ -42,6 +40,7 @@ struct kt_names {
 	GHashTable *with_addresses;	/* ids of the buffers whose events may have some */
 	unsigned int revision;
 	bool kept_more;
+	uint32_t next_id;	/* of an entry that is packed */
 };
 
 struct kt_names *kt_names_new(struct ktrace_trace *trace)
@@ -129,6 +128,9 @@ static void gather(struct kt_names *names)
 	kt_for_each_object(object, names->trace->inventory, KTRACE_ENTRY_SYMBOLS) {
 		const struct ktrace_symbols_entry *entry = (const void *)object->released;
 
+		/* A folder has only some of what a dump has. */
+		if (entry->module == VMLINUX && names->symtab)
+			continue;
 		id = GUINT_TO_POINTER(entry->module);
 		if (!g_hash_table_contains(names->tables, id))
 			g_hash_table_insert(fresh, id, add_table(names, entry->module));
@@ -316,16 +318,33 @@ bool kt_names_keep(struct kt_names *names, const struct kt_packet *packet)
 	return names->kept_more;
 }
 
-void kt_names_pack(const struct kt_names *names, GString *catalog)
+void kt_names_forget(struct kt_names *names)
+{
+	GHashTableIter each;
+	void *table;
+
+	g_hash_table_iter_init(&each, names->tables);
+	while (g_hash_table_iter_next(&each, NULL, &table))
+		kt_symbols_forget(table);
+}
+
+void kt_names_pack(struct kt_names *names, GString *catalog, bool all)
 {
 	struct ktrace_entry like = {
 		.session = ktrace_inventory_machine(names->trace->inventory)->session,
-		.id = FIRST_SAVED_ID,
+		.id = all ? KT_FIRST_SAVED_ID : names->next_id,
 	};
 	GHashTableIter each;
 	void *id, *table;
 
 	g_hash_table_iter_init(&each, names->tables);
 	while (g_hash_table_iter_next(&each, &id, &table))
-		kt_symbols_pack(table, GPOINTER_TO_UINT(id), &like, catalog);
+		kt_symbols_pack(table, GPOINTER_TO_UINT(id), &like, catalog, all);
+	names->next_id = like.id;
+}
+
+void kt_names_regather(struct kt_names *names)
+{
+	names->gathered = false;
+	names->trace->revision++;
 }

@@ -6,6 +6,9 @@
 #include "source.h"
 #include "symtab.h"
 
+/* The kernel's ids stay below this, as a probe's must fit a record. */
+#define KT_FIRST_SAVED_ID	0x80000000U
+
 struct kt_names *kt_names_new(struct ktrace_trace *trace);
 void kt_names_free(struct kt_names *names);
 
@@ -19,7 +22,13 @@ void kt_names_use_symtab(struct kt_names *names, struct kt_symtab *symtab);
  */
 bool kt_names_keep(struct kt_names *names, const struct kt_packet *packet);
 
-/* Append the kept symbols to a catalog, as entries. */
-void kt_names_pack(const struct kt_names *names, GString *catalog);
+/* Keep none, for the next folder. */
+void kt_names_forget(struct kt_names *names);
+
+/* Append the kept symbols to a catalog, as entries: @all, or those that it lacks. */
+void kt_names_pack(struct kt_names *names, GString *catalog, bool all);
+
+/* The inventory has more symbols and modules than before. */
+void kt_names_regather(struct kt_names *names);
 
 #endif

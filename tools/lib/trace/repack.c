@@ -33,7 +33,7 @@ int kt_repack_plan(struct kt_repack *repack, const struct kt_stream *stream)
 	const struct ktrace_crash_abi *abi = stream->image ? &stream->image->ring.abi : NULL;
 
 	repack->subbuf_size = abi ? abi->subbuf_size : ALIGNMENT;
-	/* Two from each slot, the held one, and an empty one at each end. */
+	/* Two from each slot, the held one or the spare, and an empty one at each end. */
 	repack->max_packets = 2 * (abi ? abi->num_subbuf + 1 : 1) + 3;
 	/* Readers of overwrite mode expect one sub-buffer more than there are slots. */
 	repack->data = SLOT_OFFSET(slots_for(repack->max_packets) + 1) / ALIGNMENT * ALIGNMENT +

@@ -2,6 +2,7 @@
 /*
  * Turn a ring image, stopped at any instruction, into whole packets:
  *
+ *   those that the reader had given back, as far as they are still there
  *   the one that the reader held
  *   for each slot from consumed to produced,
  *	what its commit counter covers
@@ -12,57 +13,39 @@
  */
 #include <string.h>
 
-#include "error.h"
 #include "repack.h"
+#include "salvage.h"
+#include "seen.h"
 
 #define HEADER	sizeof(struct ktrace_packet)
-
-struct salvage {
-	struct kt_stream stream;
-	struct kt_image image;
-	struct kt_decoder *decoder;
-	bool repacked;
-	bool held;		/* that packet is still to come */
-	uint64_t position;	/* of the next slot */
-	uint64_t produced;
-	uint64_t loose;		/* where that slot's unpublished part starts, once known */
-	GByteArray *sealed;
-
-	uint64_t time;		/* of the last event */
-	uint64_t next_event;	/* serial number of the one after it */
-	uint64_t discarded;	/* how many have been told of */
-	uint64_t overwritten;	/* these two are not yet told of */
-	uint32_t damaged;
-	bool in_ring;		/* past the only place where events are overwritten */
-};
 
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
 }
 
-static bool load_header(const struct salvage *s, const uint8_t *subbuf, uint64_t position,
+static bool load_header(const struct kt_salvage *s, const uint8_t *subbuf, uint64_t position,
 			struct kt_packet *packet)
 {
 	if (!subbuf)
 		return false;
 	memcpy(&packet->header, subbuf, HEADER);
 	packet->records = subbuf + HEADER;
-	return kt_packet_belongs(&packet->header, s->stream.buffer->id, s->stream.cpu) &&
-	       packet->header.sequence == kt_image_sequence(&s->image, position) &&
+	return kt_packet_belongs(&packet->header, s->stream->buffer->id, s->stream->cpu) &&
+	       packet->header.sequence == kt_image_sequence(s->image, position) &&
 	       packet->header.begin >= s->time;
 }
 
-static bool load_closed(const struct salvage *s, const uint8_t *subbuf, uint64_t position,
+static bool load_closed(const struct kt_salvage *s, const uint8_t *subbuf, uint64_t position,
 			struct kt_packet *packet)
 {
 	return load_header(s, subbuf, position, packet) &&
-	       kt_packet_fits(&packet->header, s->image.ring.abi.subbuf_size) &&
+	       kt_packet_fits(&packet->header, s->image->ring.abi.subbuf_size) &&
 	       packet->header.checksum == kt_packet_checksum(packet);
 }
 
 /* The checksum is stored before the commit counter, so it may cover more records. */
-static bool load_open(const struct salvage *s, const uint8_t *subbuf, uint64_t committed,
+static bool load_open(const struct kt_salvage *s, const uint8_t *subbuf, uint64_t committed,
 		      uint64_t reserved, struct kt_packet *packet)
 {
 	struct kt_cursor cursor;
@@ -90,7 +73,7 @@ static bool load_open(const struct salvage *s, const uint8_t *subbuf, uint64_t c
 }
 
 /* Keep the records that decode, and make the header tell of just those. */
-static void finish(struct salvage *s, struct kt_packet *packet)
+static void finish(struct kt_salvage *s, struct kt_packet *packet)
 {
 	struct ktrace_packet *header = &packet->header;
 	struct kt_cursor cursor;
@@ -109,37 +92,44 @@ static void finish(struct salvage *s, struct kt_packet *packet)
 	header->end = cursor.time;
 
 	if (header->gap_overwritten || (!s->time && header->first_event))
-		s->stream.since = MAX(s->stream.since, header->begin ?: UINT64_MAX);
+		s->stream->since = MAX(s->stream->since, header->begin ?: UINT64_MAX);
 	if (cursor.at != cursor.end)
-		s->stream.since = UINT64_MAX;
+		s->stream->since = UINT64_MAX;
 	s->time = cursor.time;
 	s->next_event = header->first_event + header->events;
 	s->discarded = MAX(s->discarded, header->discarded);
 }
 
-static bool yield_held(struct salvage *s, struct kt_packet *packet)
+static bool yield_held(struct kt_salvage *s, struct kt_packet *packet)
 {
-	const struct ktrace_ring *ring = &s->image.ring;
+	const struct ktrace_ring *ring = &s->image->ring;
 
 	s->held = false;
-	if (!load_closed(s, kt_image_subbuf(&s->image, ring->held_index), ring->held, packet)) {
+	if (!load_closed(s, kt_image_subbuf(s->image, ring->held_index), ring->held, packet)) {
 		s->damaged++;
 		return false;
 	}
 	/* It has its gaps, and read_events may or may not have moved past it. */
 	finish(s, packet);
+	if (ring->read_events == s->next_event)
+		s->held_events = packet->header.events;
 	return true;
 }
 
-static void fill_gaps(struct salvage *s, struct ktrace_packet *header)
+static void fill_gaps(struct kt_salvage *s, struct ktrace_packet *header)
 {
 	if (s->repacked)
 		return;
 	header->gap_discarded = excess(header->discarded, s->discarded);
-	header->gap_overwritten = s->in_ring ? 0 : excess(header->first_event, s->next_event);
+	header->gap_overwritten = excess(header->first_event, s->next_event);
+	/* Further on, only ring_copy.c's empty packets stand for events that were overwritten. */
+	if (s->in_ring && (header->events || s->damaged || kt_image_committed(s->image, s->position) <
+							   s->image->ring.abi.subbuf_size))
+		header->gap_overwritten = 0;
 	/* Some of those that are missing were in the damaged packets. */
 	if (s->damaged)
-		header->gap_overwritten = MIN(header->gap_overwritten, s->image.ring.overwritten);
+		header->gap_overwritten = MIN(header->gap_overwritten, s->image->ring.overwritten);
+	s->overwritten_since += header->gap_overwritten;
 	s->in_ring = true;
 }
 
@@ -148,29 +138,30 @@ static void fill_gaps(struct salvage *s, struct ktrace_packet *header)
  * ring says how many events went. But theirs are not written yet, and that of
  * the last packet to go is still in its slot.
  */
-static void count_overwritten(struct salvage *s)
+static void count_overwritten(struct kt_salvage *s)
 {
-	uint64_t position = s->position - s->image.ring.abi.subbuf_size;
+	uint64_t position = s->position - s->image->ring.abi.subbuf_size;
 	struct kt_packet last;
 
 	if (s->in_ring || s->damaged || s->repacked ||
-	    !load_header(s, kt_image_slot(&s->image, position), position, &last))
+	    !load_header(s, kt_image_slot(s->image, position), position, &last))
 		return;
 	s->overwritten = excess(last.header.first_event + last.header.events, s->next_event);
 	s->next_event += s->overwritten;
+	s->overwritten_since += s->overwritten;
 	s->in_ring = true;
 }
 
 /* The counters are a second witness, in case produced was scribbled on. */
-static bool slot_is_used(const struct salvage *s)
+static bool slot_is_used(const struct kt_salvage *s)
 {
 	return s->position < s->produced ||
-	       kt_image_committed(&s->image, s->position) - 1 < s->image.ring.abi.subbuf_size;
+	       kt_image_committed(s->image, s->position) - 1 < s->image->ring.abi.subbuf_size;
 }
 
-static bool yield_committed(struct salvage *s, struct kt_packet *packet)
+static bool yield_committed(struct kt_salvage *s, struct kt_packet *packet)
 {
-	const struct kt_image *image = &s->image;
+	const struct kt_image *image = s->image;
 	uint64_t size = image->ring.abi.subbuf_size, committed = kt_image_committed(image, s->position);
 	uint8_t *subbuf = kt_image_slot(image, s->position);
 	bool open = committed && committed < size &&
@@ -190,30 +181,31 @@ static bool yield_committed(struct salvage *s, struct kt_packet *packet)
 	}
 	fill_gaps(s, &packet->header);
 	finish(s, packet);
-	/* For a raw copy: the crash ABI has no way to tell a reader when the packet ends. */
-	if (open)
-		memcpy(subbuf + offsetof(struct ktrace_packet, end), &s->time, sizeof(s->time));
+	if (open) {
+		s->open_at = kt_image_locate(image, kt_image_slot_index(image, s->position));
+		s->open_end = s->time;
+	}
 	return true;
 }
 
-static void synthesise(const struct salvage *s, struct kt_packet *packet, uint64_t time)
+static void synthesise(const struct kt_salvage *s, struct kt_packet *packet, uint64_t time)
 {
-	kt_packet_empty(packet, s->stream.buffer->id, s->stream.cpu, time);
+	kt_packet_empty(packet, s->stream->buffer->id, s->stream->cpu, time);
 	packet->header.first_event = s->next_event;
 	packet->header.discarded = s->discarded;
 }
 
-static bool yield_sealed(struct salvage *s, struct kt_packet *packet)
+static bool yield_sealed(struct kt_salvage *s, struct kt_packet *packet)
 {
-	uint64_t size = s->image.ring.abi.subbuf_size, end = MIN(s->produced - s->position, size);
-	const uint8_t *subbuf = kt_image_slot(&s->image, s->position);
+	uint64_t size = s->image->ring.abi.subbuf_size, end = MIN(s->produced - s->position, size);
 	uint64_t at = s->loose, found_to = at, begin = 0;
+	const uint8_t *subbuf = at < end ? kt_image_slot(s->image, s->position) : NULL;
 
 	g_byte_array_set_size(s->sealed, 0);
 	while (subbuf && at + sizeof(struct ktrace_long_header) <= end) {
 		const struct ktrace_long_header *record = (const void *)(subbuf + at);
 
-		if (record->seal != ((s->position + at) ^ s->image.ring.image.session) ||
+		if (record->seal != ((s->position + at) ^ s->image->ring.image.session) ||
 		    record->size < sizeof(*record) || record->size > end - at) {
 			at++;
 			continue;
@@ -242,9 +234,9 @@ static bool yield_sealed(struct salvage *s, struct kt_packet *packet)
 	return true;
 }
 
-static bool yield_losses(struct salvage *s, struct kt_packet *packet)
+static bool yield_losses(struct kt_salvage *s, struct kt_packet *packet)
 {
-	uint64_t untold = excess(s->image.ring.discarded, s->discarded);
+	uint64_t untold = s->image ? excess(s->image->ring.discarded, s->discarded) : 0;
 
 	if (!untold && !s->overwritten && !s->damaged)
 		return false;
@@ -255,105 +247,94 @@ static bool yield_losses(struct salvage *s, struct kt_packet *packet)
 	return true;
 }
 
-static int salvage_next(struct kt_stream *stream, struct kt_packet *packet)
+static bool yield_seen(struct kt_salvage *s, struct kt_packet *packet)
 {
-	struct salvage *s = (struct salvage *)stream;
+	struct kt_seen seen = g_array_index(s->seen, struct kt_seen, s->seen->len - 1);
 
+	g_array_set_size(s->seen, s->seen->len - 1);
+	if (!load_closed(s, kt_image_subbuf(s->image, seen.index),
+			 seen.sequence * s->image->ring.abi.subbuf_size, packet)) {
+		s->damaged++;
+		return false;
+	}
+	finish(s, packet);
+	s->stream->seen += packet->header.events;
+	return true;
+}
+
+/* The ring counts all events up to the reader's place, those that it never got too. */
+static void count_consumed(struct kt_salvage *s)
+{
+	const struct ktrace_ring *ring = &s->image->ring;
+	uint64_t taken = excess(ring->read_events, excess(ring->overwritten, s->overwritten_since));
+
+	s->stream->consumed = MAX(excess(taken, s->held_events), s->stream->seen);
+}
+
+bool kt_salvage_next(struct kt_salvage *s, struct kt_packet *packet)
+{
+	if (!s->image)
+		return yield_losses(s, packet);
+	while (s->seen->len)
+		if (yield_seen(s, packet))
+			return true;
 	if (s->held && yield_held(s, packet))
-		return 1;
+		return true;
 	while (slot_is_used(s)) {
 		bool found;
 
 		if (!s->loose && yield_committed(s, packet))
-			return 1;
+			return true;
 		found = yield_sealed(s, packet);
 		s->loose = 0;
-		s->position += s->image.ring.abi.subbuf_size;
+		s->position += s->image->ring.abi.subbuf_size;
 		if (found)
-			return 1;
+			return true;
 	}
 	count_overwritten(s);
+	count_consumed(s);
 	return yield_losses(s, packet);
 }
 
-static int lost_next(struct kt_stream *stream, struct kt_packet *packet)
+void kt_salvage_start(struct kt_salvage *s, struct kt_stream *stream, struct kt_decoder *decoder,
+		      bool with_seen)
 {
-	return yield_losses((struct salvage *)stream, packet);
-}
+	const struct kt_image *image = stream->image;
+	uint64_t read_until;
 
-static void salvage_release(struct kt_stream *stream)
-{
-	struct salvage *s = (struct salvage *)stream;
-
-	g_byte_array_unref(s->sealed);
-	g_free(s->image.data);
-}
-
-static struct salvage *add_stream(struct ktrace_trace *trace,
-				  const struct ktrace_buffer_info *buffer, uint32_t cpu)
-{
-	struct salvage *s = g_new0(struct salvage, 1);
-
-	s->stream.buffer = buffer;
-	s->stream.cpu = cpu;
-	s->stream.next = salvage_next;
-	s->stream.release = salvage_release;
-	s->decoder = trace->decoder;
-	s->sealed = g_byte_array_new();
-	g_ptr_array_add(trace->streams, s);
-	return s;
-}
-
-static int check_ring(const struct ktrace_trace *trace, const struct kt_image *image,
-		      uint32_t buffer, uint32_t cpu)
-{
-	const struct ktrace_ring *ring = &image->ring;
-	uint64_t consumed = kt_image_read(image, kt_image_consumed(image));
-	uint64_t produced = kt_image_read(image, kt_image_produced(image));
-
-	if (ring->buffer != buffer || ring->cpu != cpu ||
-	    ring->image.session != ktrace_inventory_machine(trace->inventory)->session)
-		return kt_fail(EBADMSG, "another ring is in its place");
-	if (consumed % ring->abi.subbuf_size || consumed > produced || produced > INT64_MAX ||
-	    produced - consumed > ring->abi.buf_size)
-		return kt_fail(EBADMSG, "its positions make no sense");
-	return 0;
-}
-
-int kt_trace_add_image(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
-		       uint32_t cpu, void *data, uint64_t size)
-{
-	struct kt_image image;
-	struct salvage *s;
-	int err;
-
-	err = kt_image_open(&image, data, size) ?: check_ring(trace, &image, buffer->id, cpu);
-	if (err) {
-		g_free(data);
-		return err;
-	}
-	s = add_stream(trace, buffer, cpu);
-	s->image = image;
-	s->stream.image = &s->image;
-	s->repacked = kt_is_repacked(&image);
-	s->held = image.ring.held != KTRACE_NOT_HELD;
-	s->position = kt_image_read(&image, kt_image_consumed(&image));
-	s->produced = kt_image_read(&image, kt_image_produced(&image));
-	s->next_event = image.ring.read_events;
-	s->discarded = image.ring.read_discarded;
+	*s = (struct kt_salvage) {
+		.stream = stream,
+		.image = image,
+		.decoder = decoder,
+		.sealed = g_byte_array_new(),
+		.seen = g_array_new(false, false, sizeof(struct kt_seen)),
+		.damaged = !image,
+	};
+	stream->since = image ? 0 : UINT64_MAX;
+	stream->seen = 0;
+	if (!image)
+		return;
+	s->repacked = kt_is_repacked(image);
+	s->held = image->ring.held != KTRACE_NOT_HELD;
+	s->position = kt_image_read(image, kt_image_consumed(image));
+	s->produced = kt_image_read(image, kt_image_produced(image));
+	s->next_event = image->ring.read_events;
+	s->discarded = image->ring.read_discarded;
 
 	/* The reader was taking it out: the slot has that packet still, or the stale spare. */
-	if (image.ring.held == s->position)
-		s->position += image.ring.abi.subbuf_size;
-	return 0;
+	if (image->ring.held == s->position)
+		s->position += image->ring.abi.subbuf_size;
+	if (!image->ring.read_events)
+		return;
+	with_seen |= image->ring.abi.mode == KTRACE_MODE_OVERWRITE;
+	read_until = kt_seen_find(image, decoder, with_seen ? s->seen : NULL);
+	/* With no packet to start from, nothing else would say that events have gone. */
+	if (!s->seen->len && !s->held && s->position == s->produced)
+		stream->since = read_until;
 }
 
-void kt_trace_add_lost(struct ktrace_trace *trace, const struct ktrace_buffer_info *buffer,
-		       uint32_t cpu)
+void kt_salvage_clear(struct kt_salvage *s)
 {
-	struct salvage *s = add_stream(trace, buffer, cpu);
-
-	kt_note("the ring of buffer %s on CPU %u is lost: %s", buffer->name, cpu, ktrace_error());
-	s->stream.next = lost_next;
-	s->damaged = 1;
+	g_clear_pointer(&s->sealed, g_byte_array_unref);
+	g_clear_pointer(&s->seen, g_array_unref);
 }

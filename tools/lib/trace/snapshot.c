@@ -1,193 +1,249 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Copy rings while writers, and perhaps a consumer, go on.
- *
- * Both move consumed past a packet before its sub-buffer changes. So a copy is
- * good if consumed has not passed it afterwards. Going oldest first runs away
- * from them; when they do catch up, the copy starts over.
- */
+/* A trace of what the kernel's buffers hold. It consumes nothing. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <libktrace/control.h>
 
+#include "control/netlink.h"
+#include "catalog/inventory.h"
 #include "device.h"
 #include "error.h"
-#include "image.h"
 #include "names.h"
-#include "snapshot.h"
+#include "ring_copy.h"
 
-#define MAX_TRIES	1000
+/* What is mapped counts as memory too. This much holds a ring of the default size. */
+#define MAX_MAPPED	((uint64_t)6 << 20)
+#define MAX_COPIED	((uint64_t)17 << 20)
 
-static bool copy_packet(const struct kt_image *copy, uint64_t index, const uint8_t *from,
-			uint64_t position, uint64_t committed)
+struct snapshot {
+	struct kt_source source;
+	struct ktrace_trace *trace;
+	struct ktrace_control *control;
+	GPtrArray *devices;
+	uint64_t allowance;	/* for one ring */
+	uint64_t left;		/* for the rings that are copied at once */
+	bool with_seen;
+};
+
+struct mapped_ring {
+	struct kt_backing backing;
+	struct snapshot *snapshot;
+	const struct kt_device *device;
+	uint32_t cpu;
+	struct mapping {
+		uint8_t *bytes;
+		uint64_t offset, size;
+	} head, window;
+	struct kt_ring_copy *copy;
+};
+
+static void unmap(struct mapping *mapping)
 {
-	uint64_t size = copy->ring.abi.subbuf_size;
-	struct ktrace_packet *to = (void *)kt_image_subbuf(copy, index);
-
-	if (!from || !to || committed < sizeof(*to) || committed > size)
-		return false;
-	memcpy(to, from, committed);
-	/* Before the recheck; pairs with the writer's barrier after it moves consumed. */
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	/* The writer has gone on adding to the checksum of an open packet. */
-	if (committed < size)
-		to->checksum = to->begin ^ ktrace_fold(to, sizeof(*to), committed);
-	/* A consumer puts the stale spare in the slot before it moves consumed. */
-	return to->sequence == position / size;
+	if (mapping->bytes)
+		munmap(mapping->bytes, mapping->size);
+	*mapping = (struct mapping){ 0 };
 }
 
-/* What has been read decides the gap before the first packet. */
-static bool copy_reader(const struct kt_image *live, const struct kt_image *copy)
+static int map(struct mapped_ring *ring, struct mapping *mapping, uint64_t offset, uint64_t size)
 {
-	const struct ktrace_crash_abi *abi = &live->ring.abi;
-	const struct ktrace_ring *from = (void *)live->data;
-	struct ktrace_ring *to = (void *)copy->data;
-
-	to->held = read_once(from->held);
-	to->held_index = abi->num_subbuf;
-	to->read_events = read_once(from->read_events);
-	to->read_discarded = read_once(from->read_discarded);
-	if (to->held == KTRACE_NOT_HELD)
-		return true;
-	return copy_packet(copy, to->held_index, kt_image_subbuf(live, read_once(from->held_index)),
-			   to->held, abi->subbuf_size) && read_once(from->held) == to->held;
-}
-
-static bool try_copy(const struct kt_image *live, struct kt_image *copy)
-{
-	const struct ktrace_crash_abi *abi = &live->ring.abi;
-	const struct ktrace_ring *from = (void *)live->data;
-	struct kt_word consumed = kt_image_consumed(live);
-	uint64_t first = kt_image_read(live, consumed), at = first;
-	struct ktrace_ring *to = (void *)copy->data;
-
-	if (!copy_reader(live, copy))
-		return false;
-	while (at - first < abi->buf_size) {
-		uint64_t commit = kt_image_read(live, kt_image_commit(live, at));
-		uint64_t committed = commit - kt_image_commit_base(live, at);
-		uint64_t slot = kt_image_read(copy, kt_image_index(copy, at));
-
-		if (!committed)
-			break;
-		if (!copy_packet(copy, slot, kt_image_slot(live, at), at, committed) ||
-		    kt_image_read(live, consumed) > at)
-			return false;
-		kt_image_write(copy, kt_image_commit(copy, at), commit);
-		at += committed;
-		if (committed < abi->subbuf_size)
-			break;
-	}
-	kt_image_write(copy, consumed, first);
-	kt_image_write(copy, kt_image_produced(copy), at);
-	to->overwritten = read_once(from->overwritten);
-	to->discarded = read_once(from->discarded);
-	return true;
-}
-
-/*
- * Start @copy with the header of @ring. If the buffer is destroyed meanwhile, that
- * loses its magic and nothing else, so the copy's is written afresh.
- */
-static int start_copy(struct kt_image *live, struct kt_image *copy, const void *ring, uint8_t *data,
-		      uint64_t size)
-{
-	const size_t header = MIN(size, sizeof(struct ktrace_ring));
-	const uint8_t *first;
-
-	/* Take the page faults now, and not in the race. */
-	memset(data, 0, size);
-	memcpy(data, ring, header);
-	ktrace_write_magic(data, KTRACE_CRASH_MAGIC_INVERTED);
-	if (kt_image_open(copy, data, size))
+	unmap(mapping);
+	mapping->bytes = kt_device_map(ring->device, ring->cpu, offset, size);
+	if (!mapping->bytes)
 		return kt_errno();
-	*live = *copy;
-	live->data = (void *)ring;
-	first = kt_image_subbuf(live, 0);
-	if (!first || first < live->data + header)
-		return kt_fail(EBADMSG, "its sizes do not add up");
-	memcpy(data + header, live->data + header, first - live->data - header);
+	mapping->offset = offset;
+	mapping->size = size;
 	return 0;
 }
 
-void *kt_snapshot_ring(const void *ring, uint64_t size)
+static int read_mapped(void *context, uint64_t offset, void *to, size_t size)
 {
-	g_autofree uint8_t *data = g_try_malloc(size);
-	struct kt_image live = {}, copy = {};
+	struct mapped_ring *ring = context;
+	struct mapping *window = &ring->window;
 
-	if (!data) {
-		kt_set_error(ENOMEM, "there is no memory for a copy of it");
-		return NULL;
-	}
-	if (start_copy(&live, &copy, ring, data, size))
-		return NULL;
-	for (uint64_t slot = 0; slot < live.ring.abi.num_subbuf; slot++)
-		kt_image_write(&copy, kt_image_index(&copy, slot * live.ring.abi.subbuf_size),
-			       slot);
+	for (size_t part; size; size -= part, offset += part, to = (char *)to + part) {
+		uint64_t start = offset - offset % MAX_MAPPED;
 
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		if (try_copy(&live, &copy))
-			return g_steal_pointer(&data);
-		g_thread_yield();
+		if (offset - window->offset >= window->size &&
+		    map(ring, window, start, MIN(MAX_MAPPED, ring->backing.size - start)))
+			return kt_errno();
+		part = MIN(size, window->offset + window->size - offset);
+		memcpy(to, window->bytes + (offset - window->offset), part);
 	}
-	kt_set_error(EAGAIN, "it changes faster than it can be copied; stop the buffer first");
-	return NULL;
+	return 0;
 }
 
-static int copy_ring(struct ktrace_trace *trace, const struct kt_device *device, uint32_t cpu)
+/* Probes may have come since the catalog was copied. */
+static int catch_up(struct snapshot *snapshot)
 {
-	void *ring = kt_device_map(device, cpu), *copy;
-	int err;
+	struct ktrace_trace *trace = snapshot->trace;
+	struct ktrace_catalog header;
 
-	if (!ring)
-		return errno == ENXIO ? 0 : kt_errno();
-	copy = kt_snapshot_ring(ring, device->image_size);
-	err = copy ? kt_trace_add_image(trace, device->buffer, cpu, copy, device->image_size) :
-		     kt_errno();
-	munmap(ring, device->image_size);
+	if (kt_control_header(snapshot->control, &header))
+		return kt_errno();
+	if (header.generation == kt_inventory_header(trace->inventory)->generation)
+		return 0;
+	trace->revision++;
+	return ktrace_control_refresh(snapshot->control, trace->inventory);
+}
+
+static int copy_ring(struct mapped_ring *ring)
+{
+	struct kt_live_ring live = { .size = ring->backing.size, .read = read_mapped, .context = ring };
+	int err = map(ring, &ring->head, 0, sizeof(struct ktrace_ring));
+
+	if (!err)
+		err = map(ring, &ring->head, 0, kt_image_head_size((const void *)ring->head.bytes));
+	if (!err) {
+		live.head = ring->head.bytes;
+		ring->copy = kt_ring_copy_new(&live, ring->snapshot->allowance, ring->snapshot->with_seen);
+		err = ring->copy ? 0 : kt_errno();
+	}
+	unmap(&ring->window);
 	if (err)
 		return kt_fail(-err, "cannot copy the ring of buffer %s on CPU %u: %s",
-			       device->buffer->name, cpu, ktrace_error());
+			       ring->device->buffer->name, ring->cpu, ktrace_error());
 	return 0;
 }
 
-static int copy_buffers(struct ktrace_trace *trace)
+static int ring_read(struct kt_backing *backing, uint64_t offset, void *to, size_t size)
 {
-	const struct ktrace_buffer_info *buffer;
-	struct kt_device device;
+	struct mapped_ring *ring = (struct mapped_ring *)backing;
+
+	if (!ring->copy && (copy_ring(ring) || catch_up(ring->snapshot)))
+		return kt_errno();
+	return kt_ring_copy_read(ring->copy, offset, to, size);
+}
+
+static void ring_rest(struct kt_backing *backing)
+{
+	struct mapped_ring *ring = (struct mapped_ring *)backing;
+
+	kt_ring_copy_free(g_steal_pointer(&ring->copy));
+	unmap(&ring->window);
+	unmap(&ring->head);
+}
+
+static int add_ring(struct snapshot *snapshot, const struct kt_device *device, uint32_t cpu)
+{
+	struct mapped_ring *ring = g_new0(struct mapped_ring, 1);
 	int err;
 
-	ktrace_for_each_buffer(buffer, trace->inventory) {
-		if (!kt_trace_wants(trace, buffer))
+	*ring = (struct mapped_ring) {
+		{ device->image_size, ring_read, ring_rest }, .snapshot = snapshot, .device = device, .cpu = cpu,
+	};
+	err = map(ring, &ring->head, 0, sizeof(struct ktrace_ring));
+	if (err) {
+		g_free(ring);
+		return err == -ENXIO ? 0 : err;
+	}
+	unmap(&ring->head);
+	kt_trace_add_ring(snapshot->trace, device->buffer, cpu, &ring->backing);
+	if (device->image_size > snapshot->left) {
+		/* So that these are freed before any other is copied. */
+		snapshot->left = 0;
+		return 0;
+	}
+	snapshot->left -= device->image_size;
+	return copy_ring(ring);
+}
+
+static int add_buffers(struct snapshot *snapshot)
+{
+	const struct ktrace_buffer_info *buffer;
+	struct kt_device attached, *device;
+	int err = 0;
+
+	ktrace_for_each_buffer(buffer, snapshot->trace->inventory) {
+		if (!kt_trace_wants(snapshot->trace, buffer))
 			continue;
-		err = kt_device_attach(&device, buffer, 0);
+		err = kt_device_attach(&attached, buffer, 0);
 		if (err == -ENOENT)
 			continue;
 		if (err)
 			return err;
-		for (uint32_t cpu = 0; !err && cpu < device.nr_cpus; cpu++)
-			err = copy_ring(trace, &device, cpu);
-		close(device.fd);
+		device = g_memdup2(&attached, sizeof(attached));
+		g_ptr_array_add(snapshot->devices, device);
+		for (uint32_t cpu = 0; !err && cpu < device->nr_cpus; cpu++)
+			err = add_ring(snapshot, device, cpu);
 		if (err)
 			return err;
 	}
 	return 0;
 }
 
-struct ktrace_trace *ktrace_trace_open_snapshot(const char *buffer)
+/* An open device would keep the module loaded. */
+static void let_go(struct snapshot *snapshot)
+{
+	for (unsigned int i = 0; i < snapshot->devices->len; i++) {
+		struct kt_device *device = snapshot->devices->pdata[i];
+
+		if (device->fd >= 0)
+			close(device->fd);
+		device->fd = -1;
+	}
+	ktrace_control_close(g_steal_pointer(&snapshot->control));
+}
+
+static int snapshot_round(struct kt_source *source)
+{
+	struct snapshot *snapshot = (struct snapshot *)source;
+
+	if (!snapshot->trace->rounds)
+		return 1;
+	if (snapshot->left)
+		return 0;
+	/* For counters that cover the rings that were copied late. */
+	snapshot->trace->revision++;
+	return ktrace_control_refresh(snapshot->control, snapshot->trace->inventory);
+}
+
+static void snapshot_free(struct kt_source *source)
+{
+	struct snapshot *snapshot = (struct snapshot *)source;
+
+	let_go(snapshot);
+	g_ptr_array_unref(snapshot->devices);
+	g_free(snapshot);
+}
+
+static struct ktrace_trace *open_snapshot(const char *buffer, uint64_t allowance, bool with_seen)
 {
 	struct ktrace_control *control = ktrace_control_open();
 	struct ktrace_trace *trace;
+	struct snapshot *snapshot;
 	int err;
 
 	if (!control)
 		return NULL;
 	trace = kt_trace_new(buffer);
+	snapshot = g_new(struct snapshot, 1);
+	*snapshot = (struct snapshot) {
+		{ snapshot_round, snapshot_free, KT_SOURCE_ONCE }, trace, control,
+		g_ptr_array_new_with_free_func(g_free), allowance, allowance, with_seen,
+	};
+	trace->source = &snapshot->source;
+	trace->with_seen = with_seen;
 	kt_names_use_kernel(trace->names);
 	/* Before, for probes that go during the copy, and after, for those that come. */
 	err = ktrace_control_refresh(control, trace->inventory) ?: kt_trace_check_buffer(trace) ?:
-	      copy_buffers(trace) ?: ktrace_control_refresh(control, trace->inventory);
-	ktrace_control_close(control);
+	      add_buffers(snapshot) ?: ktrace_control_refresh(control, trace->inventory);
 	return kt_trace_opened(trace, err);
+}
+
+struct ktrace_trace *ktrace_trace_open_snapshot(const char *buffer)
+{
+	struct ktrace_trace *trace = open_snapshot(buffer, UINT64_MAX, false);
+
+	if (!trace)
+		return NULL;
+	/* All is copied, and nothing will look at the rings again. */
+	for (unsigned int i = 0; i < trace->streams->len; i++)
+		unmap(&((struct mapped_ring *)kt_stream_backing(trace->streams->pdata[i]))->head);
+	let_go((struct snapshot *)trace->source);
+	return trace;
+}
+
+struct ktrace_trace *ktrace_trace_open_rings(const char *buffer, bool with_seen)
+{
+	return open_snapshot(buffer, MAX_COPIED, with_seen);
 }

@@ -22,9 +22,18 @@ struct kt_stream {
 	uint32_t cpu;
 	/* Let go of the last packet, and yield one. Returns 1, or 0 if the round has no more. */
 	int (*next)(struct kt_stream *stream, struct kt_packet *packet);
+	/*
+	 * Unless it is live: start again. It may then leave out the packets before one that
+	 * begins before @from, and those after one with an event after @to.
+	 */
+	void (*seek)(struct kt_stream *stream, uint64_t from, uint64_t to);
+	/* Optional: a time from which it has so many @events up to @to; or 0. */
+	uint64_t (*back)(struct kt_stream *stream, uint64_t to, uint64_t events);
 	void (*release)(struct kt_stream *stream);
-	const struct kt_image *image;	/* if the packets come from a copy of a ring */
-	uint64_t since;			/* for those: when the part that was kept starts */
+	bool is_ring;			/* the packets come from a copy of a ring; for those: */
+	const struct kt_image *image;	/* while it is open, unless it is lost */
+	uint64_t since;			/* when the part that was kept starts */
+	uint64_t consumed, seen;	/* events that readers took, and how many it still had */
 	struct kt_reader *reader;	/* the merge's */
 };
 
@@ -32,6 +41,11 @@ struct kt_source {
 	/* Start a round. Returns 1, or 0 after the last. */
 	int (*round)(struct kt_source *source);
 	void (*free)(struct kt_source *source);
+	enum {
+		KT_SOURCE_SAVED,
+		KT_SOURCE_ONCE,		/* it cannot start again */
+		KT_SOURCE_LIVE,		/* and what it gives is gone from the kernel */
+	} kind;
 };
 
 struct ktrace_trace {
@@ -40,10 +54,14 @@ struct ktrace_trace {
 	struct kt_decoder *decoder;
 	char *buffer;			/* the one that was asked for, or NULL */
 	GPtrArray *streams;		/* changes only between rounds */
-	struct kt_source *source;	/* NULL unless live */
+	struct kt_source *source;	/* or NULL, if the streams need none */
+	bool with_seen;			/* even discard mode's rings give consumed packets */
+	ktrace_consume_fn *before_consume;
+	void *consume_context;
 	uint64_t horizon;		/* later events must wait for another round */
 	unsigned int rounds;
 	bool ended;
+	bool drops_noted;
 	volatile sig_atomic_t stopping;
 	struct kt_merge *merge;
 	struct kt_names *names;
@@ -62,6 +80,14 @@ int kt_trace_round(struct ktrace_trace *trace);
 /* Returns @trace, unless @err says that opening it failed. */
 struct ktrace_trace *kt_trace_opened(struct ktrace_trace *trace, int err);
 
+bool kt_trace_is_live(const struct ktrace_trace *trace);
+bool kt_trace_can_seek(const struct ktrace_trace *trace);
+/* These do for a trace what the streams' operations do. */
+void kt_trace_seek(struct ktrace_trace *trace, uint64_t from, uint64_t to);
+uint64_t kt_trace_back(struct ktrace_trace *trace, uint64_t to, uint64_t events);
+
+uint64_t kt_stream_back(struct kt_stream *stream, uint64_t to, uint64_t events);
+void kt_stream_free(void *stream);
 void kt_merge_free(struct kt_merge *merge);
 
 #endif

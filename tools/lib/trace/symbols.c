@@ -15,7 +15,7 @@ GArray *kt_symbols_new(void)
 
 static void add(GArray *table, uint64_t address, uint32_t size, const char *name)
 {
-	struct kt_symbol symbol = { address, name, size, table->len, false };
+	struct kt_symbol symbol = { address, name, size, table->len, false, false };
 
 	if (*name && strnlen(name, MAX_NAME + 1) <= MAX_NAME)
 		g_array_append_val(table, symbol);
@@ -119,18 +119,27 @@ static void finish_entry(struct ktrace_symbols_entry *entry, size_t used, struct
 	entry->count = 0;
 }
 
-void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *like,
-		     GString *catalog)
+void kt_symbols_forget(GArray *table)
+{
+	for (unsigned int i = 0; i < table->len; i++) {
+		symbol_at(table, i)->kept = false;
+		symbol_at(table, i)->packed = false;
+	}
+}
+
+void kt_symbols_pack(GArray *table, uint32_t module, struct ktrace_entry *like, GString *catalog,
+		     bool all)
 {
 	struct ktrace_symbols_entry *entry = g_malloc0(KTRACE_MAX_ENTRY);
 	uint32_t used = 0;
 
 	entry->module = module;
 	for (unsigned int i = 0; i < table->len; i++) {
-		const struct kt_symbol *symbol = symbol_at(table, i);
+		struct kt_symbol *symbol = symbol_at(table, i);
 
-		if (!symbol->kept)
+		if (!symbol->kept || (symbol->packed && !all))
 			continue;
+		symbol->packed = true;
 		while (!ktrace_symbol_pack(entry->symbols, KTRACE_MAX_ENTRY - sizeof(*entry), &used,
 					   symbol->address, symbol->size, symbol->name)) {
 			finish_entry(entry, used, like, catalog);

@@ -12,8 +12,9 @@ struct kt_symbol {
 	uint64_t address;
 	const char *name;
 	uint32_t size;
-	uint32_t rank : 31;	/* of several names for an address, the lowest is shown */
+	uint32_t rank : 30;	/* of several names for an address, the lowest is shown */
 	uint32_t kept : 1;	/* for a saved folder */
+	uint32_t packed : 1;	/* and is in its catalog */
 };
 
 /* A table is a GArray of those. They point into what they were made from. */
@@ -29,8 +30,12 @@ struct kt_symbol *kt_symbols_find(const GArray *table, uint64_t address);
 /* The one with @name among the names of @first, as found above; or @first. */
 struct kt_symbol *kt_symbols_alias(const GArray *table, struct kt_symbol *first, const char *name);
 
-/* Append entries for the symbols that are kept. @like has their session and the next id. */
-void kt_symbols_pack(const GArray *table, uint32_t module, struct ktrace_entry *like,
-		     GString *catalog);
+/*
+ * Append entries for the symbols that are kept: @all, or those that were not packed before.
+ * @like has their session and the next id.
+ */
+void kt_symbols_pack(GArray *table, uint32_t module, struct ktrace_entry *like, GString *catalog,
+		     bool all);
+void kt_symbols_forget(GArray *table);
 
 #endif

@@ -2,13 +2,14 @@
 /* What traces have in common, whatever their source. */
 #include <inttypes.h>
 #include <string.h>
+#include <libktrace/control.h>
 
 #include "crash_report.h"
 #include "error.h"
 #include "catalog/inventory.h"
 #include "names.h"
 
-static void free_stream(void *data)
+void kt_stream_free(void *data)
 {
 	struct kt_stream *stream = data;
 
@@ -24,7 +25,7 @@ struct ktrace_trace *kt_trace_new(const char *buffer)
 	trace->inventory = kt_inventory_new();
 	trace->decoder = kt_decoder_new(trace->inventory);
 	trace->buffer = g_strdup(buffer);
-	trace->streams = g_ptr_array_new_with_free_func(free_stream);
+	trace->streams = g_ptr_array_new_with_free_func(kt_stream_free);
 	trace->horizon = UINT64_MAX;
 	trace->names = kt_names_new(trace);
 	trace->crash_report = kt_crash_report_new();
@@ -83,6 +84,8 @@ static void note_drops(const struct ktrace_trace *trace)
 	const struct ktrace_probe_info *probe, *worst = NULL;
 	const struct ktrace_buffer_info *buffer;
 	uint64_t recursion = 0, missed = 0, no_ring = 0, drops, most = 0;
+	uint64_t throttled = 0, most_throttled = 0;
+	const char *hottest = NULL;
 
 	ktrace_for_each_probe(probe, trace->inventory) {
 		buffer = ktrace_inventory_buffer(trace->inventory, probe->buffer);
@@ -93,6 +96,11 @@ static void note_drops(const struct ktrace_trace *trace)
 		no_ring += probe->counters[KTRACE_COUNTER_NO_RING];
 		drops = probe->counters[KTRACE_COUNTER_RECURSION] +
 			probe->counters[KTRACE_COUNTER_MISSED] + probe->counters[KTRACE_COUNTER_NO_RING];
+		throttled += probe->counters[KTRACE_COUNTER_THROTTLED];
+		if (probe->counters[KTRACE_COUNTER_THROTTLED] > most_throttled) {
+			most_throttled = probe->counters[KTRACE_COUNTER_THROTTLED];
+			hottest = probe->name;
+		}
 		if (drops > most) {
 			most = drops;
 			worst = probe;
@@ -102,6 +110,9 @@ static void note_drops(const struct ktrace_trace *trace)
 		kt_note("hits that never reached a ring: %" PRIu64 " recursion, %" PRIu64
 			" missed, %" PRIu64 " no_ring; most are of %s", recursion, missed, no_ring,
 			worst->name);
+	if (hottest)
+		kt_note("%" PRIu64 " hits were throttled by --rate, --sample or the budget; most are of %s",
+			throttled, hottest);
 }
 
 int kt_trace_round(struct ktrace_trace *trace)
@@ -115,9 +126,91 @@ int kt_trace_round(struct ktrace_trace *trace)
 		trace->rounds++;
 	if (!more) {
 		trace->ended = true;
-		note_drops(trace);
+		if (!trace->drops_noted)
+			note_drops(trace);
+		trace->drops_noted = true;
 	}
 	return more;
+}
+
+bool kt_trace_is_live(const struct ktrace_trace *trace)
+{
+	return trace->source && trace->source->kind == KT_SOURCE_LIVE;
+}
+
+bool kt_trace_can_seek(const struct ktrace_trace *trace)
+{
+	return !trace->source || trace->source->kind == KT_SOURCE_SAVED;
+}
+
+void kt_trace_seek(struct ktrace_trace *trace, uint64_t from, uint64_t to)
+{
+	kt_merge_free(g_steal_pointer(&trace->merge));
+	kt_crash_report_rewind(trace->crash_report);
+	trace->rounds = 0;
+	trace->ended = false;
+	for (unsigned int i = 0; i < trace->streams->len; i++) {
+		struct kt_stream *stream = trace->streams->pdata[i];
+
+		g_clear_pointer(&stream->reader, g_free);
+		stream->seek(stream, from, to);
+	}
+}
+
+uint64_t kt_stream_back(struct kt_stream *stream, uint64_t to, uint64_t events)
+{
+	return stream->back ? stream->back(stream, to, events) : 0;
+}
+
+uint64_t kt_trace_back(struct ktrace_trace *trace, uint64_t to, uint64_t events)
+{
+	uint64_t time = 0;
+
+	for (unsigned int i = 0; i < trace->streams->len; i++)
+		time = MAX(time, kt_stream_back(trace->streams->pdata[i], to, events));
+	return time;
+}
+
+uint64_t ktrace_trace_find_end(struct ktrace_trace *trace)
+{
+	struct ktrace_item item;
+	uint64_t end = 1;
+
+	if (!kt_trace_can_seek(trace))
+		return ktrace_now();
+	/* The notes are left for the second reading. */
+	kt_mute_notes(true);
+	kt_trace_seek(trace, kt_trace_back(trace, UINT64_MAX, 1), UINT64_MAX);
+	while (ktrace_trace_next(trace, &item) > 0)
+		if (item.type == KTRACE_ITEM_EVENT || item.type == KTRACE_ITEM_FREEZE)
+			end = MAX(end, item.time);
+	kt_mute_notes(false);
+	kt_trace_seek(trace, 0, UINT64_MAX);
+	trace->drops_noted = false;
+	return end;
+}
+
+void ktrace_trace_before_consume(struct ktrace_trace *trace, ktrace_consume_fn *handler,
+				 void *context)
+{
+	trace->before_consume = handler;
+	trace->consume_context = context;
+}
+
+uint64_t ktrace_trace_consumed(const struct ktrace_trace *trace, uint32_t buffer, uint64_t *kept)
+{
+	uint64_t consumed = 0;
+
+	*kept = 0;
+	for (unsigned int i = 0; i < trace->streams->len; i++) {
+		const struct kt_stream *stream = trace->streams->pdata[i];
+
+		if (stream->buffer->id == buffer) {
+			consumed += stream->consumed;
+			*kept += stream->seen;
+		}
+	}
+	return consumed;
 }
 
 const struct ktrace_inventory *ktrace_trace_inventory(const struct ktrace_trace *trace)
@@ -136,7 +229,7 @@ uint64_t ktrace_trace_covered_since(const struct ktrace_trace *trace, uint32_t b
 		if (stream->buffer->id != buffer)
 			continue;
 		read = true;
-		since = MAX(since, stream->image ? stream->since : UINT64_MAX);
+		since = MAX(since, stream->is_ring ? stream->since : UINT64_MAX);
 	}
 	return read ? since : UINT64_MAX;
 }

@@ -1,38 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Save a trace as a CTF folder that can be read whenever the writing stops. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "append.h"
 #include "catalog/inventory.h"
 #include "crash_report.h"
 #include "error.h"
 #include "folder.h"
+#include "index.h"
 #include "io.h"
 #include "names.h"
-#include "repack.h"
+#include "shelf.h"
+#include "stream_file.h"
+#include "writer.h"
 
-/* Open only while it is written, as there may be more rings than descriptors. */
-struct stream_file {
-	uint64_t size;
-	uint64_t lost;
-	uint64_t packets;
-	bool consumed;			/* its packets cannot be had again */
-	struct kt_repack repack;	/* zeros unless it is an image for lttng-crash */
-};
+/* A dump has the packets that were consumed since; see seen.c. */
+#define SYNC_PERIOD_US	G_USEC_PER_SEC
+/* A history drops one part at a time. */
+#define NR_PARTS	8
+#define BLOCK		4096
 
 struct ktrace_writer {
 	struct ktrace_trace *trace;
-	char *path;
-	int folder;
 	enum ktrace_form form;
 	const char *prefix;	/* of the metadata and the streams */
+	struct ktrace_totals totals;
+	struct kt_shelf *history;	/* or NULL */
+	uint64_t max_size;
+
+	/* The folder that is being written, which may be a part of the history. */
+	char *path;
+	int folder;
 	unsigned int revision;	/* of the inventory that is saved */
 	GHashTable *files;	/* by name */
-	struct ktrace_totals totals;
+	uint64_t catalog_size, metadata_size, streams_size;
+	bool unsynced;		/* the catalog, or the list of files */
+	int64_t synced;
 };
+
+static int start_folder(struct ktrace_writer *writer, const char *path);
+
+static uint64_t on_disk(uint64_t size)
+{
+	return (size + BLOCK - 1) / BLOCK * BLOCK;
+}
+
+/* With two folders, and either file's draft. */
+static uint64_t fixed_size(const struct ktrace_writer *writer)
+{
+	return 2 * BLOCK + on_disk(writer->catalog_size) + on_disk(writer->metadata_size) +
+	       on_disk(MAX(writer->catalog_size, writer->metadata_size));
+}
+
+static int make_room(const struct ktrace_writer *writer, uint64_t more)
+{
+	uint64_t size = fixed_size(writer) + writer->streams_size + more;
+
+	if (!writer->history || kt_shelf_make_room(writer->history, size))
+		return 0;
+	return kt_fail(EFBIG, "the size limit is too small for the catalog and a packet: give at least %" PRIu64 "K",
+		       2 * size >> 10);
+}
 
 /* Traces hold kernel addresses and other users' strings, hence the mode. */
 static int open_file(const struct ktrace_writer *writer, const char *name, int flags)
@@ -64,7 +95,7 @@ static int replace_file(const struct ktrace_writer *writer, const char *name, co
 }
 
 /* Of all the symbols, it gets those that the packets so far need. */
-static int save_catalog(const struct ktrace_writer *writer)
+static int save_catalog(struct ktrace_writer *writer)
 {
 	const struct ktrace_inventory *inventory = writer->trace->inventory;
 	struct kt_folder_header header = {
@@ -81,8 +112,30 @@ static int save_catalog(const struct ktrace_writer *writer)
 		kt_for_each_object(object, inventory, type)
 			g_string_append_len(catalog, (const char *)object->stored, object->stored->size);
 	}
-	kt_names_pack(writer->trace->names, catalog);
-	return replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len);
+	kt_names_pack(writer->trace->names, catalog, true);
+	writer->catalog_size = catalog->len;
+	writer->unsynced = true;
+	return make_room(writer, 0) ?:
+	       replace_file(writer, KT_FOLDER_CATALOG, catalog->str, catalog->len);
+}
+
+static int append_symbols(struct ktrace_writer *writer)
+{
+	g_autoptr(GString) entries = g_string_new(NULL);
+	int fd = open_file(writer, KT_FOLDER_CATALOG, 0), err = 0;
+
+	if (fd < 0)
+		return cannot_write(writer, KT_FOLDER_CATALOG);
+	kt_names_pack(writer->trace->names, entries, false);
+	if (kt_write_at(fd, entries->str, entries->len, writer->catalog_size)) {
+		err = cannot_write(writer, KT_FOLDER_CATALOG);
+		if (ftruncate(fd, (off_t)writer->catalog_size))
+			kt_note("%s/%s ends in part of an entry", writer->path, KT_FOLDER_CATALOG);
+	}
+	writer->catalog_size += entries->len;
+	writer->unsynced = true;
+	close(fd);
+	return err;
 }
 
 static int save_inventory(struct ktrace_writer *writer)
@@ -91,10 +144,11 @@ static int save_inventory(struct ktrace_writer *writer)
 	g_autofree char *name = g_strconcat(writer->prefix, KT_FOLDER_METADATA, NULL);
 
 	writer->revision = writer->trace->revision;
+	writer->metadata_size = metadata->len;
 	return save_catalog(writer) ?: replace_file(writer, name, metadata->str, metadata->len);
 }
 
-static int save_crash_report(const struct ktrace_writer *writer)
+int kt_writer_save_crash_report(struct ktrace_writer *writer)
 {
 	g_autoptr(GString) file = kt_crash_report_pack(writer->trace->crash_report);
 
@@ -107,76 +161,122 @@ static int save_needs(struct ktrace_writer *writer, const struct kt_packet *pack
 
 	if (writer->revision != writer->trace->revision)
 		return save_inventory(writer);
-	return more_symbols ? save_catalog(writer) : 0;
+	return more_symbols ? append_symbols(writer) : 0;
 }
 
-static int append_plainly(int fd, uint64_t *size, const struct kt_packet *packet)
+static int sync_file(const struct ktrace_writer *writer, const char *name)
 {
-	if (kt_write_at(fd, &packet->header, sizeof(packet->header), *size) ||
-	    kt_write_at(fd, packet->records, kt_packet_size(packet), *size + sizeof(packet->header)))
-		return -1;
-	*size += sizeof(packet->header) + kt_packet_size(packet);
-	return 0;
+	int fd = openat(writer->folder, name, O_RDONLY | O_CLOEXEC), err = 0;
+
+	/* Some file systems cannot sync a folder. */
+	if (fd < 0 || (fsync(fd) && errno != EINVAL))
+		err = cannot_write(writer, name);
+	if (fd >= 0)
+		close(fd);
+	return err;
 }
 
-static int put_packet(int fd, struct stream_file *file, struct kt_packet packet)
+int ktrace_writer_sync(struct ktrace_writer *writer)
 {
-	const struct kt_repack *repack = &file->repack;
-	size_t size = sizeof(packet.header) + kt_packet_size(&packet);
+	struct kt_stream_file *file;
+	GHashTableIter each;
+	int err = 0;
+	char *name;
 
-	if (repack->data) {
-		if (size > repack->subbuf_size || file->packets == repack->max_packets) {
-			errno = EOVERFLOW;
-			return -1;
-		}
-		packet.header.sequence = file->packets;
-		file->size = repack->data + file->packets * repack->subbuf_size;
+	if (writer->unsynced)
+		err = sync_file(writer, KT_FOLDER_CATALOG) ?: sync_file(writer, KT_FOLDER_PRIVATE) ?:
+		      sync_file(writer, ".");
+	writer->unsynced = false;
+	g_hash_table_iter_init(&each, writer->files);
+	while (!err && g_hash_table_iter_next(&each, (void **)&name, (void **)&file)) {
+		err = file->unsynced ? sync_file(writer, name) : 0;
+		file->unsynced = false;
 	}
-	if (file->consumed ? kt_append_whole(fd, &file->size, &packet) :
-			     append_plainly(fd, &file->size, &packet))
-		return -1;
-	file->packets++;
-	file->lost = packet.header.discarded;
-	return 0;
+	writer->synced = g_get_monotonic_time();
+	return err;
 }
 
-static int append(int fd, struct stream_file *file, struct kt_packet packet)
+/* A reader does without the index, so a failure here is none. */
+static void add_to_index(const struct ktrace_writer *writer, const char *name,
+			 struct kt_stream_file *file, const struct kt_index_entry *entry)
 {
-	struct ktrace_packet *header = &packet.header;
+	g_autofree char *path = g_strdup_printf(KT_FOLDER_INDEX, name);
+	int fd = open_file(writer, path, 0);
 
-	/* To a CTF reader, this counts all that the file lacks, and nothing from before it. */
-	header->discarded = file->lost + header->gap_overwritten + header->gap_discarded +
-			    header->gap_damaged;
-	if (!file->packets && header->discarded) {
-		struct kt_packet zero;
-
-		/* It reports differences, so it needs a packet to count from. */
-		kt_packet_empty(&zero, header->buffer, header->cpu, header->begin);
-		if (put_packet(fd, file, zero))
-			return -1;
-	}
-	return put_packet(fd, file, packet);
+	if (fd < 0)
+		return;
+	file->nr_indexed += !kt_index_append(fd, file->nr_indexed, entry);
+	file->indexed_at = entry->offset;
+	close(fd);
 }
 
-static int save_packet(const struct ktrace_writer *writer, const char *name,
-		       struct stream_file *file, const struct kt_packet *packet)
+static uint64_t file_on_disk(const struct kt_stream_file *file)
 {
+	return on_disk(file->size) + (file->nr_indexed ? on_disk(kt_index_size(file->nr_indexed)) : 0);
+}
+
+static int save_packet(struct ktrace_writer *writer, const char *name, struct kt_stream_file *file,
+		       const struct kt_packet *packet)
+{
+	const struct kt_index_entry entry = { file->size, packet->header.begin, file->events };
+	bool indexed = kt_stream_file_wants_entry(file, packet);
+	uint64_t before = file_on_disk(file);
 	int fd = open_file(writer, name, 0), err = 0;
 
 	if (fd < 0)
 		return cannot_write(writer, name);
-	if (append(fd, file, *packet)) {
+	writer->unsynced |= !file->packets;
+	if (kt_stream_file_append(file, fd, *packet)) {
 		err = cannot_write(writer, name);
 		if (ftruncate(fd, (off_t)file->size))
 			kt_note("%s/%s ends in part of a packet", writer->path, name);
 	}
 	if (close(fd) && !err)
 		err = cannot_write(writer, name);
+	if (!err && indexed)
+		add_to_index(writer, name, file, &entry);
+	writer->streams_size += file_on_disk(file) - before;
 	return err;
 }
 
+/* If the packet is too much for this part of a history, go on to the next. */
+static int prepare_history(struct ktrace_writer *writer, const struct kt_packet *packet)
+{
+	uint64_t more = on_disk(kt_packet_size(packet)) + 3 * BLOCK, fixed = fixed_size(writer);
+	uint64_t part = CLAMP(2 * fixed, writer->max_size / NR_PARTS, writer->max_size / 2);
+
+	if (writer->streams_size && fixed + writer->streams_size + more > part &&
+	    (ktrace_writer_sync(writer) || start_folder(writer, kt_shelf_next(writer->history, ""))))
+		return kt_errno();
+	return make_room(writer, more);
+}
+
+static struct kt_stream_file *file_of(struct ktrace_writer *writer, const char *name)
+{
+	struct kt_stream_file *file = g_hash_table_lookup(writer->files, name);
+
+	if (!file) {
+		file = g_new0(struct kt_stream_file, 1);
+		file->consumed = kt_trace_is_live(writer->trace);
+		g_hash_table_insert(writer->files, g_strdup(name), file);
+	}
+	return file;
+}
+
+static int save_image(const struct ktrace_writer *writer, const char *name, struct kt_stream *stream)
+{
+	int fd = open_file(writer, name, 0), ret;
+
+	if (fd < 0)
+		return cannot_write(writer, name);
+	ret = kt_stream_write_image(stream, fd);
+	if (close(fd) || ret > 0)
+		return cannot_write(writer, name);
+	return ret;
+}
+
 static int finish_repacked(const struct ktrace_writer *writer, const char *name,
-			   const struct stream_file *file, const struct kt_stream *stream)
+			   const struct kt_stream_file *file, const struct kt_stream *stream)
 {
 	uint64_t session = ktrace_inventory_machine(writer->trace->inventory)->session;
 	int fd = open_file(writer, name, 0), err = 0;
@@ -194,26 +294,21 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 {
 	g_autofree char *name = g_strdup_printf("%s" KT_FOLDER_STREAM, writer->prefix,
 						stream->buffer->id, stream->cpu);
-	struct stream_file *file = g_hash_table_lookup(writer->files, name);
-	/* A ring that is lost has no image, and its gap is saved as a stream. */
-	bool raw = writer->form == KTRACE_FORM_RAW && stream->image;
 	struct ktrace_totals *totals = &writer->totals;
 	const struct ktrace_totals before = *totals;
+	int ret = stream->is_ring ? kt_stream_open(stream) : 0;
+	/* A ring that is lost has no image, and its gap is saved as a stream. */
+	bool raw = writer->form == KTRACE_FORM_RAW && stream->image;
 	struct kt_packet packet;
-	int ret = 0;
 
-	if (!file) {
-		file = g_new0(struct stream_file, 1);
-		file->consumed = writer->trace->source;
-		g_hash_table_insert(writer->files, g_strdup(name), file);
-	}
-	if (writer->form == KTRACE_FORM_LTTNG)
-		ret = kt_repack_plan(&file->repack, stream);
+	if (!ret && writer->form == KTRACE_FORM_LTTNG)
+		ret = kt_repack_plan(&file_of(writer, name)->repack, stream);
 	/* After a failure the stream is not asked again, so the kernel keeps the packet. */
 	while (!ret && (ret = stream->next(stream, &packet)) > 0) {
-		ret = save_needs(writer, &packet);
+		ret = (writer->history ? prepare_history(writer, &packet) : 0) ?:
+		      save_needs(writer, &packet);
 		if (!ret && !raw)
-			ret = save_packet(writer, name, file, &packet);
+			ret = save_packet(writer, name, file_of(writer, name), &packet);
 		if (ret)
 			break;
 		totals->events += packet.header.events;
@@ -223,9 +318,11 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 	}
 	/* Last, as reading the image fills in the end of its open packet. */
 	if (!ret && raw)
-		ret = replace_file(writer, name, stream->image->data, stream->image->size);
+		ret = save_image(writer, name, stream);
 	else if (!ret && writer->form == KTRACE_FORM_LTTNG)
-		ret = finish_repacked(writer, name, file, stream);
+		ret = finish_repacked(writer, name, file_of(writer, name), stream);
+	if (stream->is_ring)
+		kt_stream_rest(stream);
 	/* Nothing can read part of an image. */
 	if (ret && (raw || writer->form == KTRACE_FORM_LTTNG)) {
 		unlinkat(writer->folder, name, 0);
@@ -243,6 +340,9 @@ int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *total
 		err = save_stream(writer, trace->streams->pdata[i]);
 	if (!more && writer->revision != trace->revision)
 		err = save_inventory(writer);
+	if (!err && kt_trace_is_live(trace) &&
+	    (!more || g_get_monotonic_time() - writer->synced >= SYNC_PERIOD_US))
+		err = ktrace_writer_sync(writer);
 	*totals = writer->totals;
 	return err ?: more;
 }
@@ -268,6 +368,8 @@ static int create_folder(struct ktrace_writer *writer)
 
 	if (err)
 		return err;
+	if (writer->folder >= 0)
+		close(writer->folder);
 	writer->folder = open(writer->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	/* Of two writers that both found it empty, this stops one. */
 	if (writer->folder < 0 || mkdirat(writer->folder, KT_FOLDER_PRIVATE, 0700))
@@ -276,15 +378,24 @@ static int create_folder(struct ktrace_writer *writer)
 }
 
 /* If this fails it leaves the folder empty, so that the next try can use it. */
-static int start_folder(struct ktrace_writer *writer)
+static int start_folder(struct ktrace_writer *writer, const char *path)
 {
 	g_autofree char *metadata = g_strconcat(writer->prefix, KT_FOLDER_METADATA, NULL);
 	int err;
 
+	g_free(writer->path);
+	writer->path = g_strdup(path);
+	writer->streams_size = 0;
+	g_hash_table_remove_all(writer->files);
+	kt_names_forget(writer->trace->names);
+	if (create_folder(writer))
+		return kt_errno();
 	if (*writer->prefix && mkdirat(writer->folder, writer->prefix, 0700))
 		err = kt_fail_errno("cannot write in %s", writer->path);
 	else
-		err = save_inventory(writer) ?: save_crash_report(writer);
+		err = save_inventory(writer) ?: kt_writer_save_crash_report(writer);
+	if (!err && kt_trace_is_live(writer->trace))
+		err = ktrace_writer_sync(writer);
 	if (err) {
 		unlinkat(writer->folder, metadata, 0);
 		unlinkat(writer->folder, KT_FOLDER_CATALOG, 0);
@@ -297,34 +408,74 @@ static int start_folder(struct ktrace_writer *writer)
 static bool has_images(const struct ktrace_trace *trace)
 {
 	for (unsigned int i = 0; i < trace->streams->len; i++)
-		if (((struct kt_stream *)trace->streams->pdata[i])->image)
+		if (((struct kt_stream *)trace->streams->pdata[i])->is_ring)
 			return true;
-	return !trace->source && !trace->streams->len;
+	return !kt_trace_is_live(trace) && !trace->streams->len;
+}
+
+static struct ktrace_writer *new_writer(struct ktrace_trace *trace, enum ktrace_form form)
+{
+	struct ktrace_writer *writer = g_new0(struct ktrace_writer, 1);
+
+	writer->trace = trace;
+	writer->folder = -1;
+	writer->form = form;
+	writer->prefix = form == KTRACE_FORM_LTTNG ? KT_FOLDER_RINGS "/" : "";
+	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return writer;
+}
+
+static struct ktrace_writer *opened(struct ktrace_writer *writer, int err)
+{
+	if (!err)
+		return writer;
+	ktrace_writer_close(writer);
+	errno = -err;
+	return NULL;
 }
 
 struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path,
 					 enum ktrace_form form)
 {
 	struct ktrace_writer *writer;
-	int err;
 
 	if (form != KTRACE_FORM_STREAMS && !has_images(trace)) {
 		kt_set_error(EINVAL, "this trace has no ring images to save");
 		return NULL;
 	}
-	writer = g_new0(struct ktrace_writer, 1);
-	writer->trace = trace;
-	writer->path = g_strdup(path);
-	writer->folder = -1;
-	writer->form = form;
-	writer->prefix = form == KTRACE_FORM_LTTNG ? KT_FOLDER_RINGS "/" : "";
-	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	err = create_folder(writer) ?: start_folder(writer);
+	writer = new_writer(trace, form);
+	return opened(writer, start_folder(writer, path));
+}
+
+/* Before anything old is removed for a limit that can never work. */
+static int check_max_size(const struct ktrace_trace *trace, uint64_t max_size)
+{
+	const struct ktrace_buffer_info *buffer;
+	uint64_t least = 256 << 10;
+
+	ktrace_for_each_buffer(buffer, trace->inventory)
+		if (kt_trace_wants(trace, buffer))
+			least = MAX(least, 4ULL * buffer->subbuf_size);
+	if (max_size < least)
+		return kt_fail(EINVAL, "the size limit must be at least %" PRIu64 "K", least >> 10);
+	return 0;
+}
+
+struct ktrace_writer *ktrace_writer_open_history(struct ktrace_trace *trace, const char *path,
+						 uint64_t max_size)
+{
+	struct ktrace_writer *writer = new_writer(trace, KTRACE_FORM_STREAMS);
+	int err = check_max_size(trace, max_size);
+
+	writer->max_size = max_size;
 	if (!err)
-		return writer;
-	ktrace_writer_close(writer);
-	errno = -err;
-	return NULL;
+		writer->history = kt_shelf_open(path, KT_SHELF_HISTORY, max_size);
+	if (!writer->history)
+		return opened(writer, kt_errno());
+	err = start_folder(writer, kt_shelf_next(writer->history, ""));
+	if (err)
+		kt_shelf_discard(writer->history);
+	return opened(writer, err);
 }
 
 void ktrace_writer_close(struct ktrace_writer *writer)
@@ -333,6 +484,7 @@ void ktrace_writer_close(struct ktrace_writer *writer)
 		return;
 	if (writer->folder >= 0)
 		close(writer->folder);
+	kt_shelf_close(writer->history);
 	g_hash_table_destroy(writer->files);
 	g_free(writer->path);
 	g_free(writer);

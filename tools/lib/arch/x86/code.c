@@ -253,7 +253,19 @@ static enum ktrace_frame frame_at(const struct kt_space *space, const struct kt_
 	return KTRACE_FRAME_LINKED;
 }
 
+static enum kt_site ftrace_site(const uint8_t *code, size_t size)
+{
+	static const uint8_t nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+
+	code += landing_pad(code, size);
+	if (!memcmp(code, nop, sizeof(nop)))
+		return KT_SITE_IDLE;
+	/* A call, or the int3 that it is patched in by. */
+	return *code == 0xe8 || *code == 0xcc ? KT_SITE_UNSURE : KT_SITE_NONE;
+}
+
 const struct kt_code_ops kt_x86_code = {
+	.ftrace_site = ftrace_site,
 	.find_register = find_register,
 	.stack_register = stack_register,
 	.register_names = register_names,

@@ -83,6 +83,19 @@ static int add_folder(struct kt_input *input, const char *folder)
 	return err;
 }
 
+bool kt_may_be_dump(const char *path)
+{
+	struct dirent **entries;
+	int count = scandir(path, &entries, is_dump_name, NULL);
+
+	if (count < 0)
+		return errno == ENOTDIR || !strcmp(path, "-");
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return count;
+}
+
 static int compare_starts(const void *a, const void *b)
 {
 	const struct kt_kdump *one = a, *other = b;

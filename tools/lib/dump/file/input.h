@@ -16,6 +16,9 @@ struct kt_input {
 	bool partial;	/* a part is missing, or ends early */
 };
 
+/* False for a folder that has no dump in it, and for what does not exist. */
+bool kt_may_be_dump(const char *path);
+
 /* A NULL ends @paths. Close @input even if this fails. */
 int kt_input_open(struct kt_input *input, const char *const *paths);
 void kt_input_close(struct kt_input *input);

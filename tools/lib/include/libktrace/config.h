@@ -23,6 +23,8 @@ int ktrace_plan_add_file(struct ktrace_plan *plan, const char *path);
  * @paths: files, and folders of .conf files; a NULL ends them
  * @added: receives how many probes were added, or -1 if no line was for one
  *
+ * Buffers and probes that exist as a line describes them are left as they are.
+ *
  * Return: 0 if all lines took effect. Those that fail do not stop the others.
  */
 int ktrace_setup(struct ktrace_control *control, const char *const *paths, long *added);

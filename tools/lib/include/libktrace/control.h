@@ -103,4 +103,50 @@ int ktrace_buffer_freeze_on(struct ktrace_control *control, const char *name, ui
  */
 int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run);
 
+/**
+ * ktrace_buffer_thaw() - end a freeze; a buffer that was stopped stays so
+ * @control: the connection
+ * @name: a buffer, or NULL for all
+ * @holdoff_ms: for so long, the same cause does not freeze it again
+ *
+ * Return: 0.
+ */
+int ktrace_buffer_thaw(struct ktrace_control *control, const char *name, uint32_t holdoff_ms);
+
+/**
+ * ktrace_mark() - put a line in the timeline, as an event of the probe "mark"
+ * @control: the connection
+ * @buffer: a name, or NULL for "default"
+ * @text: less than %KTRACE_MAX_MARK bytes
+ *
+ * Return: 0. It is an error if the buffer does not take it.
+ */
+int ktrace_mark(struct ktrace_control *control, const char *buffer, const char *text);
+
+/**
+ * ktrace_budget_set() - bound the time that all probes take of any CPU
+ * @control: the connection
+ * @ppm: millionths, from %KTRACE_MIN_BUDGET; or 0 for no limit
+ *
+ * Return: 0.
+ */
+int ktrace_budget_set(struct ktrace_control *control, uint32_t ppm);
+
+/**
+ * ktrace_budget_get() - ask for that bound
+ * @control: the connection
+ *
+ * Return: millionths, or 0.
+ */
+int ktrace_budget_get(struct ktrace_control *control);
+
+/**
+ * ktrace_control_costs() - get what each probe has cost of late
+ * @control: the connection
+ * @costs: receives an array for free()
+ *
+ * Return: the length of the array.
+ */
+int ktrace_control_costs(struct ktrace_control *control, struct ktrace_probe_cost **costs);
+
 #endif

@@ -89,6 +89,8 @@ struct ktrace_field_info {
  * @counters: totals, by &enum ktrace_counter
  * @dropped: the sum of those that count drops
  * @decodable: false if its records have the layout of a later release
+ * @rate: the most events in a second, or 0
+ * @sample: it records one hit in so many; or 0
  */
 struct ktrace_probe_info {
 	uint32_t id;
@@ -109,6 +111,8 @@ struct ktrace_probe_info {
 	const uint64_t *counters;
 	uint64_t dropped;
 	bool decodable;
+	uint32_t rate;
+	uint32_t sample;
 };
 
 /**

@@ -12,6 +12,7 @@
 #define KTRACE_SPEC_EXACT	0x01	/* refuse an offset inside an instruction */
 #define KTRACE_SPEC_ALL		0x02	/* take every function of that name */
 #define KTRACE_SPEC_INLINED	0x04	/* and every inlined copy; needs DWARF */
+#define KTRACE_SPEC_ONCE	0x08	/* skip a probe if one just like it exists */
 
 /**
  * struct ktrace_probe_spec - what the user asked for; all but @location may be 0
@@ -24,6 +25,8 @@
  * @flags: KTRACE_PROBE_*
  * @options: KTRACE_SPEC_*
  * @max_active: calls that may await their return at one time
+ * @rate: record at most so many events in a second
+ * @sample: record one in so many of the hits that pass the filter
  */
 struct ktrace_probe_spec {
 	const struct ktrace_location *location;
@@ -35,8 +38,10 @@ struct ktrace_probe_spec {
 	uint32_t flags;
 	uint32_t options;
 	uint32_t max_active;
+	uint32_t rate;
+	uint32_t sample;
 	/* private: must be zero */
-	uint32_t reserved[9];
+	uint32_t reserved[7];
 };
 
 /**
@@ -101,6 +106,8 @@ const struct ktrace_planned *ktrace_plan_get(const struct ktrace_plan *plan, siz
 /**
  * ktrace_plan_apply() - add and arm all the probes, or none
  * @plan: is checked first, if it has not been
+ *
+ * A signal that ends the program, such as Ctrl-C, waits until none is left.
  *
  * Return: 0.
  */

@@ -62,7 +62,7 @@ int ktrace_select_until(struct ktrace_selection *selection, const char *time);
 /**
  * ktrace_select_last() - keep only the last of the events that are otherwise chosen
  * @selection: not yet started
- * @count: how many. The first step then reads the whole trace
+ * @count: how many. Of a live trace, the first step then consumes all
  */
 void ktrace_select_last(struct ktrace_selection *selection, uint64_t count);
 
@@ -87,8 +87,16 @@ bool ktrace_selection_needs_end(const struct ktrace_selection *selection,
 				const struct ktrace_trace *trace);
 
 /**
+ * ktrace_selection_spans_boots() - see whether a selection can apply to several boots in turn
+ * @selection: a selection
+ *
+ * Return: false if it has a count of last events, or a time that is not a date.
+ */
+bool ktrace_selection_spans_boots(const struct ktrace_selection *selection);
+
+/**
  * ktrace_selection_start() - apply a selection to a trace, and consume nothing yet
- * @selection: not yet started
+ * @selection: it may have been used on another trace
  * @trace: it must outlive the last step
  * @end: see ktrace_selection_needs_end(); or 0
  *

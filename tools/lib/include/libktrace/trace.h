@@ -163,6 +163,41 @@ struct ktrace_item {
 struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow);
 
 /**
+ * typedef ktrace_consume_fn - is asked before a packet's events leave the kernel
+ * @context: as given to ktrace_trace_before_consume()
+ *
+ * Return: false leaves them there, and fails the step.
+ */
+typedef bool ktrace_consume_fn(void *context);
+
+/**
+ * ktrace_trace_before_consume() - get the chance to flush output, so that no event is lost
+ * @trace: a live one; others never call @handler
+ * @handler: or NULL
+ * @context: passed to @handler
+ */
+void ktrace_trace_before_consume(struct ktrace_trace *trace, ktrace_consume_fn *handler,
+				 void *context);
+
+/**
+ * ktrace_now() - read the clock of events
+ *
+ * Return: nanoseconds of the machine's CLOCK_MONOTONIC, even in a time namespace.
+ */
+uint64_t ktrace_now(void);
+
+/**
+ * ktrace_trace_open_rings() - a snapshot for a writer, in little memory
+ * @buffer: a name, or NULL
+ * @with_seen: add the events that a reader has consumed, as far as the rings still have them
+ *
+ * Each ring is copied when its turn comes, so the module stays in use until the trace is closed.
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_rings(const char *buffer, bool with_seen);
+
+/**
  * ktrace_trace_open_snapshot() - copy the kernel's buffers, and consume nothing
  * @buffer: a name, or NULL
  *
@@ -226,8 +261,47 @@ uint64_t ktrace_trace_whole_since(const struct ktrace_trace *trace,
 				  const struct ktrace_buffer_entry *buffer);
 
 /**
+ * ktrace_trace_consumed() - say how many events readers had taken from a buffer
+ * @trace: a dump or snapshot that was read or saved to its end
+ * @buffer: id of one of its buffers
+ * @kept: receives how many of those the trace has all the same
+ *
+ * Return: their number.
+ */
+uint64_t ktrace_trace_consumed(const struct ktrace_trace *trace, uint32_t buffer, uint64_t *kept);
+
+/**
+ * ktrace_trace_open_sources() - join what was saved of one boot, with no event twice
+ * @paths: folders, histories and the parts of at most one dump; and then NULL
+ * @buffer: a name, or NULL
+ * @boot: of those in a history: 0 for the newest or the dump's, 1 for the one before
+ *
+ * Each load of the module counts as a boot.
+ *
+ * Return: a trace.
+ */
+struct ktrace_trace *ktrace_trace_open_sources(const char *const *paths, const char *buffer,
+					       unsigned int boot);
+
+/**
+ * ktrace_count_boots() - count the boots that there are to choose from
+ * @paths: as for ktrace_trace_open_sources()
+ *
+ * Return: 1, unless all of @paths are histories.
+ */
+unsigned int ktrace_count_boots(const char *const *paths);
+
+/**
+ * ktrace_trace_find_end() - find the time of the last event or freeze
+ * @trace: not yet read
+ *
+ * Return: that time; the present for a trace of the kernel's buffers.
+ */
+uint64_t ktrace_trace_find_end(struct ktrace_trace *trace);
+
+/**
  * ktrace_trace_open_folder() - read what a &struct ktrace_writer saved
- * @path: the folder
+ * @path: the folder; of a history, its newest boot is read
  * @buffer: a name, or NULL
  *
  * Return: a trace.
@@ -324,6 +398,25 @@ enum ktrace_form {
  */
 struct ktrace_writer *ktrace_writer_open(struct ktrace_trace *trace, const char *path,
 					 enum ktrace_form form);
+
+/**
+ * ktrace_writer_open_history() - keep the newest events, in a folder of CTF folders
+ * @trace: a live one; it must outlive the writer
+ * @path: a folder that is empty, does not exist, or is a history already
+ * @max_size: bytes that it may take on its disk
+ *
+ * Return: a writer.
+ */
+struct ktrace_writer *ktrace_writer_open_history(struct ktrace_trace *trace, const char *path,
+						 uint64_t max_size);
+
+/**
+ * ktrace_writer_sync() - wait until what was saved is on the disk
+ * @writer: the writer. That of a live trace does so by itself, each second
+ *
+ * Return: 0.
+ */
+int ktrace_writer_sync(struct ktrace_writer *writer);
 
 /**
  * ktrace_writer_step() - save what the trace has, waiting briefly if it is followed

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The budget is a token bucket on each CPU, which the timed hits draw on for all the
+ * others. While a CPU is in debt, a probe that takes more than a threshold of its time
+ * goes one step down: first throttled, then unhooked. The threshold starts at the whole
+ * budget and halves as the debt grows. So the hottest probe goes first, and a rare one
+ * never. budget.c does the unhooking, and tries the probes again.
+ */
+#include <linux/timekeeping.h>
+
+#include "cost.h"
+#include "notice.h"
+#include "record.h"
+
+#define PPM		1000000
+/* Hits get this much of the budget. The rest pays for unhooking and hooking. */
+#define HITS_SHARE(ppm)	((ppm) * 3 / 4)
+#define BURST_NS	(250 * NSEC_PER_MSEC)
+#define MIN_CREDIT_NS	(2 * NSEC_PER_MSEC)
+#define DEBT_STEP_NS	(500 * NSEC_PER_USEC)
+#define MAX_DEBT_STEPS	14
+/* An emulator, a hypervisor or an NMI can stretch any one hit. */
+#define MAX_FIRST_NS	(20 * NSEC_PER_USEC)
+#define MAX_GROWTH	4
+
+u32 ktrace_budget __read_mostly;
+struct notice cost_notice;
+
+struct bucket {
+	s64 used;	/* of the credit; more than all of it is debt */
+	u64 at;
+};
+
+static DEFINE_PER_CPU(struct bucket, buckets);
+
+/* A probe with a limit points here, so that hit_gate() looks closer at no cost to others. */
+static const u64 always_look = 1;
+
+/* The way to the handler and back cannot be timed. These are its instructions on x86-64. */
+static u32 overhead_ns(const struct probe *probe)
+{
+	static const u16 by_attach[] = {
+		[KTRACE_ATTACH_FTRACE] = 90, [KTRACE_ATTACH_KPROBE_FTRACE] = 200,
+		[KTRACE_ATTACH_JUMP] = 200, [KTRACE_ATTACH_INT3] = 1000,
+		[KTRACE_ATTACH_TRACEPOINT] = 110,
+	};
+
+	return probe_is_timed(probe) ? 500 : by_attach[READ_ONCE(probe->entry->attach)];
+}
+
+static bool sample_admits(const struct probe *probe, struct cost_row *row)
+{
+	u32 to_skip;
+
+	do {
+		to_skip = READ_ONCE(row->to_skip);
+	} while (cmpxchg_local(&row->to_skip, to_skip, (to_skip ?: probe->sample) - 1) != to_skip);
+	return !to_skip;
+}
+
+/* All CPUs share the count, but only the hits that pass write to it. */
+static bool rate_admits(struct probe *probe)
+{
+	u64 second = (u64)ktime_get_seconds() << 32;
+	s64 seen = atomic64_read(&probe->this_second);
+	u64 passed;
+
+	do {
+		passed = max_t(u64, seen, second);
+		if (lower_32_bits(passed) >= probe->rate)
+			return false;
+	} while (!atomic64_try_cmpxchg_relaxed(&probe->this_second, &seen, passed + 1));
+	return true;
+}
+
+/* Count the hit and return false if a limit keeps it out. */
+bool cost_admits(struct probe *probe)
+{
+	struct cost_row *row = cost_row(probe, raw_smp_processor_id());
+
+	if (!READ_ONCE(probe->throttle) && (!probe->sample || sample_admits(probe, row)) &&
+	    (!probe->rate || rate_admits(probe)))
+		return true;
+	count(row, throttled);
+	return false;
+}
+
+static s64 full_credit(u32 budget)
+{
+	return max_t(s64, BURST_NS / PPM * budget, MIN_CREDIT_NS);
+}
+
+static s64 bucket_used(const struct bucket *bucket, u32 budget, u64 now)
+{
+	s64 elapsed = clamp_t(s64, now - READ_ONCE(bucket->at), 0, 3600 * NSEC_PER_SEC);
+
+	return max_t(s64, READ_ONCE(bucket->used) - elapsed * HITS_SHARE(budget) / PPM, 0);
+}
+
+/* @load is the probe's share of this CPU since its last charge, in millionths. */
+static void draw(struct probe *probe, u32 budget, u64 charge, u64 load, u64 now)
+{
+	struct bucket *bucket = this_cpu_ptr(&buckets);
+	u32 throttle = READ_ONCE(probe->throttle);
+	s64 debt;
+
+	/* Until the work has run, this would make others pay for it. */
+	if (throttle == KTRACE_THROTTLE_UNHOOKED)
+		return;
+	WRITE_ONCE(bucket->used, bucket_used(bucket, budget, now) + charge);
+	WRITE_ONCE(bucket->at, now);
+	debt = bucket->used - full_credit(budget);
+	if (debt <= 0 || load <= HITS_SHARE(budget) >> min_t(s64, debt / DEBT_STEP_NS, MAX_DEBT_STEPS))
+		return;
+	/* Pairs with the exchange in cost_release(). */
+	if (cmpxchg(&probe->throttle, throttle, throttle + 1) != throttle)
+		return;
+	WRITE_ONCE(probe->gate, &always_look);
+	notice_raise(&cost_notice);
+}
+
+/* From a hit that is not nested, and took @hit_ns. */
+void cost_charge(struct probe *probe, u64 hit_ns, u64 now)
+{
+	struct cost_row *row = cost_row(probe, raw_smp_processor_id());
+	u64 hits = READ_ONCE(this_row(probe)->hits), elapsed = now - row->charged_at, charge;
+	u32 budget = READ_ONCE(ktrace_budget), before = row->hit_ns;
+
+	hit_ns = min_t(u64, hit_ns, before ? MAX_GROWTH * before : MAX_FIRST_NS) + 1;
+	WRITE_ONCE(row->hit_ns, hit_ns < before ? (before + hit_ns) / 2 :
+					before ? (3ULL * before + hit_ns) / 4 : hit_ns);
+	charge = (hits - row->charged_hits) * (row->hit_ns + overhead_ns(probe));
+	WRITE_ONCE(row->spent, row->spent + charge);
+	WRITE_ONCE(row->charged_hits, hits);
+	row->charged_at = now;
+	if (budget)
+		draw(probe, budget, charge, div64_u64(charge * PPM, elapsed ?: 1), now);
+}
+
+/* Has every CPU at least half of its credit? */
+bool cost_has_credit(void)
+{
+	u64 now = ktime_get_mono_fast_ns();
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu)
+		if (bucket_used(per_cpu_ptr(&buckets, cpu), ktrace_budget, now) >
+		    full_credit(ktrace_budget) / 2)
+			return !ktrace_budget;
+	return true;
+}
+
+/* End a probe's throttling. Whichever way a hit races this, a throttled probe is gated. */
+void cost_release(struct probe *probe)
+{
+	WRITE_ONCE(probe->gate, probe->rate || probe->sample ? &always_look :
+							       &probe->buffer->entry->state);
+	/* Pairs with the cmpxchg() in draw(). */
+	xchg(&probe->throttle, KTRACE_THROTTLE_NONE);
+}
+
+static struct cost_sum add_up(const struct probe *probe)
+{
+	struct cost_sum sum = { .at = ktime_get_ns() };
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct cost_row *row = cost_row(probe, cpu);
+		u64 charged = READ_ONCE(row->charged_hits), hits = READ_ONCE(probe->rows[cpu].hits);
+
+		sum.hits += hits;
+		sum.spent += READ_ONCE(row->spent) +
+			     (hits - min(charged, hits)) * (READ_ONCE(row->hit_ns) + overhead_ns(probe));
+	}
+	return sum;
+}
+
+/* For a new probe. */
+void cost_reset(struct probe *probe)
+{
+	unsigned int cpu;
+
+	BUILD_BUG_ON(sizeof(struct cost_row) > CATALOG_MORE_STRIDE);
+	probe->newer.at = ktime_get_ns();
+	probe->older = probe->newer;
+	for_each_possible_cpu(cpu)
+		cost_row(probe, cpu)->charged_at = probe->newer.at;
+	cost_release(probe);
+}
+
+/* Every few seconds. What is reported reaches back to the checkpoint before the last. */
+void cost_checkpoint(struct probe *probe)
+{
+	probe->older = probe->newer;
+	probe->newer = add_up(probe);
+}
+
+void cost_describe(const struct probe *probe, struct ktrace_probe_cost *cost)
+{
+	struct cost_sum now = add_up(probe);
+
+	*cost = (struct ktrace_probe_cost) {
+		.probe = probe->entry->entry.id,
+		.throttle = READ_ONCE(probe->throttle),
+		.period = now.at - probe->older.at,
+		.hits = now.hits - probe->older.hits,
+		.spent = now.spent - min(probe->older.spent, now.spent),
+	};
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A mark is an event of a probe that is hooked nowhere, so every reader can decode it.
+ * That probe counts as deleted: no listing has it, and it lasts as long as its events.
+ */
+#include "error.h"
+#include "hit.h"
+#include "mark.h"
+#include "probes.h"
+
+static int mark_word(const struct ktrace_fetch *fetch)
+{
+	return 0;
+}
+
+static const struct attach_ops mark_attach = {
+	.sources = BIT(KTRACE_SRC_ARGUMENT),
+	.word = mark_word,
+};
+
+static const struct ktrace_fetch text_fetch = {
+	.name = "text", .source = KTRACE_SRC_ARGUMENT, .type = KTRACE_TYPE_STRING, .nr_derefs = 1,
+};
+
+int mark_write(struct buffer *buffer, const char *text, struct netlink_ext_ack *extack)
+{
+	const struct probe_config config = {
+		.ops = &mark_attach, .name = "mark", .module = "", .symbol = "mark",
+		.buffer = buffer, .flags = KTRACE_PROBE_TRACEPOINT, .fetches = &text_fetch,
+		.nr_fetches = 1, .tests = "", .text = "", .extensions = "",
+	};
+	struct probe *probe = probe_get_unhooked(&config, extack);
+	struct ktrace_counters *row;
+	struct buffer_cpu *local;
+	bool recorded = false;
+	unsigned long flags;
+
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	if (READ_ONCE(buffer->entry->state) & BUFFER_HALTED)
+		return refuse(extack, -EBUSY, "it is stopped or frozen");
+
+	/* Not through hit(), which would hide a consumer's own marks. */
+	local_irq_save(flags);
+	local = __this_cpu_read(*buffer->cpus);
+	if (local && guard_enter_outermost(0)) {
+		u64 before;
+
+		row = count_hit(probe);
+		before = row->recorded;
+		record_gathered(probe, local, &text, NULL, row, 0);
+		recorded = row->recorded != before;
+		guard_leave(0);
+	}
+	local_irq_restore(flags);
+	return recorded ? 0 : refuse(extack, -ENOSPC, "it is full");
+}

@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# In a guest that counts instructions: what a workload takes with probes and stacks on
+# every spinlock and scheduler function, under a budget of 2%.
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+need_guest
+set -euo pipefail
+
+SETTLE_ROUNDS=${SETTLE_ROUNDS:-8} ROUNDS=${ROUNDS:-8}
+
+# Two processes that wake each other through a pipe. Prints microseconds.
+workload() {
+	local start=${EPOCHREALTIME/./}
+
+	for ((round = 0; round < $1; round++)); do
+		dd if=/dev/zero bs=16K count=20000 status=none | dd of=/dev/null bs=4K status=none
+	done
+	echo $((${EPOCHREALTIME/./} - start))
+}
+
+insmod "$KTRACE_KO"
+workload 1 > /dev/null
+bare=$(workload 2)
+ktracectl budget 2%
+for glob in '*spin_*lock*' '*sched*' '*_fair' '*_entity' 'update_curr*' 'ttwu_*' '*wake_up*'; do
+	ktracectl probe add "vmlinux:$glob" --stack 2> /dev/null
+done
+first=$(workload "$SETTLE_ROUNDS")
+settled=$(workload "$ROUNDS")
+ktracectl status >&2
+echo "$bare $first $settled $(ktracectl probe list --format json | wc -l)" |
+	awk -v settle="$SETTLE_ROUNDS" -v rounds="$ROUNDS" '{
+	more = 100 * ($3 / rounds / ($1 / 2) - 1)
+	printf "%d probes with stacks, budget 2%%: %+.1f%% instructions in the first %.1f s\n",
+		$4, 100 * ($2 / settle / ($1 / 2) - 1), $2 / 1e6
+	printf "at most 4%% in the next %.1f s: %+.1f%% %s\n", $3 / 1e6, more, more <= 4 ? "met" : "MISSED"
+	exit more > 4
+}'

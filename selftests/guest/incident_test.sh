@@ -1,0 +1,145 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Each kind of trouble that freezes a buffer, for real, and 'watch' with nobody there.
+
+# shellcheck source=selftests/guest/lib.sh
+. "$KTRACE_TOP/selftests/guest/lib.sh"
+need_guest
+insmod "$KTRACE_TEST_MODULES/ktrace_trouble.ko" in_guest=1 || exit
+trap 'rmmod ktrace_trouble' EXIT
+
+sysctl=/proc/sys/kernel
+ktracectl buffer set default --freeze-on warn,hung-task,lockup,rcu-stall,oom
+
+start_watch() {
+	ktracectl probe clear
+	ktracectl probe add "${NUMBERED[@]}" --name "$name"
+	env --default-signal=INT ktracectl watch "$@" > told 2> notes &
+	reader=$!
+	eventually catches_interrupt "$reader"
+}
+
+# incident CAUSE LOG_REGEX COMMAND...
+incident() {
+	local folder
+
+	start_watch -o incidents --exec 'echo "$KTRACE_CAUSE $KTRACE_BUFFER $KTRACE_DIR" >> hooked'
+	numbered 1 5
+	"${@:3}"
+	eventually test -s hooked
+	interrupt_reader
+	folder=$(echo "$PWD"/incidents/00000001-*-"$1")
+	same "$(head -n 1 hooked)" "$1 default $folder"
+	ktracectl show "$folder" --format json > shown
+	same "$(grep "\"probe\":\"$name\"" shown | runs)" "0:1-5 1:1-5"
+	grep -q "\"type\":\"freeze\".*\"cause\":\"$1\"" shown
+	grep -Eq "\"type\":\"log\".*$2" shown
+	grep -q "\"type\":\"log\".*ktrace: buffer default is frozen: $1" shown
+	# It has consumed nothing, and recording goes on.
+	ktracectl start
+	numbered 6 6
+	same "$(ktracectl read --format json | grep "\"probe\":\"$name\"" | runs)" "0:1-6 1:1-6"
+	keep_trace "$folder"
+}
+
+# with FILE VALUE COMMAND...
+with() {
+	local before
+
+	before=$(< "$1")
+	echo "$2" > "$1"
+	"${@:3}"
+	echo "$before" > "$1"
+}
+
+hang() {
+	local holder
+
+	trouble mutex 100000 &
+	holder=$!
+	eventually grep -q msleep /proc/$holder/wchan
+	trouble mutex &
+	eventually test -s told
+	kill $holder
+	wait $!
+}
+
+test_hung_task() {
+	need_options DETECT_HUNG_TASK
+	expect_complaint 'blocked for more than|blocked on a mutex'
+	incident hung-task 'blocked for more than' with $sysctl/hung_task_timeout_secs 1 hang
+	expect_complaint
+}
+
+# stall HOW MILLISECONDS: until the watch has seen it.
+stall() {
+	until [ -s told ]; do
+		taskset -c 1 sh -c "echo $* > /proc/ktrace_trouble"
+		sleep 1
+	done
+}
+
+test_soft_lockup() {
+	need_options SOFTLOCKUP_DETECTOR
+	expect_complaint 'soft lockup'
+	incident lockup 'soft lockup' with $sysctl/watchdog_thresh 1 stall spin 3500
+	expect_complaint
+}
+
+# The detector that needs a PMU cannot run in the emulator.
+test_hard_lockup() {
+	need_options HARDLOCKUP_DETECTOR_BUDDY
+	expect_complaint 'hard LOCKUP|soft lockup'
+	incident lockup 'hard LOCKUP' with $sysctl/watchdog_thresh 1 stall irqoff 3500
+	expect_complaint
+}
+
+test_rcu_stall() {
+	expect_complaint 'rcu.*(stall|starved)'
+	incident rcu-stall 'rcu.*stall' \
+		with /sys/module/rcupdate/parameters/rcu_cpu_stall_timeout 3 stall spin 4500
+	expect_complaint
+}
+
+eat_all_memory() {
+	sh -c 'echo 1000 > /proc/self/oom_score_adj; exec dd if=/dev/zero of=/dev/null bs=2000M count=1' || :
+}
+
+test_oom_kill_of_the_whole_machine() {
+	expect_complaint 'Out of memory'
+	incident oom 'invoked oom-killer' with /proc/sys/vm/overcommit_memory 1 eat_all_memory
+	expect_complaint
+}
+
+test_waiting_changes_nothing() {
+	expect_complaint 'WARNING:.*ktrace_trouble'
+	start_watch
+	trouble warn
+	wait "$reader"
+	same "$(< told)" "warn froze buffer default"
+	same "$(ktracectl watch)" "warn froze buffer default"
+	matches "$(ktracectl status)" "default was frozen by a WARN"
+	ktracectl start
+	expect_complaint
+}
+
+test_a_storm_neither_fills_the_disk_nor_stops_recording() {
+	expect_complaint 'WARNING:.*ktrace_trouble'
+	start_watch -o incidents --max-size 64K
+	until grep -q 'keeps coming' notes; do
+		trouble warn
+		sleep 0.3
+	done
+	for _ in {1..10}; do trouble warn; done
+	numbered 1 3
+	same "$(ktracectl read --format json | grep "\"probe\":\"$name\"" | runs)" "0:1-3 1:1-3"
+	interrupt_reader
+	holds "$(wc -l < told) <= 4"
+	[ ! -e incidents/00000001-*-warn ] || holds "$(du -sk incidents | cut -f 1) <= 64"
+	[ -d "$(sed -n '$s/.* saved in //p' told)" ]
+	ktracectl start
+	expect_complaint
+}
+
+run_tests

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The probes that the module has, by all that they do, so that setup can run twice. */
+#ifndef KT_EXISTING_H
+#define KT_EXISTING_H
+
+#include <glib.h>
+#include <libktrace/info.h>
+
+/* Returns a set for g_hash_table_unref(). */
+GHashTable *kt_existing_new(const struct ktrace_inventory *inventory);
+
+/* A @probe without a name is like one of any name. */
+bool kt_existing_has(GHashTable *existing, const struct ktrace_probe_info *probe);
+
+#endif
