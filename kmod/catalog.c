@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/utsname.h>
 
 #include "arch.h"
@@ -27,8 +28,20 @@ static u64 *slots;		/* by id, modulo their number */
 static unsigned int nr_entries;
 static u32 last_id;
 
+/* Safe in any context. */
+void catalog_read_clocks(void)
+{
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	machine->clocks = (struct ktrace_clocks){ ktime_get_mono_fast_ns(), local_clock(),
+						  arch_cycles() };
+	raw_local_irq_restore(flags);
+}
+
 void catalog_update_clock(void)
 {
+	catalog_read_clocks();
 	WRITE_ONCE(ktrace_catalog->real_offset, ktime_to_ns(ktime_mono_to_real(0)));
 }
 
@@ -189,7 +202,8 @@ int catalog_init(void)
 	int err;
 
 	err = image_alloc(&image, &page_memory,
-			  CATALOG_SLOTS_OFFSET + KTRACE_CATALOG_SLOTS * sizeof(*slots), NUMA_NO_NODE);
+			  CATALOG_SLOTS_OFFSET + KTRACE_CATALOG_SLOTS * sizeof(*slots),
+			  NUMA_NO_NODE);
 	if (err)
 		return err;
 	catalog = image.area.base;
@@ -202,12 +216,13 @@ int catalog_init(void)
 	strscpy(catalog->release, init_utsname()->release, sizeof(catalog->release));
 	strscpy(catalog->hostname, init_utsname()->nodename, sizeof(catalog->hostname));
 	ktrace_catalog = catalog;
-	catalog_update_clock();
 	err = publish_machine();
 	if (err) {
 		catalog_exit();
 		return err;
 	}
+
+	catalog_update_clock();
 
 	/* A scan that finds the magic must find the rest. */
 	smp_wmb();

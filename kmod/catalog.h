@@ -15,6 +15,7 @@ int catalog_init(void);
 void catalog_exit(void);
 phys_addr_t catalog_address(void);
 size_t catalog_footprint(const struct ktrace_entry *entry);
+void catalog_read_clocks(void);
 void catalog_update_clock(void);
 void catalog_mark(struct ktrace_marker *marker, enum ktrace_cause cause, u32 probe);
 

@@ -40,7 +40,8 @@ static void log_freeze(struct buffer *buffer)
 		return;
 	buffer->logged_freeze = marker->time;
 	pr_notice_ratelimited("ktrace: buffer %s is frozen: %s on CPU %u, in thread %u\n",
-			      buffer->entry->name, ktrace_cause_name(cause), marker->cpu, marker->tid);
+			      buffer->entry->name, ktrace_cause_name(cause), marker->cpu,
+			      marker->tid);
 }
 
 void freeze_announce(void)

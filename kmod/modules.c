@@ -143,8 +143,9 @@ static int code_add_symbols(struct code_range *code, const struct mod_kallsyms *
 		const Elf_Sym *symbol = &table->symtab[i];
 		const char *name = table->strtab + symbol->st_name;
 
-		if (!*name || strlen(name) >= KSYM_NAME_LEN || !code_contains(code, symbol->st_value) ||
-		    str_has_prefix(name, "__pfx_") || str_has_prefix(name, ".L"))
+		if (!*name || strlen(name) >= KSYM_NAME_LEN ||
+		    !code_contains(code, symbol->st_value) || str_has_prefix(name, "__pfx_") ||
+		    str_has_prefix(name, ".L"))
 			continue;
 		while (!ktrace_symbol_pack(packed, room, &used, symbol->st_value, symbol->st_size,
 					   name)) {

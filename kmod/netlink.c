@@ -467,7 +467,8 @@ static bool dump_buffer_rings(struct sk_buff *skb, struct netlink_callback *cb,
 			.discarded = READ_ONCE(local->ring.image->discarded),
 			.oldest = buffer_oldest(buffer, cb->args[1]),
 		};
-		if (!dump_put(skb, cb, KTRACE_CMD_RINGS, KTRACE_A_RING_STATS, &stats, sizeof(stats)))
+		if (!dump_put(skb, cb, KTRACE_CMD_RINGS, KTRACE_A_RING_STATS, &stats,
+			      sizeof(stats)))
 			return false;
 	}
 	return true;

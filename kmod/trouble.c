@@ -27,6 +27,7 @@ static void on_panic(unsigned long caller)
 	list_for_each_entry_lockless(buffer, &ktrace_buffers, list)
 		buffer_set_state(buffer, KTRACE_BUFFER_PANIC);
 	catalog_mark(&ktrace_catalog->panic, KTRACE_CAUSE_PANIC, 0);
+	catalog_read_clocks();
 	probes_count_missed();
 }
 

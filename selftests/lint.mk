@@ -16,7 +16,7 @@ lint:
 	@echo "lint: clean"
 
 lint-style: $(STYLE_STAMPS)
-	@! grep -L SPDX-License-Identifier $(call files,*.c *.h *.sh *.awk *.mk *Makefile *Kbuild) | \
+	@! grep -L SPDX-License-Identifier $(call files,*.c *.h *.sh *.awk *.py *.mk *Makefile *Kbuild) | \
 		sed 's/$$/: no SPDX line/' | grep .
 
 $(LINT)/style/%.ok: $(TOP)/% $(TOP)/.checkpatch.conf $(HARNESS)

@@ -16,7 +16,8 @@ int attach_choose(struct probe_config *config, struct netlink_ext_ack *extack)
 	if (config->flags & KTRACE_PROBE_TRACEPOINT) {
 		if (config->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE) || config->offset ||
 		    config->address)
-			return refuse(extack, -EINVAL, "a tracepoint has no return, offset or kprobe");
+			return refuse(extack, -EINVAL,
+				      "a tracepoint has no return, offset or kprobe");
 		config->ops = &tracepoint_attach;
 	} else if (config->flags & KTRACE_PROBE_RETURN) {
 		config->ops = &kretprobe_attach;

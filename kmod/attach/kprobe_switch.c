@@ -19,7 +19,8 @@ static void canary_post_handler(struct kprobe *kp, struct pt_regs *regs, unsigne
 {
 }
 
-static struct kprobe canary = { .addr = (void *)canary_target, .post_handler = canary_post_handler };
+static struct kprobe canary = { .addr = (void *)canary_target,
+				.post_handler = canary_post_handler };
 
 bool kprobe_switch_is_on(void)
 {

@@ -18,13 +18,14 @@
 
 struct kretprobe_hook {
 	struct kretprobe rp;
+	struct ktrace_call_tag tag;
 	kprobe_pre_handler_t take_instance;	/* pre_handler_kretprobe() */
 };
 
 /* For kprobe_arm() and its kin. */
 static_assert(!offsetof(struct kretprobe_hook, rp.kp));
 
-/* An instance's data, and the words of its hit. */
+/* An instance's data, and the words of its hit. Dumps are read by struct ktrace_saved_call. */
 struct return_words {
 	/* From the entry to the return, these hold what the duration is worked out from. */
 	union {
@@ -37,6 +38,8 @@ struct return_words {
 	};
 	u64 args[];
 };
+
+static_assert(sizeof(struct return_words) == sizeof(struct ktrace_saved_call));
 
 /*
  * In suspend to RAM the last CPU enters do_suspend_lowlevel() with interrupts off, and
@@ -234,8 +237,13 @@ static int kretprobe_arm(struct list_head *group)
 {
 	struct probe *probe;
 
-	list_for_each_entry(probe, group, group)
-		((struct kretprobe *)probe_hook(probe))->nmissed = 0;
+	list_for_each_entry(probe, group, group) {
+		struct kretprobe_hook *hook = probe_hook(probe);
+
+		hook->rp.nmissed = 0;
+		hook->tag = (struct ktrace_call_tag){ probe->entry->entry.session,
+						      probe->entry->entry.id };
+	}
 	return kprobe_arm(group);
 }
 

@@ -87,9 +87,11 @@ int site_refuse(enum ktrace_verdict verdict, struct netlink_ext_ack *extack)
 	case KTRACE_PLACE_OURS:
 		return refuse(extack, -EDEADLK, "ktrace cannot probe itself");
 	case KTRACE_PLACE_MODULE_END:
-		return refuse(extack, -EINVAL, "a module's last function is safe only at its entry");
+		return refuse(extack, -EINVAL,
+			      "a module's last function is safe only at its entry");
 	default:
-		return refuse(extack, -EINVAL, "a probe in assembly or a notrace function is not safe");
+		return refuse(extack, -EINVAL,
+			      "a probe in assembly or a notrace function is not safe");
 	}
 }
 
@@ -121,7 +123,8 @@ int site_resolve(const struct probe *probe, unsigned long *address, struct netli
 		return refuse(extack, -ENOENT, "there is no such symbol");
 	/* kprobes would find the module's function, which validate_before() has not seen. */
 	if (!probe->code && found)
-		return refuse(extack, -ENOTUNIQ, "a module has that symbol: name it, or give an address");
+		return refuse(extack, -ENOTUNIQ,
+			      "a module has that symbol: name it, or give an address");
 	*address = found ? found + entry->offset : 0;
 	return 0;
 }

@@ -68,7 +68,8 @@ static int tracepoint_place(struct probe *probe, unsigned long address,
 
 	/* CFI would trap the call, as the handler's type is not the tracepoint's. */
 	if (COMPAT_CFI)
-		return refuse(extack, -EOPNOTSUPP, "this kernel's CFI forbids probes on tracepoints");
+		return refuse(extack, -EOPNOTSUPP,
+			      "this kernel's CFI forbids probes on tracepoints");
 	if (!mod)
 		for_each_kernel_tracepoint(match_tracepoint, probe);
 	for (i = 0; mod && i < mod->num_tracepoints; i++)

@@ -79,7 +79,8 @@ struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod))
 	preempt_disable();
 	list_for_each_entry_lockless(mod, &THIS_MODULE->list, list) {
 		if ((unsigned long)mod - MODULES_VADDR < MODULES_END - MODULES_VADDR &&
-		    READ_ONCE(mod->state) == MODULE_STATE_LIVE && wanted(mod) && try_module_get(mod)) {
+		    READ_ONCE(mod->state) == MODULE_STATE_LIVE && wanted(mod) &&
+		    try_module_get(mod)) {
 			found = mod;
 			break;
 		}

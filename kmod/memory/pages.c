@@ -67,7 +67,8 @@ static phys_addr_t pages_phys_address(const struct memory_area *area, unsigned i
 	return page_to_phys(pages[page]);
 }
 
-static int pages_mmap(const struct memory_area *area, unsigned int first, struct vm_area_struct *vma)
+static int pages_mmap(const struct memory_area *area, unsigned int first,
+		      struct vm_area_struct *vma)
 {
 	unsigned long count = vma_pages(vma);
 	struct page **pages = area->private;

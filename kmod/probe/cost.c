@@ -6,7 +6,7 @@
  * budget and halves as the debt grows. So the hottest probe goes first, and a rare one
  * never. budget.c does the unhooking, and tries the probes again.
  */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "cost.h"
 #include "notice.h"
@@ -110,7 +110,8 @@ static void draw(struct probe *probe, u32 budget, u64 charge, u64 load, u64 now)
 	WRITE_ONCE(bucket->used, bucket_used(bucket, budget, now) + charge);
 	WRITE_ONCE(bucket->at, now);
 	debt = bucket->used - full_credit(budget);
-	if (debt <= 0 || load <= HITS_SHARE(budget) >> min_t(s64, debt / DEBT_STEP_NS, MAX_DEBT_STEPS))
+	if (debt <= 0 ||
+	    load <= HITS_SHARE(budget) >> min_t(s64, debt / DEBT_STEP_NS, MAX_DEBT_STEPS))
 		return;
 	/* Pairs with the exchange in cost_release(). */
 	if (cmpxchg(&probe->throttle, throttle, throttle + 1) != throttle)
@@ -170,7 +171,8 @@ static struct cost_sum add_up(const struct probe *probe)
 
 		sum.hits += hits;
 		sum.spent += READ_ONCE(row->spent) +
-			     (hits - min(charged, hits)) * (READ_ONCE(row->hit_ns) + overhead_ns(probe));
+			     (hits - min(charged, hits)) *
+				     (READ_ONCE(row->hit_ns) + overhead_ns(probe));
 	}
 	return sum;
 }

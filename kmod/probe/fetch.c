@@ -219,7 +219,8 @@ static bool bits_valid(const struct ktrace_fetch *fetch)
 	       (fetch->type != KTRACE_TYPE_SYMBOL || fetch->size == sizeof(u64));
 }
 
-static int fetch_check(const struct probe *probe, unsigned int index, struct netlink_ext_ack *extack)
+static int fetch_check(const struct probe *probe, unsigned int index,
+		       struct netlink_ext_ack *extack)
 {
 	const struct ktrace_fetch *fetches = probe->entry->fetches, *fetch = &fetches[index];
 	const char *fault = ktrace_fetch_check(fetches, index);

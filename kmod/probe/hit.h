@@ -74,14 +74,16 @@ static __always_inline void hit_run(const struct probe *probe, const void *words
 	if (kind == PAYLOAD_READY)
 		record_gathered(probe, local, words, regs, row, depth);
 	else
-		record(probe, local, words, kind == PAYLOAD_NONE ? 0 : probe->plain_size, row, 0, kind);
+		record(probe, local, words, kind == PAYLOAD_NONE ? 0 : probe->plain_size, row, 0,
+		       kind);
 	if (kind == PAYLOAD_READY && unlikely(probe->actions))
 		hit_act(probe);
 }
 
 /* If @timed, @words start with a duration. */
 static __always_inline void hit_dispatch(const struct probe *probe, const void *words,
-					 struct pt_regs *regs, struct ktrace_counters *row, bool timed)
+					 struct pt_regs *regs, struct ktrace_counters *row,
+					 bool timed)
 {
 	if (likely(probe->bare))
 		hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_NONE, true);
@@ -97,6 +99,7 @@ static __always_inline void hit_outermost(const struct probe *probe, const void 
 {
 	struct ktrace_counters *row = count_hit(probe);
 
+	/* An interrupt may count a hit meanwhile, which only moves the sample. */
 	if (likely(data_race(row->hits) % COST_PERIOD))
 		hit_dispatch(probe, words, regs, row, timed);
 	else

@@ -45,7 +45,8 @@ int hook_place(struct probe *probe, unsigned long address, struct netlink_ext_ac
 		if (!code_is_tracked(probe->address) || module_of(code) != module_of(probe->code)) {
 			list_add(&probe->group, &group);
 			probe->ops->unplace(&group);
-			return refuse(extack, -ESTALE, "that place is not in the module that was named");
+			return refuse(extack, -ESTALE,
+				      "that place is not in the module that was named");
 		}
 		probe->code = code;
 		entry->address = probe->address;

@@ -81,7 +81,8 @@ static void probe_update_state(struct probe *probe)
 	else
 		entry->state = KTRACE_STATE_GONE;
 	if (probe->armed || entry->state != KTRACE_STATE_ARMED)
-		WRITE_ONCE(entry->attach, probe->armed ? probe->ops->kind(probe) : KTRACE_ATTACH_NONE);
+		WRITE_ONCE(entry->attach,
+			   probe->armed ? probe->ops->kind(probe) : KTRACE_ATTACH_NONE);
 }
 
 static void batch_update_state(struct list_head *batch)
@@ -202,7 +203,8 @@ static bool extension_known(const struct ktrace_extension *extension)
 	const struct ktrace_value_extension *number = (const void *)extension;
 
 	if (extension->tag >= KTRACE_EXT_FRAME && extension->tag <= KTRACE_EXT_SAMPLE)
-		return extension->size == sizeof(*number) && get_unaligned(&number->value) <= S32_MAX;
+		return extension->size == sizeof(*number) &&
+		       get_unaligned(&number->value) <= S32_MAX;
 	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
 }
 
@@ -214,7 +216,8 @@ static int probe_check_extensions(const struct probe_config *config, struct netl
 	while ((extension = ktrace_extension_next(config->extensions, config->extensions_size,
 						  &offset)))
 		if (!extension_known(extension))
-			return refuse(extack, -EOPNOTSUPP, "the probe has an extension that this module lacks");
+			return refuse(extack, -EOPNOTSUPP,
+				      "the probe has an extension that this module lacks");
 	if (offset != config->extensions_size)
 		return refuse(extack, -EINVAL, "an extension has a wrong size");
 	return 0;

@@ -41,6 +41,11 @@ dumps() {
 	"$here/dumps.sh" "${@: -1}"
 }
 
+# The first kernel, as Debian's drgn is older than its newest.
+report() {
+	"$here/report.sh" "$1"
+}
+
 mkdir -p "$results"
 cd "$results"
 if [ "${1-}" = --here ]; then
@@ -48,7 +53,7 @@ if [ "${1-}" = --here ]; then
 		KTRACE_TEST_MODULES=$top/.build/modules/here taskset -c 0 "$here/rows.sh" > local
 	exec awk -F '|' -v unit=nanoseconds -f "$here/table.awk" local
 fi
-for part in ${B:-events budget ring show dumps}; do
+for part in ${B:-events budget ring show dumps report}; do
 	"$part" "$@" || status=1
 	echo
 done

@@ -22,10 +22,11 @@
 
 static const struct format *const formats[] = { &format_text, &format_json, &format_perfetto };
 
-static void check_harmless(struct output *text)
+void check_harmless(struct output *text)
 {
 	for (size_t i = 0; i < text->length; i++)
-		if (g_ascii_iscntrl(text->data[i]) && text->data[i] != '\n' && text->data[i] != '\t')
+		if (g_ascii_iscntrl(text->data[i]) && text->data[i] != '\n' &&
+		    text->data[i] != '\t')
 			g_error("a control character reaches the output");
 	g_assert_true(!text->length || g_utf8_validate_len(text->data, text->length, NULL));
 	g_free(text->data);
@@ -290,7 +291,8 @@ static void need_folder(void)
 	kt_names_use_symtab(trace->names, kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
 							G_N_ELEMENTS(symbols), NULL));
 	kt_crash_report_add_line(trace->crash_report, 5, "Kernel panic");
-	kt_crash_report_add_backtrace(trace->crash_report, 0, (const char *[]){ "f+0x1", NULL }, "cut");
+	kt_crash_report_add_backtrace(trace->crash_report, 0, (const char *[]){ "f+0x1", NULL },
+				      "cut");
 	rig_start(&rig, 0, 512, 2, KTRACE_MODE_OVERWRITE);
 	write_events(&rig, 30);
 	g_assert_false(add_image(trace, 0, rig.image, rig.size));

@@ -90,7 +90,8 @@ TEST_F_TIMEOUT(clock, agrees_in_bursts_and_after_idling, 120)
 		ASSERT_LE((int64_t)item.time, readings[i].after + BOUND_NS);
 		if (i)
 			continue;
-		wall = item.time + ktrace_inventory_header(ktrace_trace_inventory(trace))->real_offset;
+		wall = item.time +
+		       ktrace_inventory_header(ktrace_trace_inventory(trace))->real_offset;
 		EXPECT_GE(wall, wall_before - BOUND_NS);
 		EXPECT_LE(wall, wall_after + BOUND_NS);
 	}

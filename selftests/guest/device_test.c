@@ -79,7 +79,8 @@ FIXTURE_TEARDOWN(device)
 
 TEST_F(device, ring_starts_with_the_crash_abi)
 {
-	static const char magic[] = "\x17\x7b\xf1\x77\xbf\x17\x7b\xf1\x77\xbf\x17\x7b\xf1\x77\xbf\x17";
+	static const char magic[] =
+		"\x17\x7b\xf1\x77\xbf\x17\x7b\xf1\x77\xbf\x17\x7b\xf1\x77\xbf\x17";
 	const struct ktrace_crash_abi *abi = &self->ring->abi;
 
 	EXPECT_EQ(0, memcmp(abi->magic, magic, KTRACE_MAGIC_LEN));

@@ -40,7 +40,9 @@ incident() {
 	ktracectl start
 	numbered 6 6
 	same "$(ktracectl read --format json | grep "\"probe\":\"$name\"" | runs)" "0:1-6 1:1-6"
-	keep_trace "$folder"
+	grep -Eq "^(cause)? +.*$2" "$folder/ktrace.txt"
+	grep -q "$name n=5" "$folder/ktrace.txt"
+	keep_trace "$folder/ktrace"
 }
 
 # with FILE VALUE COMMAND...
@@ -136,7 +138,8 @@ test_a_storm_neither_fills_the_disk_nor_stops_recording() {
 	same "$(ktracectl read --format json | grep "\"probe\":\"$name\"" | runs)" "0:1-3 1:1-3"
 	interrupt_reader
 	holds "$(wc -l < told) <= 4"
-	[ ! -e incidents/00000001-*-warn ] || holds "$(du -sk incidents | cut -f 1) <= 64"
+	[ -z "$(compgen -G 'incidents/00000001-*-warn')" ] ||
+	 holds "$(du -sk incidents | cut -f 1) <= 64"
 	[ -d "$(sed -n '$s/.* saved in //p' told)" ]
 	ktracectl start
 	expect_complaint

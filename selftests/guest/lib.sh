@@ -74,7 +74,7 @@ load_modules() {
 
 	for module; do
 		file=$(find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name "${module//[-_]/[-_]}.ko*")
-		[ -n "$file" ] && [ ! -d "/sys/module/${module//-/_}" ] || continue
+		if [ -z "$file" ] || [ -d "/sys/module/${module//-/_}" ]; then continue; fi
 		needs=$(modinfo -F depends "$file")
 		# shellcheck disable=SC2086
 		load_modules ${needs//,/ }

@@ -181,7 +181,8 @@ TEST_F(netlink, library_reads_the_longest_text)
 	nla_put(msg, KTRACE_A_TEXT, sizeof(text), text);
 	ASSERT_EQ(0, submit(msg)) TH_LOG("%s", answer.message);
 	inventory = ktrace_control_inventory(control);
-	EXPECT_TRUE(inventory && ktrace_inventory_find(inventory, KTRACE_ENTRY_PROBE, answer.probe));
+	EXPECT_TRUE(inventory &&
+		    ktrace_inventory_find(inventory, KTRACE_ENTRY_PROBE, answer.probe));
 	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
 	ktrace_inventory_free(inventory);
 	ktrace_control_close(control);

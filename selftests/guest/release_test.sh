@@ -24,6 +24,8 @@ exercise() {
 	EOF
 	numbered 1 200
 	"$1" stop
+	# Or the first listing would count in the second.
+	"$1" probe disable exit
 	"$1" snapshot -o "$KTRACE_OUT/release/$name" --buffer "$name"
 	ktracectl probe list --format json > "$KTRACE_OUT/release/$name.new"
 	released_ktracectl probe list --format json > "$KTRACE_OUT/release/$name.old"

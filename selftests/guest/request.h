@@ -255,7 +255,8 @@ static inline void become(enum stranger who)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = {
-		{ .effective = CAP_TO_MASK(CAP_NET_ADMIN), .permitted = CAP_TO_MASK(CAP_NET_ADMIN) },
+		{ .effective = CAP_TO_MASK(CAP_NET_ADMIN),
+		  .permitted = CAP_TO_MASK(CAP_NET_ADMIN) },
 	};
 
 	if (who == PLAIN_USER ? setgid(NOBODY) || setuid(NOBODY) :

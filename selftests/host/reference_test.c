@@ -43,7 +43,8 @@ TEST(a_planted_reference_is_found_at_any_place_and_distance)
 		wanted.from = address + at;
 		value = wanted.to - (n % 3 == 0 ? wanted.from + 4 : n % 3 == 1 ? wanted.from : 0);
 		memcpy(bytes + at, &value, sizeof(value));
-		(in_data ? kt_x86_code.search_tables : kt_x86_code.search_code)(&search, bytes, SIZE, address);
+		(in_data ? kt_x86_code.search_tables : kt_x86_code.search_code)(&search, bytes,
+										SIZE, address);
 		ASSERT_TRUE(wanted.found)
 			TH_LOG("round %d", n);
 		memset(bytes + at, 0, sizeof(value));

@@ -172,7 +172,8 @@ static void step_stop(struct lane *lane)
 	for (unsigned int i = 0; i < batch.count; i++) {
 		const struct ktrace_probe_entry *probe = listed(after, batch.probes[i]);
 
-		require(probe->counters.recorded == listed(before, batch.probes[i])->counters.recorded,
+		require(probe->counters.recorded ==
+				listed(before, batch.probes[i])->counters.recorded,
 			"%s recorded while its buffer was stopped", probe->name);
 		require(probe->state != KTRACE_STATE_FAILED, "%s could not be placed: %s",
 			probe->name, g_strerror(probe->error));
@@ -238,8 +239,9 @@ static void audit_lane(struct lane *lane)
 		ktrace_counters_add(&total, &probe->last);
 		if (lane->ledger->kills)
 			continue;
-		require(account->seen <= probe->last.recorded, "%s: %lu events read of %llu recorded",
-			probe->name, account->seen, probe->last.recorded);
+		require(account->seen <= probe->last.recorded,
+			"%s: %lu events read of %llu recorded", probe->name, account->seen,
+			probe->last.recorded);
 		/* So each hole is a hit, which the balance and the totals account for. */
 		require(!kinds[probe->kind].exact || probe->was_off ||
 			account->seen + account->holes <= probe->last.hits,

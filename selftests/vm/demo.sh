@@ -43,4 +43,4 @@ say "Booting Debian's $1 kernel under QEMU's software emulation."
 selftests/vm/run.sh -n -k "$1" -m 512 -t 400 -o .build/demo --kdump flattened \
 	selftests/vm/demo.sh inside
 say "Back on this machine. The guest is gone, and the dump is all that is left."
-show 'ktracectl recover .build/demo/vmcore.flattened --last 12'
+show 'ktracectl report .build/demo/vmcore.flattened --log 0 --last 8'

@@ -5,6 +5,7 @@
 # them: a kernel package would rewrite /boot, and the others start services.
 #
 #   unpack.sh kernel NAME DIR      image, modules and headers: 6.1, 6.12, 6.12-rt, 6.18, newest
+#   unpack.sh debug NAME DIR       that kernel's vmlinux, with DWARF
 #   unpack.sh has NAME             does the archive still have that kernel, with headers?
 #   unpack.sh trixie DIR NAME...   programs of Debian 13, with the libraries that they need
 #   unpack.sh source DIR           kselftest's harness and runner, and checkpatch
@@ -82,9 +83,20 @@ kernel() {
 	echo "$release" > "$dir/release"
 }
 
+debug_info() {
+	find_kernel "$1"
+	mkdir -p "$2"
+	cd "$2"
+	apt-get -qq -o APT::Sandbox::User=root download "linux-image-${headers#linux-headers-}-dbg"
+	dpkg-deb --fsys-tarfile ./*.deb | tar -xO --occurrence --wildcards '*/boot/vmlinux-*' > part || [ -s part ]
+	rm ./*.deb
+	mv part vmlinux
+}
+
 trixie_programs() {
 	local packages
 
+	trixie=$(realpath -m "$1")
 	use_suite trixie
 	mapfile -t packages < <(with_dependencies "${@:2}")
 	unpack "$1" "$2" "${packages[@]}"
@@ -107,6 +119,7 @@ source_tools() {
 
 case ${1-} in
 kernel)   kernel "$2" "$3" ;;
+debug)    debug_info "$2" "$3" ;;
 has)      find_kernel "$2" ;;
 trixie)   trixie_programs "${@:2}" ;;
 source)   source_tools "$2" ;;

@@ -69,7 +69,8 @@ int run_command(const struct command *command, int argc, char **argv)
 
 int run_subcommand(int argc, char **argv, const struct command *const *commands)
 {
-	if (argc < 2 || g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1])) {
+	if (argc < 2 ||
+	    g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1])) {
 		print_help(argc < 2 ? stderr : stdout, commands);
 		return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
 	}

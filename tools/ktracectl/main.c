@@ -10,7 +10,7 @@ static int run_main(int argc, char **argv);
 static const struct command *const all_commands[] = {
 	&cmd_probe, &cmd_buffer, &cmd_budget, &cmd_setup, &cmd_start, &cmd_stop, &cmd_mark,
 	&cmd_status, &cmd_doctor, &cmd_symbols, &cmd_offsets, &cmd_read, &cmd_record, &cmd_snapshot,
-	&cmd_watch, &cmd_show, &cmd_recover, NULL,
+	&cmd_watch, &cmd_show, &cmd_recover, &cmd_report, NULL,
 };
 
 static const struct command cmd_main = {
@@ -23,7 +23,7 @@ static const struct command cmd_main = {
 		"Examples:\n"
 		"  ktracectl probe add do_sys_openat2 filename\n"
 		"  ktracectl read --follow\n"
-		"  ktracectl recover /var/crash/202601020304/dump.202601020304\n",
+		"  ktracectl report /var/crash/202601020304\n",
 	.run = run_main,
 };
 

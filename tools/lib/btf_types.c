@@ -29,15 +29,17 @@ static bool find_member(struct search *search, const struct btf_type *type, int 
 		GString *passed = search->passed;
 
 		if (!*name) {
-			if (!find_member(search, kt_btf_resolve(search->btf, member->type), depth + 1,
-					 found))
+			if (!find_member(search, kt_btf_resolve(search->btf, member->type),
+					 depth + 1, found))
 				continue;
 		} else if (g_strcmp0(name, search->name) != 0) {
 			if (passed)
-				g_string_append_printf(passed, "%s%s", passed->len ? ", " : "", name);
+				g_string_append_printf(passed, "%s%s", passed->len ? ", " : "",
+						       name);
 			continue;
 		} else {
-			*found = (struct kt_member){ member->type, 0, btf_member_bitfield_size(type, i) };
+			*found = (struct kt_member){ member->type, 0,
+						     btf_member_bitfield_size(type, i) };
 		}
 		found->bit_offset += btf_member_bit_offset(type, i);
 		return true;

@@ -53,3 +53,19 @@ int kt_open_file(const char *path, uint64_t *size)
 	*size = status.st_size;
 	return fd;
 }
+
+GBytes *kt_read_file(const char *path, uint64_t limit)
+{
+	g_autofree void *data = NULL;
+	uint64_t size;
+	int fd = kt_open_file(path, &size);
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	size = MIN(size, limit);
+	data = g_try_malloc(size + 1);
+	got = data ? kt_read_at(fd, data, size, 0) : -1;
+	close(fd);
+	return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&data), got);
+}

@@ -3,6 +3,7 @@
 #ifndef KT_IO_H
 #define KT_IO_H
 
+#include <glib.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -12,5 +13,7 @@ int kt_write_at(int fd, const void *data, size_t size, uint64_t offset);
 
 /* Open a regular file for reading; anything else might never end. */
 int kt_open_file(const char *path, uint64_t *size);
+/* Up to @limit bytes of such a file; or NULL. */
+GBytes *kt_read_file(const char *path, uint64_t limit);
 
 #endif

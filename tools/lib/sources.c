@@ -58,13 +58,15 @@ static int add_folder(struct sources *sources, const char *path, bool named)
 static int add_path(struct sources *sources, const char *path, bool takes_dump)
 {
 	g_autoptr(GPtrArray) parts = kt_history_parts(path);
+	g_autofree char *inside = g_build_filename(path, KT_FOLDER_INSIDE, NULL);
 
 	if (!parts && takes_dump && !kt_folder_is_saved(path) && kt_may_be_dump(path)) {
 		g_ptr_array_add(sources->dump, (void *)path);
 		return 0;
 	}
 	if (!parts)
-		return add_folder(sources, path, true);
+		return add_folder(sources, !kt_folder_is_saved(path) && kt_folder_is_saved(inside) ?
+				  inside : path, true);
 	for (unsigned int i = 0; i < parts->len; i++)
 		add_folder(sources, parts->pdata[i], false);
 	return 0;
@@ -120,7 +122,8 @@ static int choose_session(struct ktrace_trace *trace, struct sources *sources, u
 		return 0;
 	}
 	if (boot >= sessions->len)
-		return kt_fail(ENOENT, "there is no boot -%u: the oldest is -%u", boot, sessions->len - 1);
+		return kt_fail(ENOENT, "there is no boot -%u: the oldest is -%u", boot,
+			       sessions->len - 1);
 	*session = g_array_index(sessions, uint64_t, sessions->len - 1 - boot);
 	return 0;
 }
@@ -142,7 +145,8 @@ static int load_sources(struct ktrace_trace *trace, struct sources *sources, uns
 			err = kt_folder_load(trace, folder->path);
 			loaded++;
 		} else if (folder->named) {
-			err = kt_fail(EINVAL, "%s is of another boot, or of another load of the module",
+			err = kt_fail(EINVAL,
+				      "%s is of another boot, or of another load of the module",
 				      folder->path);
 		}
 	}
@@ -153,10 +157,9 @@ static int load_sources(struct ktrace_trace *trace, struct sources *sources, uns
 	return err ?: kt_trace_check_buffer(trace);
 }
 
-static struct ktrace_trace *open_sources(const char *const *paths, const char *buffer,
+static struct ktrace_trace *open_sources(struct ktrace_trace *trace, const char *const *paths,
 					 unsigned int boot, bool takes_dump)
 {
-	struct ktrace_trace *trace = kt_trace_new(buffer);
 	struct sources sources;
 	int err = find_sources(&sources, paths, takes_dump) ?: load_sources(trace, &sources, boot);
 
@@ -167,12 +170,20 @@ static struct ktrace_trace *open_sources(const char *const *paths, const char *b
 struct ktrace_trace *ktrace_trace_open_sources(const char *const *paths, const char *buffer,
 					       unsigned int boot)
 {
-	return open_sources(paths, buffer, boot, true);
+	return open_sources(kt_trace_new(buffer), paths, boot, true);
+}
+
+struct ktrace_trace *ktrace_trace_open_any(const char *const *paths)
+{
+	struct ktrace_trace *trace = kt_trace_new(NULL);
+
+	trace->may_be_empty = true;
+	return open_sources(trace, paths, 0, true);
 }
 
 struct ktrace_trace *ktrace_trace_open_folder(const char *path, const char *buffer)
 {
-	return open_sources((const char *[]){ path, NULL }, buffer, 0, false);
+	return open_sources(kt_trace_new(buffer), (const char *[]){ path, NULL }, 0, false);
 }
 
 struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const char *buffer)

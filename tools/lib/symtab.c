@@ -124,7 +124,8 @@ struct kt_symtab *kt_symtab_load(const char *path)
 		}
 	}
 	if (!any) {
-		kt_set_error(EPERM, "%s hides its addresses: set sysctl kernel.kptr_restrict below 2",
+		kt_set_error(EPERM,
+			     "%s hides its addresses: set sysctl kernel.kptr_restrict below 2",
 			     path);
 		return NULL;
 	}

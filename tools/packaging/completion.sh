@@ -47,6 +47,8 @@ _ktracectl() {
 	--time)        _ktracectl_offer <<< 'monotonic wall delta'; return ;;
 	--mode)        _ktracectl_offer <<< 'overwrite discard'; return ;;
 	--freeze-on)   _ktracectl_offer <<< 'none warn oops warn,oops hung-task lockup rcu-stall oom'; return ;;
+	--tasks)       _ktracectl_offer <<< 'blocked all'; return ;;
+	--debug-info)  _filedir; return ;;
 	-o | --output) _filedir -d; return ;;
 	esac
 	# Any other option's value is the user's to make up.
@@ -71,7 +73,7 @@ _ktracectl() {
 		_ktracectl_offer < <(_ktracectl_names buffer) ;;
 	budget)
 		_ktracectl_offer <<< 'none' ;;
-	'probe load' | setup | show | recover)
+	'probe load' | setup | show | recover | report)
 		_filedir ;;
 	esac
 }

@@ -7,7 +7,7 @@
 #   recover-crashes [DIR]
 #
 # DIR/CRASH/ktrace       the trace, for 'ktracectl show' and babeltrace2
-# DIR/CRASH/ktrace.txt   its last events, the panic, the log and the backtraces
+# DIR/CRASH/ktrace.txt   the report, which a dump with no trace has too
 # DIR/CRASH/ktrace.log   what ktracectl said. While it exists, the dump is left alone
 set -u
 shopt -s nullglob
@@ -28,10 +28,12 @@ limit_files() {
 
 save() {
 	limit_files || { echo "No space left on device" >&2; return 1; }
-	if [ ! -e ktrace ]; then
-		TMPDIR=. "$ktracectl" recover . -o ktrace.part && mv ktrace.part ktrace || return
+	if [ -e ktrace ] || { TMPDIR=. "$ktracectl" recover . -o ktrace.part && mv ktrace.part ktrace; }; then
+		"$ktracectl" report ktrace --last $last_events > ktrace.txt
+	else
+		TMPDIR=. "$ktracectl" report . > ktrace.txt 2> /dev/null
+		return 1
 	fi
-	"$ktracectl" show ktrace --last $last_events > ktrace.txt
 }
 
 # In a crash's folder. The log is written last, so that a run that was cut off is repeated.
@@ -43,7 +45,8 @@ recover() {
 		echo "Recovered the trace of a crash into $PWD/ktrace"
 	else
 		echo "$PWD: $log" >&2
-		rm -rf ktrace.part ktrace.txt
+		rm -rf ktrace.part
+		[ -s ktrace.txt ] || rm -f ktrace.txt
 		[[ $log != *@(No space left|File too large)* ]] || return
 		status=1
 	fi

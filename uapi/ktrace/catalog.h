@@ -457,14 +457,28 @@ ktrace_symbol_next(const struct ktrace_symbols_entry *entry, __u32 *offset)
 }
 
 /**
+ * struct ktrace_clocks - one moment by three clocks, which drift apart
+ * @monotonic: CLOCK_MONOTONIC nanoseconds, as events have
+ * @log: local_clock(), as the kernel's log has
+ * @cycles: the cycle counter
+ */
+struct ktrace_clocks {
+	__u64 monotonic;
+	__u64 log;
+	__u64 cycles;
+};
+
+/**
  * struct ktrace_machine_entry - what the header does not say of the machine
  * @entry: no rows
+ * @clocks: read at the panic, or else within the last few seconds
  * @architecture: as an ELF header's e_machine; the constant part starts here
  *
  * A catalog has one. Without it, the machine is an x86-64.
  */
 struct ktrace_machine_entry {
 	struct ktrace_entry entry;
+	struct ktrace_clocks clocks;
 	__u64 architecture;
 };
 

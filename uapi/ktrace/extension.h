@@ -108,6 +108,28 @@ struct ktrace_counters_extension {
 };
 
 /**
+ * struct ktrace_call_tag - follows each struct kretprobe of ktrace's, for readers of dumps
+ * @session: as in the catalog
+ * @probe: its id
+ */
+struct ktrace_call_tag {
+	__u64 session;
+	__u64 probe;
+};
+
+/**
+ * struct ktrace_saved_call - the data of a kretprobe_instance whose call has not returned
+ * @start: the cycle counter at the entry
+ * @scale: nanoseconds a cycle, times 2^32. If it is 0, @start is of CLOCK_MONOTONIC
+ * @args: as many as the probe's fetches reach
+ */
+struct ktrace_saved_call {
+	__u64 start;
+	__u64 scale;
+	__u64 args[];
+};
+
+/**
  * ktrace_entry_body() - find where an entry's extensions start
  * @entry: at least as large as the structure for its type
  *
@@ -122,7 +144,8 @@ static inline __u64 ktrace_entry_body(const struct ktrace_entry *entry)
 		return sizeof(struct ktrace_buffer_entry);
 	case KTRACE_ENTRY_PROBE:
 		return (sizeof(*probe) + probe->nr_fetches * sizeof(struct ktrace_fetch) +
-			probe->nr_tests * sizeof(struct ktrace_test) + probe->text_size + 7) & ~7ULL;
+			probe->nr_tests * sizeof(struct ktrace_test) + probe->text_size + 7) &
+		       ~7ULL;
 	case KTRACE_ENTRY_MODULE:
 		return sizeof(struct ktrace_module_entry);
 	case KTRACE_ENTRY_MACHINE:

@@ -137,7 +137,8 @@ static inline const char *ktrace_fetch_check(const struct ktrace_fetch *fetches,
 	if (fetch->nr_derefs > KTRACE_MAX_DEREFS || fetch->count > KTRACE_MAX_ARRAY ||
 	    fetch->max_length > KTRACE_MAX_STRING || fetch->type > KTRACE_TYPE_STRING ||
 	    ((string || fetch->count) && !fetch->nr_derefs) ||
-	    (string ? fetch->size : !fetch->size || fetch->size > 8 || fetch->size & (fetch->size - 1)))
+	    (string ? fetch->size :
+		      !fetch->size || fetch->size > 8 || fetch->size & (fetch->size - 1)))
 		return "a fetch has an impossible type";
 	if (index && fetch[-1].hidden && !fetch->hidden)
 		return "hidden fetches come last";

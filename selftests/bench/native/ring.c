@@ -95,8 +95,8 @@ static void measure(int count)
 			slowest = writers[i].best;
 		free(writers[i].ring.image);
 	}
-	printf("ring core on the host, %d writer%s: %.1f ns an event\n", count, count > 1 ? "s" : "",
-	       slowest / EVENTS);
+	printf("ring core on the host, %d writer%s: %.1f ns an event\n", count,
+	       count > 1 ? "s" : "", slowest / EVENTS);
 }
 
 int main(void)

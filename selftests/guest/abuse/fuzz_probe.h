@@ -65,7 +65,8 @@ static void fill_arena(void)
 		((__u64 *)arena)[i] = one_in(8) ? bad_pointer() : pointer();
 	/* Short strings, and then one that is too long and runs into the hole. */
 	for (size_t i = POINTER_PAGES * PAGE; i < ARENA_PAGES * PAGE; i++)
-		arena[i] = (char)(i < 2 * PAGE && one_in(12) ? 0 : ONE_OF('a', 'b', 1 + below(255)));
+		arena[i] = (char)(i < 2 * PAGE && one_in(12) ? 0 :
+							       ONE_OF('a', 'b', 1 + below(255)));
 }
 
 /* Overwrite a few bytes of @data. */
@@ -140,7 +141,8 @@ static void make_fetch(struct ktrace_fetch *fetch, const struct place *place, bo
 			fetch->count = ONE_OF(1, 2, 1 + below(8), KTRACE_MAX_ARRAY);
 		if (one_in(2)) {
 			fetch->type = KTRACE_TYPE_STRING;
-			fetch->max_length = ONE_OF(0, 0, 1, 127, 128, below(300), KTRACE_MAX_STRING);
+			fetch->max_length = ONE_OF(0, 0, 1, 127, 128, below(300),
+						   KTRACE_MAX_STRING);
 			return;
 		}
 	}
@@ -239,7 +241,8 @@ static void spoil_program(struct program *program)
 		program->text_size = ONE_OF(program->text_size, 0, KTRACE_MAX_TEXT + 1);
 		break;
 	default:
-		((__u8 *)fetch)[types + below(sizeof(*fetch) - types)] = ONE_OF(below(10), extreme());
+		((__u8 *)fetch)[types + below(sizeof(*fetch) - types)] = ONE_OF(below(10),
+										extreme());
 	}
 }
 

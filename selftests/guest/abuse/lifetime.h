@@ -82,7 +82,8 @@ static inline struct weight weigh(void)
 	/* Let RCU free what it will, and have each CPU hand in its counts. */
 	sleep(1);
 	put_text("/proc/sys/vm/stat_refresh", "1");
-	weight.pages = figure(info, "MemTotal:") - KIB_PER_PAGE * figure("/proc/zoneinfo", " count:");
+	weight.pages = figure(info, "MemTotal:") -
+		       KIB_PER_PAGE * figure("/proc/zoneinfo", " count:");
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		weight.pages -= figure(info, known[i]);
 	weight.slab = figure(info, "SUnreclaim:");

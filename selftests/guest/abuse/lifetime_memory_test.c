@@ -61,7 +61,8 @@ static long drain(void)
 
 static void use_memory(size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	void *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+			    0);
 
 	must(memory == MAP_FAILED);
 	munmap(memory, size);

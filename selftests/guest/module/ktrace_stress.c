@@ -162,7 +162,8 @@ static void from_task(unsigned int cpu)
 	WRITE_ONCE(source->up, true);
 	for (i = 0; i < count; i++) {
 		if (i % CALLS_PER_TIMER == 0 && !hrtimer_active(&source->hard))
-			hrtimer_start(&source->hard, prandom_u32_state(&source->random) % TIMER_MAX_NS,
+			hrtimer_start(&source->hard,
+				      prandom_u32_state(&source->random) % TIMER_MAX_NS,
 				      HRTIMER_MODE_REL_PINNED_HARD);
 		fire(IN_TASK);
 		cond_resched();
@@ -207,7 +208,8 @@ static int sources_start(void)
 	memset(calls, 0, sizeof(calls));
 	memset(nested, 0, sizeof(nested));
 	for_each_possible_cpu(cpu)
-		prandom_seed_state(per_cpu_ptr(&sources.random, cpu), (u64)seed * STRESS_CPUS + cpu);
+		prandom_seed_state(per_cpu_ptr(&sources.random, cpu),
+				   (u64)seed * STRESS_CPUS + cpu);
 	err = smpboot_register_percpu_thread(&source_threads);
 	started = !err;
 	return err;
@@ -246,7 +248,8 @@ static int __init ktrace_stress_init(void)
 		struct source *source = per_cpu_ptr(&sources, cpu);
 
 		hrtimer_setup(&source->hard, from_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		hrtimer_setup(&source->soft, from_softirq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_SOFT);
+		hrtimer_setup(&source->soft, from_softirq, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_SOFT);
 	}
 	return register_nmi_handler(NMI_LOCAL, from_nmi, 0, KBUILD_MODNAME);
 }

@@ -16,6 +16,7 @@ module_param(in_guest, bool, 0400);
 MODULE_PARM_DESC(in_guest, "Must be set, to say that this machine may be stalled");
 
 static DEFINE_MUTEX(trouble_mutex);
+static DEFINE_MUTEX(trouble_other);
 static DECLARE_RWSEM(trouble_rwsem);
 
 static __target void ktrace_trouble_warn(unsigned int ms)
@@ -30,6 +31,24 @@ static __target void ktrace_trouble_mutex(unsigned int ms)
 	mutex_unlock(&trouble_mutex);
 	/* No tail call, here and below. */
 	barrier();
+}
+
+/* These two deadlock for good. */
+static __target void ktrace_trouble_ab(unsigned int ms)
+{
+	mutex_lock(&trouble_other);
+	msleep(ms);
+	ktrace_trouble_mutex(0);
+	mutex_unlock(&trouble_other);
+}
+
+static __target void ktrace_trouble_ba(unsigned int ms)
+{
+	mutex_lock(&trouble_mutex);
+	msleep(ms);
+	mutex_lock(&trouble_other);
+	mutex_unlock(&trouble_other);
+	mutex_unlock(&trouble_mutex);
 }
 
 static __target void ktrace_trouble_write(unsigned int ms)
@@ -72,6 +91,7 @@ static const struct {
 	void (*cause)(unsigned int ms);
 } troubles[] = {
 	{ "warn", ktrace_trouble_warn }, { "mutex", ktrace_trouble_mutex },
+	{ "ab", ktrace_trouble_ab }, { "ba", ktrace_trouble_ba },
 	{ "write", ktrace_trouble_write }, { "read", ktrace_trouble_read },
 	{ "spin", ktrace_trouble_spin }, { "irqoff", ktrace_trouble_irqoff },
 };

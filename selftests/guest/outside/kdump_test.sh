@@ -37,7 +37,7 @@ recovered() {
 }
 
 test_kdump_saves_the_guest() {
-	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
+	boot_function crash -m 448 -t 300 -o "$dumps" --kdump elf,flattened,trace
 	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
 	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
 	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
@@ -136,7 +136,7 @@ test_hook_puts_the_trace_beside_each_dump_once() {
 	same "$(echo crash/{1,2,empty}/* elsewhere/*)" "$(echo crash/1/{dump-incomplete,dump.1} \
 		crash/1/ktrace{,.log,.txt} crash/2/{dump.2,ktrace.log} 'crash/empty/*' elsewhere/dump.3)"
 	same "$(cksum < crash/1/dump.1)" "$sum"
-	ktracectl recover crash/1 --last 1000 | cmp - crash/1/ktrace.txt
+	ktracectl report crash/1 --last 1000 | cmp - crash/1/ktrace.txt
 	silent "$hook" crash 2> errors
 	no_line . errors
 }

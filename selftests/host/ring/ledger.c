@@ -152,7 +152,8 @@ void ledger_check_dump(const struct dump *dump, u64 produced)
 		time = record->time;
 		match(record, &newest)->last_dump = ledger.dumps;
 	}
-	for (struct event *event = events + ledger.settled; event < events + ledger.begun; event++) {
+	for (struct event *event = events + ledger.settled; event < events + ledger.begun;
+	     event++) {
 		bool committed = event->state == EVENT_COMMITTED;
 
 		if (committed && event->last_dump != ledger.dumps)

@@ -34,7 +34,8 @@ static void write_event(enum writer writer)
 
 	if (ring_begin(ring) && ring_reserve_short(ring, size, &now)) {
 		ring_commit_short(ring, size,
-				  record_write_short(ring_short_record(ring), number, now, payload));
+				  record_write_short(ring_short_record(ring), number, now,
+						     payload));
 		return;
 	}
 	if (ring_reserve_long(ring, sizeof(*space.record) + payload, now, &space)) {

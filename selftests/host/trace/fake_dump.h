@@ -193,7 +193,8 @@ static inline GByteArray *kdump_of(struct machine *self, uint64_t start, uint64_
 	set_field(file, KD_END, end, 8);
 	set_field(file, KD_NR_PAGES, total, 8);
 	memcpy(file->data + PAGE + NOTES, self->file + NOTES, PAGE - NOTES);
-	for (uint64_t page = MAX(start, RAM / PAGE); page < MIN(end, RAM / PAGE + NR_PAGES); page++) {
+	for (uint64_t page = MAX(start, RAM / PAGE); page < MIN(end, RAM / PAGE + NR_PAGES);
+	     page++) {
 		if (kt_is_zero(at(self, page * PAGE), PAGE))
 			continue;
 		file->data[2 * PAGE + bitmap + page / 8] |= 1 << page % 8;

@@ -27,7 +27,8 @@ static char long_name[301];
 static struct kt_space build(enum encoding encoding)
 {
 	static const char *const names[] = { "Afirst", "T_stext", "T\1read", long_name };
-	uint64_t addresses[] = { FAKE_BASE, FAKE_BASE + 0x10, FAKE_BASE + 0x40, FAKE_BASE + 0x7000 };
+	uint64_t addresses[] = { FAKE_BASE, FAKE_BASE + 0x10, FAKE_BASE + 0x40,
+				 FAKE_BASE + 0x7000 };
 	size_t at = NAMES;
 
 	memset(long_name, 't', sizeof(long_name) - 1);

@@ -6,7 +6,6 @@
 #include "arch/x86/orc.h"
 #include "arch/x86/unwind.h"
 #include "fake_space.h"
-#include "catalog/inventory.h"
 #include "symtab.h"
 
 /* Functions, 0x100 apart; then tables and stacks. */
@@ -79,9 +78,10 @@ static const char *unwind(const char *vmcoreinfo)
 	struct kt_symtab *symtab = kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
 						 G_N_ELEMENTS(symbols), NULL);
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct kt_frame));
-	struct ktrace_inventory *inventory = kt_inventory_new();
+	g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct ktrace_module_info));
 	struct kt_space space = fake_space(vmcoreinfo);
-	void *unwinder = kt_x86_unwind.open(&space, symtab, inventory);
+	struct kt_core core = { &space, symtab };
+	void *unwinder = kt_x86_unwind.open(&core, modules);
 	char *note = kt_x86_unwind.unwind(unwinder, prstatus, 0, frames);
 	static GString *text;
 
@@ -96,7 +96,7 @@ static const char *unwind(const char *vmcoreinfo)
 		g_string_append_printf(text, " (%s)", note);
 	g_free(note);
 	kt_x86_unwind.close(unwinder);
-	ktrace_inventory_free(inventory);
+	kt_core_clear(&core);
 	kt_symtab_free(symtab);
 	return text->str;
 }

@@ -87,7 +87,8 @@ struct ktrace_trace *new_trace(void)
 
 int add_image(struct ktrace_trace *trace, uint32_t cpu, const void *image, size_t size)
 {
-	const struct ktrace_buffer_info *buffer = ktrace_inventory_buffer(trace->inventory, BUFFER_ID);
+	const struct ktrace_buffer_info *buffer = ktrace_inventory_buffer(trace->inventory,
+									  BUFFER_ID);
 
 	return kt_trace_add_image(trace, buffer, cpu, g_memdup2(image, size), size);
 }

@@ -167,7 +167,8 @@ TEST_F(folder, babeltrace_counts_the_same_losses)
 		ASSERT_EQ(0, save(numbers(9000, mode), "t", false));
 		read_numbers(ktrace_trace_open_folder("t", NULL), &got);
 		ASSERT_LT(got.numbers->len, 9000);
-		EXPECT_EQ(9000 - got.numbers->len, mode ? got.lost.discarded : got.lost.overwritten);
+		EXPECT_EQ(9000 - got.numbers->len,
+			  mode ? got.lost.discarded : got.lost.overwritten);
 		shell("babeltrace2 t 2>&1 >/dev/null | awk '{ n += $4 } END { print n }'; rm -r t");
 		EXPECT_EQ(9000 - got.numbers->len, atoi(out));
 	}

@@ -50,7 +50,8 @@ TEST_F(growth, unknown_names_and_tags_cost_no_event)
 	probe->attach = 201;
 	probe = extend(probe, 12345, "keep me", 8);
 	ASSERT_EQ(0, save(with_event(probe, "\x34\x12\0hi", 6), "t", KTRACE_FORM_STREAMS));
-	ASSERT_EQ(0, shell("$KTRACECTL show t --probe later && grep -c 'keep me' t/.ktrace/catalog"));
+	ASSERT_EQ(0,
+		  shell("$KTRACECTL show t --probe later && grep -c 'keep me' t/.ktrace/catalog"));
 	EXPECT_TRUE(g_str_has_suffix(out, " later a=0x1234 b=\"hi\"\n1\n")) TH_LOG("%s", out);
 	EXPECT_EQ(0, shell("babeltrace2 t | grep 'a = 0x1234'"));
 
@@ -126,7 +127,8 @@ TEST_F(growth, further_counters_are_summed_by_their_stride)
 TEST_F(growth, the_architecture_travels_with_the_trace)
 {
 	struct ktrace_machine_entry entry = {
-		{ SESSION, sizeof(entry), 9, KTRACE_ENTRY_MACHINE, sizeof(entry.entry) }, EM_AARCH64,
+		.entry = { SESSION, sizeof(entry), 9, KTRACE_ENTRY_MACHINE, sizeof(entry.entry) },
+		.architecture = EM_AARCH64,
 	};
 	struct ktrace_trace *trace = new_trace();
 

@@ -13,8 +13,8 @@ static struct {
 	struct rig rig;
 	GRand *random;
 	enum fate fates[NR_NUMBERS];
-	uint64_t gaps_before[NR_NUMBERS];	/* told before the packet of a number that was read */
-	uint64_t next, clock, told_overwritten, told_discarded;
+	struct ktrace_gap told, told_before[NR_NUMBERS];	/* the packet of one that was read */
+	uint64_t next, clock;
 	unsigned int depth, crashes, unfinished, held;
 } run;
 
@@ -39,7 +39,8 @@ static void inspect(void)
 	struct ktrace_trace *trace = new_trace();
 	bool seen[NR_NUMBERS] = { false };
 	struct outcome got;
-	uint64_t overwritten, first_read = run.told_overwritten;
+	struct ktrace_gap told = run.told;
+	uint64_t overwritten;
 
 	g_assert_false(add_image(trace, 0, run.rig.image, run.rig.size));
 	read_numbers(trace, &got);
@@ -52,16 +53,18 @@ static void inspect(void)
 		g_assert_cmpuint(number, <, run.next);
 		g_assert_false(seen[number]);
 		g_assert_true(run.fates[number] == WRITING || run.fates[number] == WRITTEN ||
-			      (run.fates[number] == READ && run.rig.image->abi.mode == KTRACE_MODE_OVERWRITE));
-		first_read = MIN(first_read, run.fates[number] == READ ? run.gaps_before[number] : UINT64_MAX);
+			      (run.fates[number] == READ &&
+			       run.rig.image->abi.mode == KTRACE_MODE_OVERWRITE));
+		if (run.fates[number] == READ && !i)
+			told = run.told_before[number];
 		seen[number] = true;
 		missing -= run.fates[number] == WRITTEN;
 	}
 	/* A packet that comes again tells its gap again. Events that are being written may count. */
-	overwritten = got.lost.overwritten + first_read;
+	overwritten = got.lost.overwritten + told.overwritten;
 	g_assert_cmpuint(overwritten, >=, missing);
 	g_assert_cmpuint(overwritten, <=, missing + counts[WRITING]);
-	g_assert_cmpuint(got.lost.discarded + run.told_discarded, ==, run.rig.image->discarded);
+	g_assert_cmpuint(got.lost.discarded + told.discarded, ==, run.rig.image->discarded);
 	g_assert_cmpuint(got.lost.damaged, <=, counts[WRITING]);
 	run.crashes++;
 	run.unfinished += got.lost.damaged && got.numbers->len;
@@ -87,13 +90,13 @@ static void put_held(void)
 	held = ring_held(run.rig.ring);
 	if (held) {
 		packet = (struct kt_packet){ *held, (uint8_t *)(held + 1) };
-		run.told_overwritten += held->gap_overwritten;
-		run.told_discarded += held->gap_discarded;
 		for (kt_cursor_start(&cursor, &packet); kt_cursor_next(&cursor, trace->decoder);) {
 			kt_cursor_event(&cursor, trace->decoder, &event);
 			run.fates[event.values->number] = READ;
-			run.gaps_before[event.values->number] = run.told_overwritten - held->gap_overwritten;
+			run.told_before[event.values->number] = run.told;
 		}
+		run.told.overwritten += held->gap_overwritten;
+		run.told.discarded += held->gap_discarded;
 		ring_put(run.rig.ring);
 	}
 	rig_step = crash_and_interrupt;
@@ -106,8 +109,7 @@ TEST(a_crash_at_any_step_loses_no_written_event)
 	for (unsigned int seed = 0; seed < 8; seed++) {
 		g_rand_set_seed(run.random, seed);
 		run.next = 0;
-		run.told_overwritten = 0;
-		run.told_discarded = 0;
+		run.told = (struct ktrace_gap){ 0 };
 		rig_start(&run.rig, 0, 256 << seed / 4, 4, seed % 2);
 		rig_step = crash_and_interrupt;
 		while (run.next < NR_NUMBERS) {
@@ -170,7 +172,8 @@ TEST(a_flipped_bit_neither_invents_an_event_nor_hides_one)
 		bytes[bit / 8] ^= 1 << bit % 8;
 		trace = new_trace();
 		if (add_image(trace, 0, bytes, rig.size))
-			kt_trace_add_lost(trace, ktrace_inventory_buffer(trace->inventory, BUFFER_ID), 0);
+			kt_trace_add_lost(trace,
+					  ktrace_inventory_buffer(trace->inventory, BUFFER_ID), 0);
 		read_numbers(trace, &got);
 		for (unsigned int i = 0; i < got.numbers->len; i++)
 			ASSERT_TRUE(number_at(got, i) < 100 &&

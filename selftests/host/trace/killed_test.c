@@ -120,7 +120,8 @@ static void judge(struct __test_metadata *_metadata)
 		ASSERT_EQ(count, item.event.values->number);
 	}
 	ktrace_trace_close(trace);
-	ASSERT_TRUE(count == progress->given_back || count == progress->given_back + progress->held);
+	ASSERT_TRUE(count == progress->given_back ||
+		    count == progress->given_back + progress->held);
 	ASSERT_EQ(0, shell("babeltrace2 t -c sink.utils.counter -p step=+0")) TH_LOG("%s", err);
 	ASSERT_STREQ("", err);
 	ASSERT_EQ(count, atoi(out));

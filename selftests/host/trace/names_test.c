@@ -140,14 +140,16 @@ TEST_F(names, folded_stacks_are_counted_and_marked)
 TEST_F(names, a_folder_keeps_the_log_and_the_backtraces)
 {
 	kt_crash_report_add_line(self->trace->crash_report, 1500000000, "last\x1b");
-	kt_crash_report_add_backtrace(self->trace->crash_report, 3, (const char *[]){ "f", NULL }, "why");
+	kt_crash_report_add_backtrace(self->trace->crash_report, 3, (const char *[]){ "f", NULL },
+				      "why");
 	ASSERT_EQ(0, save(g_steal_pointer(&self->trace), "saved", false));
 	EXPECT_EQ(0, shell(KTRACECTL " show saved --cpu 3"));
 	EXPECT_STREQ("--- last lines of the kernel log ---\n[    1.500000] last\\x1b\n"
 		     "--- backtrace of CPU 3 ---\n\t=> f\n\t(why)\n", out);
 	EXPECT_EQ(0, shell(KTRACECTL " show saved --cpu 3 --format json"));
 	EXPECT_STREQ("{\"type\":\"log\",\"log_ts\":1500000000,\"text\":\"last\\u001b\"}\n"
-		     "{\"type\":\"backtrace\",\"cpu\":3,\"stack\":[\"f\"],\"note\":\"why\"}\n", out);
+		     "{\"type\":\"backtrace\",\"cpu\":3,\"stack\":[\"f\"],\"note\":\"why\"}\n",
+		     out);
 
 	EXPECT_EQ(0, shell("truncate -s -1 saved/.ktrace/epilogue; " KTRACECTL " show saved"));
 	EXPECT_NE(NULL, strstr(err, "epilogue: it is damaged"));

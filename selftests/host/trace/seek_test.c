@@ -59,7 +59,8 @@ static uint64_t check_part(uint64_t from, uint64_t to, uint64_t last)
 	struct ktrace_item item;
 
 	ktrace_select_last(selection, last);
-	g_assert_false(ktrace_select_since(selection, since) || ktrace_select_until(selection, until) ||
+	g_assert_false(ktrace_select_since(selection, since) ||
+		       ktrace_select_until(selection, until) ||
 		       ktrace_selection_start(selection, trace, 0));
 	for (; ktrace_selection_next(selection, &item) > 0; next++) {
 		g_assert_cmpint(item.type, ==, KTRACE_ITEM_EVENT);
@@ -76,7 +77,8 @@ static void check_parts(unsigned int rounds)
 	g_autoptr(GRand) random = g_rand_new_with_seed(rounds);
 
 	while (rounds--) {
-		int from = g_rand_int_range(random, 0, EVENTS), span = 1 << g_rand_int_range(random, 0, 15);
+		int from = g_rand_int_range(random, 0, EVENTS),
+		    span = 1 << g_rand_int_range(random, 0, 15);
 
 		check_part(from, MIN(from + span, EVENTS - 1),
 			   rounds % 2 ? g_rand_int_range(random, 1, 2 * span) : 0);
@@ -104,7 +106,7 @@ TEST_F(seek, joined_snapshots_have_each_event_once_or_count_it)
 	struct outcome got;
 
 	for (int round = 0; round < 30; round++) {
-		const char *paths[] = { "a", "b", "c", NULL };
+		static const char * const paths[] = { "a", "b", "c", NULL };
 		uint64_t most = 0;
 
 		ASSERT_EQ(0, shell("rm -rf a b c"));

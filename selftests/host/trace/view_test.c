@@ -222,7 +222,8 @@ TEST_F(view, perfetto_has_tracks_slices_and_marks)
 		   "[\"i\",\"panic\",20,null,null,\"ktrace\"]\n", SHOW "--format perfetto" ENTRIES);
 	EXPECT_OUT("back\ngap\npanic\n",
 		   SHOW "--format perfetto --last 1" ENTRIES " | jq -r '.[1]'");
-	EXPECT_OUT("1\n", SHOW "--format perfetto --cpu 9 | jq '[.traceEvents[].ts // empty] | length'");
+	EXPECT_OUT("1\n",
+		   SHOW "--format perfetto --cpu 9 | jq '[.traceEvents[].ts // empty] | length'");
 }
 
 /* Calls within calls, whose times are read late. */
@@ -261,7 +262,8 @@ TEST_F(view, only_a_terminal_gets_colour_and_padding)
 	write_return(&self->rig, 9, SECOND, 5);
 	finish(self, 0);
 	EXPECT_OUT("     1.000000000 [000] first                 7 numbered n=1\n"
-		   "     1.000000000 [000] task                  9 back n=0xff duration_ns=5\n", SHOW);
+		   "     1.000000000 [000] task                  9 back n=0xff duration_ns=5\n",
+		   SHOW);
 	EXPECT_OUT("     1.000000000 [000] first                 7 numbered n=1\r\n"
 		   "     1.000000000 [000] task                  9 back     n=0xff duration_ns=5\r\n",
 		   "NO_COLOR=1 " ON_TERMINAL(SHOW));
@@ -273,7 +275,8 @@ TEST_F(view, a_closed_pipe_is_quiet)
 {
 	write_seconds(&self->rig, 10000);
 	finish(self, 0);
-	EXPECT_OUT("", SHOW "| true; trap '' PIPE; " SHOW "| true; " SHOW "--format perfetto | true");
+	EXPECT_OUT("",
+		   SHOW "| true; trap '' PIPE; " SHOW "| true; " SHOW "--format perfetto | true");
 	EXPECT_STREQ("", err);
 }
 

@@ -84,7 +84,8 @@ static void put_freeze(struct output *out, const struct overview *overview,
 	put_char(out, '}');
 }
 
-static void put_counts(struct output *out, uint64_t recorded, uint64_t overwritten, uint64_t discarded)
+static void put_counts(struct output *out, uint64_t recorded, uint64_t overwritten,
+		       uint64_t discarded)
 {
 	json_number(out, "recorded", recorded);
 	json_number(out, "overwritten", overwritten);

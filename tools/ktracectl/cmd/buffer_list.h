@@ -9,6 +9,7 @@ void put_buffer_members(struct output *out, const struct overview *overview,
 void buffers_print(const struct overview *overview);
 
 /* How far back it has all events; UINT64_MAX if it has overwritten none. */
-uint64_t buffer_history_ns(const struct overview *overview, const struct ktrace_buffer_info *buffer);
+uint64_t buffer_history_ns(const struct overview *overview,
+			   const struct ktrace_buffer_info *buffer);
 
 #endif

@@ -117,7 +117,8 @@ const struct ktrace_probe_info *costs_flooder(const struct overview *overview, u
 
 		if (!probe || probe->buffer != buffer)
 			continue;
-		events = per_second(&overview->costs[i]) * probe->counters[KTRACE_COUNTER_RECORDED] /
+		events = per_second(&overview->costs[i]) *
+			 probe->counters[KTRACE_COUNTER_RECORDED] /
 			 MAX(probe->counters[KTRACE_COUNTER_HITS], 1);
 		if (events > *rate) {
 			*rate = events;

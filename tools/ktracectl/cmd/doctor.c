@@ -40,7 +40,8 @@ static int run_doctor(int argc, char **argv)
 	bool json = listing_options(argc, argv);
 
 	operands(argc, argv, 0, 0, NULL);
-	return run_checks(json ? print_json : print_text) == HEALTH_FAIL ? EXIT_FAILURE : EXIT_SUCCESS;
+	return run_checks(json ? print_json : print_text) == HEALTH_FAIL ? EXIT_FAILURE :
+									   EXIT_SUCCESS;
 }
 
 const struct command cmd_doctor = {

@@ -94,7 +94,8 @@ static void check_module(const char *release)
 		bad("module", "install this kernel's headers, then ktrace-dkms, or 'make install'",
 		    "not loaded, and not installed for %s", release);
 	else if (strcmp(version, KTRACE_VERSION) != 0)
-		warn("module", "install one version of both, then '" RESTART "', which empties the buffers",
+		warn("module",
+		     "install one version of both, then '" RESTART "', which empties the buffers",
 		     "version %s is loaded, and ktracectl is " KTRACE_VERSION,
 		     *version ? version : "unknown");
 	else if (!installed)
@@ -112,7 +113,8 @@ static void check_lockdown(void)
 	const char *sign = "sign it with a key that the kernel trusts; for DKMS's, 'mokutil --import /var/lib/dkms/mok.pub' and reboot";
 
 	if (confidentiality)
-		bad("lockdown", "boot with lockdown=integrity", "confidentiality forbids all probes");
+		bad("lockdown", "boot with lockdown=integrity",
+		    "confidentiality forbids all probes");
 	else
 		ok("lockdown", "%s", integrity ? "integrity" : "none");
 
@@ -122,7 +124,8 @@ static void check_lockdown(void)
 	else if (!exists(MODULE))
 		warn("signing", sign, "the kernel takes only signed modules");
 	else if (strchr(text_of(MODULE "/taint"), 'E'))
-		bad("signing", sign, "the module has no trusted signature, and would not load again");
+		bad("signing", sign,
+		    "the module has no trusted signature, and would not load again");
 	else
 		ok("signing", "the module has a trusted signature");
 }
@@ -153,7 +156,8 @@ static void check_options(const char *release)
 	} wanted[] = {
 		{ "CONFIG_KPROBES_ON_FTRACE", "the module", HEALTH_FAIL },
 		{ "CONFIG_KRETPROBES", "return probes", HEALTH_FAIL },
-		{ "CONFIG_KALLSYMS_ALL", "@variable, the warning that nothing calls a function, and a dump's backtraces through hooked calls",
+		{ "CONFIG_KALLSYMS_ALL",
+		  "@variable, the warning that nothing calls a function, and a dump's backtraces through hooked calls",
 		  HEALTH_WARN },
 		{ "CONFIG_PROC_VMCORE", "kdump", HEALTH_FAIL },
 	};
@@ -163,7 +167,8 @@ static void check_options(const char *release)
 
 	if (!options) {
 		warn("options", "put its .config in /boot, or 'modprobe configs'",
-		     "unknown, and so is ORC: there is no /boot/config-%s or /proc/config.gz", release);
+		     "unknown, and so is ORC: there is no /boot/config-%s or /proc/config.gz",
+		     release);
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
@@ -244,7 +249,8 @@ static void check_recording(const struct ktrace_inventory *inventory)
 	if (armed)
 		ok("recording", "%u probe%s armed", armed, armed == 1 ? " is" : "s are");
 	else
-		warn("recording", "link a preset into /etc/ktrace and '" RESTART "', or 'ktracectl probe add'",
+		warn("recording",
+		     "link a preset into /etc/ktrace and '" RESTART "', or 'ktracectl probe add'",
 		     "no probe is armed");
 	ktrace_for_each_buffer(buffer, inventory)
 		if (buffer->state & (KTRACE_BUFFER_STOPPED | KTRACE_BUFFER_FROZEN))
@@ -260,14 +266,16 @@ static void check_cost(const struct overview *overview)
 	if (overview->budget)
 		ok("budget", "probes take at most %g%% of any CPU", overview->budget / 1e4);
 	else
-		warn("budget", "run 'ktracectl budget 2%', and put 'budget 2%' in a file in /etc/ktrace",
+		warn("budget",
+		     "run 'ktracectl budget 2%', and put 'budget 2%' in a file in /etc/ktrace",
 		     "there is none, so a probe that turns hot can slow the machine");
 	ktrace_for_each_buffer(buffer, overview->inventory) {
 		double seconds = buffer_history_ns(overview, buffer) / 1e9, rate;
 		const struct ktrace_probe_info *probe = costs_flooder(overview, buffer->id, &rate);
 
 		if (seconds < MIN_HISTORY_S && probe)
-			warn("history", "give that probe a --filter, a --rate or a buffer of its own",
+			warn("history",
+			     "give that probe a --filter, a --rate or a buffer of its own",
 			     "buffer %s holds only %.1f s, as probe %s records %.0f events a second",
 			     buffer->name, seconds, probe->name, rate);
 	}

@@ -5,7 +5,8 @@
 enum health { HEALTH_OK, HEALTH_WARN, HEALTH_FAIL };
 
 /* @remedy is NULL only for HEALTH_OK. */
-typedef void finding_fn(const char *check, enum health health, const char *remedy, const char *text);
+typedef void finding_fn(const char *check, enum health health, const char *remedy,
+			const char *text);
 
 /* Look at this machine, and change nothing. Returns the worst finding. */
 enum health run_checks(finding_fn *print);

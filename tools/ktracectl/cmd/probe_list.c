@@ -131,11 +131,12 @@ static void add_row(struct table *table, const struct overview *overview,
 		g_string_append_printf(rest, " --sample %u", probe->sample);
 	if (*probe->filter_text)
 		g_string_append_printf(rest, " --filter '%s'", probe->filter_text);
-	table_row(table, "%s\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s",
+	table_row(table,
+		  "%s\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s",
 		  probe->name, location, buffer_of(overview, probe), state_of(probe),
 		  NAME_IN(attachments, probe->attach), probe->counters[KTRACE_COUNTER_HITS],
-		  probe->counters[KTRACE_COUNTER_RECORDED], probe->counters[KTRACE_COUNTER_FILTERED],
-		  probe->dropped, g_strchug(rest->str));
+		  probe->counters[KTRACE_COUNTER_RECORDED],
+		  probe->counters[KTRACE_COUNTER_FILTERED], probe->dropped, g_strchug(rest->str));
 	g_string_free(rest, true);
 }
 

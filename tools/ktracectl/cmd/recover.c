@@ -61,7 +61,8 @@ static int run_recover(int argc, char **argv)
 	if (kind == KTRACE_FOLDER_SAVED)
 		trace = ktrace_trace_open_folder(argv[optind], view.style.buffer);
 	else
-		trace = ktrace_trace_open_parts((const char *const *)argv + optind, view.style.buffer);
+		trace = ktrace_trace_open_parts((const char *const *)argv + optind,
+						view.style.buffer);
 	if (!trace)
 		status = fail_library();
 	else

@@ -16,7 +16,8 @@ static int run_setup(int argc, char **argv)
 	control = ktrace_control_open();
 	if (!control)
 		return fail_library();
-	if (ktrace_setup(control, optind < argc ? (const char *const *)argv + optind : usual, &added))
+	if (ktrace_setup(control, optind < argc ? (const char *const *)argv + optind : usual,
+			 &added))
 		status = fail_library();
 	if (added >= 0)
 		note("added %ld probe%s", added, added == 1 ? "" : "s");
@@ -29,7 +30,8 @@ const struct command cmd_setup = {
 	.summary = "make the buffers and probes of configuration files",
 	.help = "Usage: ktracectl setup [FILE | DIR]...\n"
 		"\n"
-		"Read these files, or each DIR/*.conf; by default, " CONFIG_FOLDER "/*.conf. A line is\n"
+		"Read these files, or each DIR/*.conf; by default, " CONFIG_FOLDER
+		"/*.conf. A line is\n"
 		"a 'buffer' or 'budget' command, or a line of a probe file. One that fails is\n"
 		"reported and makes the exit status 1, and the others still take effect.\n"
 		"What exists already is left as it is.\n"

@@ -10,7 +10,8 @@
 /* Between the boots of a history, whose times each start again. */
 static void print_boot(const struct view *view, const struct ktrace_trace *trace, unsigned int boot)
 {
-	const struct ktrace_machine_info *machine = ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	const struct ktrace_machine_info *machine =
+		ktrace_inventory_machine(ktrace_trace_inventory(trace));
 	struct output out = view->style.json ? json_line() : (struct output){ 0 };
 
 	if (view->style.json) {
@@ -42,7 +43,8 @@ static int show_boots(struct view *view, const char *const *paths, unsigned int 
 	bool shown = false;
 
 	for (unsigned int boot = count; boot--;) {
-		struct ktrace_trace *trace = ktrace_trace_open_sources(paths, view->style.buffer, boot);
+		struct ktrace_trace *trace = ktrace_trace_open_sources(paths, view->style.buffer,
+								       boot);
 		int status = EXIT_SUCCESS;
 
 		if (trace && !ktrace_selection_start(view->style.selection, trace, 0)) {

@@ -8,6 +8,7 @@
 
 #include "commands.h"
 #include "config/words.h"
+#include "format/report.h"
 #include "signals.h"
 #include "view.h"
 
@@ -23,7 +24,8 @@ static void resist_oom(void)
 {
 	if (mlockall(MCL_CURRENT))
 		note("warning: cannot lock this program in memory: %s", g_strerror(errno));
-	if (!g_file_set_contents_full(OOM_SCORE_ADJ, "-1000", -1, G_FILE_SET_CONTENTS_NONE, 0, NULL))
+	if (!g_file_set_contents_full(OOM_SCORE_ADJ, "-1000", -1, G_FILE_SET_CONTENTS_NONE, 0,
+				      NULL))
 		note("warning: the OOM killer may choose this process");
 }
 
@@ -42,30 +44,51 @@ static void reap_hooks(void)
 static void start_hook(const char *command, const struct ktrace_incident *incident)
 {
 	static const char wrapper[] = "echo 0 > " OOM_SCORE_ADJ "; exec /bin/sh -c \"$0\"";
-	const char *argv[] = { "/bin/sh", "-c", wrapper, command, NULL };
+	char *argv[] = { "/bin/sh", "-c", (char *)wrapper, (char *)command, NULL };
 	g_auto(GStrv) env = g_get_environ();
 	g_autoptr(GError) error = NULL;
 
 	env = g_environ_setenv(env, "KTRACE_DIR", incident->path ?: "", true);
-	env = g_environ_setenv(env, "KTRACE_CAUSE", ktrace_cause_name(incident->marker.cause), true);
+	env = g_environ_setenv(env, "KTRACE_CAUSE", ktrace_cause_name(incident->marker.cause),
+			       true);
 	env = g_environ_setenv(env, "KTRACE_BUFFER", incident->buffer, true);
 	if (hooks_running == MAX_HOOKS)
 		note("--exec is not run: %d earlier ones have not ended", MAX_HOOKS);
-	else if (g_spawn_async(NULL, (char **)argv, env, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, NULL, &error))
+	else if (g_spawn_async(NULL, argv, env, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, NULL,
+			       &error))
 		hooks_running++;
 	else
 		note("cannot run --exec: %s", error->message);
+}
+
+static void write_report(const char *folder)
+{
+	const struct report_options options = {
+		.log_lines = REPORT_LOG_FROM_TROUBLE, .last_events = REPORT_LAST_EVENTS,
+	};
+	g_autofree char *path = g_build_filename(folder, "ktrace.txt", NULL);
+	struct ktrace_trace *trace = ktrace_trace_open_folder(folder, NULL);
+	FILE *file = trace ? fopen(path, "wxe") : NULL;
+
+	if (file) {
+		print_report(trace, &options, file);
+		fclose(file);
+	} else {
+		note("cannot write %s: %s", path, trace ? g_strerror(errno) : ktrace_error());
+	}
+	ktrace_trace_close(trace);
 }
 
 static void tell(const struct ktrace_incident *incident)
 {
 	const char *cause = ktrace_cause_name(incident->marker.cause);
 
-	printf("%s froze buffer %s%s%s\n", cause, incident->buffer, incident->path ? "; saved in " : "",
-	       incident->path ?: "");
+	printf("%s froze buffer %s%s%s\n", cause, incident->buffer,
+	       incident->path ? "; saved in " : "", incident->path ?: "");
 	fflush(stdout);
 	if (incident->holdoff_ms)
-		note("%s keeps coming, and freezes nothing for %u s", cause, incident->holdoff_ms / 1000);
+		note("%s keeps coming, and freezes nothing for %u s", cause,
+		     incident->holdoff_ms / 1000);
 }
 
 static int watch_incidents(struct ktrace_watch *watch, const char *command, bool once)
@@ -78,6 +101,8 @@ static int watch_incidents(struct ktrace_watch *watch, const char *command, bool
 		reap_hooks();
 		if (!ret)
 			continue;
+		if (incident->path)
+			write_report(incident->path);
 		tell(incident);
 		if (command)
 			start_hook(command, incident);
@@ -130,8 +155,8 @@ const struct command cmd_watch = {
 	.help = "Usage: ktracectl watch [-o DIR] [OPTION...]\n"
 		"\n"
 		"Wait for a buffer to freeze; see 'buffer set --freeze-on' and 'probe add --freeze'.\n"
-		"Then save all buffers and the kernel's log to a new folder in DIR, resume, and\n"
-		"wait again. Without -o, exit at the first freeze and leave it frozen.\n"
+		"Then save all buffers, the kernel's log and a report in a new folder in DIR, resume,\n"
+		"and wait again. Without -o, exit at the first freeze and leave it frozen.\n"
 		"Nothing is consumed.\n"
 		"\n"
 		"  -o, --output DIR    where the incidents go\n"

@@ -42,6 +42,10 @@ struct format {
 	void (*finish)(struct output *out);
 };
 
+/* " NAME=VALUE", as format_text has it. */
+void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		    const struct ktrace_field_info *field, const struct ktrace_value *values);
+
 extern const struct format format_text, format_json, format_perfetto, format_folded;
 extern const struct format format_summary;
 

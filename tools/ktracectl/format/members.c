@@ -41,8 +41,9 @@ static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t t
 	}
 }
 
-static void put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		      const struct ktrace_field_info *field, const struct ktrace_value *values, bool hex)
+void put_field_member(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      const struct ktrace_field_info *field, const struct ktrace_value *values,
+		      bool hex)
 {
 	json_key(out, field->name);
 	/* An array of integers is read in one piece, and faults as one. */
@@ -56,7 +57,8 @@ static void put_field(struct output *out, struct ktrace_trace *trace, uint64_t t
 	put_char(out, ']');
 }
 
-static void put_stack(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item)
+static void put_stack(struct output *out, struct ktrace_trace *trace,
+		      const struct ktrace_item *item)
 {
 	const struct ktrace_stack *stack = item->event.stack;
 
@@ -83,7 +85,7 @@ void put_event_members(struct output *out, const char *key, struct ktrace_trace 
 		if (field->is_duration)
 			duration = duration ?: values;
 		else
-			put_field(out, trace, item->time, field, values, hex);
+			put_field_member(out, trace, item->time, field, values, hex);
 		values += MAX(field->count, 1);
 	}
 	put_char(out, '}');

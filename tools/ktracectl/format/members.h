@@ -16,6 +16,9 @@ static inline void put_task_members(struct output *out, const struct ktrace_item
 /* An event's values as an object, its duration and its stack. With @hex, hex values are strings. */
 void put_event_members(struct output *out, const char *key, struct ktrace_trace *trace,
 		       const struct ktrace_item *item, bool hex);
+void put_field_member(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		      const struct ktrace_field_info *field, const struct ktrace_value *values,
+		      bool hex);
 void put_losses_members(struct output *out, const char *buffer, const struct ktrace_gap *gap);
 void put_marker_members(struct output *out, const struct ktrace_item *item, const char *cause,
 			const struct ktrace_probe_info *probe);

@@ -55,7 +55,8 @@ static struct track *name_track(uint32_t id, const char *name)
 static uint64_t nest(GArray *outermost, struct span span)
 {
 	while (outermost->len) {
-		const struct span *last = &g_array_index(outermost, struct span, outermost->len - 1);
+		const struct span *last = &g_array_index(outermost, struct span,
+							 outermost->len - 1);
 
 		if (span.start >= last->end)
 			break;
@@ -113,7 +114,8 @@ static void perfetto_start(struct output *out, struct ktrace_trace *trace,
 {
 	const struct ktrace_machine_info *machine =
 		ktrace_inventory_machine(ktrace_trace_inventory(trace));
-	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname, machine->release);
+	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname,
+						machine->release);
 
 	tracks = g_hash_table_new_full(NULL, NULL, NULL, free_track);
 	put(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{");

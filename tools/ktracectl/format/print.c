@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Run a trace's items through a format, to stdout. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,14 +14,6 @@
 struct label {
 	struct output text;
 	bool known;
-};
-
-struct printer {
-	const struct format *format;
-	struct ktrace_trace *trace;
-	struct output out;
-	GArray *labels;		/* by probe_index */
-	bool failed;		/* to write */
 };
 
 static const struct output *label_of(struct printer *printer, const struct ktrace_event *event)
@@ -74,40 +65,17 @@ static bool flush(void *context)
 
 	out->length = 0;
 	if (printer->failed || !length ||
-	    (fwrite(out->data, 1, length, stdout) == length && !fflush(stdout)))
+	    (fwrite(out->data, 1, length, printer->to) == length && !fflush(printer->to)))
 		return !printer->failed;
 	/* By the time that main() looks, errno would no longer say why. */
 	if (errno != EPIPE)
 		fail("cannot write the output: %s", g_strerror(errno));
-	clearerr(stdout);
+	clearerr(printer->to);
 	printer->failed = true;
 	return false;
 }
 
-static int print_all(struct printer *printer, const struct style *style)
-{
-	const struct format *format = printer->format;
-	struct ktrace_item item;
-	int ret = 0;
-
-	ktrace_trace_before_consume(printer->trace, flush, printer);
-	if (format->start)
-		format->start(&printer->out, printer->trace, style);
-	flush(printer);
-	while (!printer->failed && (ret = ktrace_selection_next(style->selection, &item)) > 0) {
-		print_item(printer, &item);
-		if (printer->out.length >= FLUSH_SIZE || item.type == KTRACE_ITEM_IDLE)
-			flush(printer);
-	}
-	ktrace_trace_before_consume(printer->trace, NULL, NULL);
-	if (format->finish)
-		format->finish(&printer->out);
-	if (!flush(printer))
-		return EXIT_FAILURE;
-	return ret ? fail_library() : EXIT_SUCCESS;
-}
-
-/* Scripts get neither colour nor padding. */
+/* Scripts and files get neither colour nor padding. */
 static void suit_terminal(struct style *style, const struct ktrace_inventory *inventory)
 {
 	const struct ktrace_probe_info *probe;
@@ -121,16 +89,51 @@ static void suit_terminal(struct style *style, const struct ktrace_inventory *in
 			style->name_width = MAX(style->name_width, strlen(probe->name));
 }
 
+void printer_start(struct printer *printer, const struct format *format, struct style *style,
+		   struct ktrace_trace *trace, FILE *to)
+{
+	*printer = (struct printer){
+		.format = format, .trace = trace, .to = to,
+		.labels = g_array_new(false, true, sizeof(struct label)),
+	};
+	if (to == stdout)
+		suit_terminal(style, ktrace_trace_inventory(trace));
+	ktrace_trace_before_consume(trace, flush, printer);
+	if (format->start)
+		format->start(&printer->out, trace, style);
+	flush(printer);
+}
+
+void printer_item(struct printer *printer, const struct ktrace_item *item)
+{
+	print_item(printer, item);
+	if (printer->out.length >= FLUSH_SIZE || item->type == KTRACE_ITEM_IDLE)
+		flush(printer);
+}
+
+int printer_finish(struct printer *printer, int ret)
+{
+	ktrace_trace_before_consume(printer->trace, NULL, NULL);
+	if (printer->format->finish)
+		printer->format->finish(&printer->out);
+	flush(printer);
+	for (unsigned int i = 0; i < printer->labels->len; i++)
+		g_free(g_array_index(printer->labels, struct label, i).text.data);
+	g_array_unref(printer->labels);
+	g_free(printer->out.data);
+	if (printer->failed)
+		return EXIT_FAILURE;
+	return ret ? fail_library() : EXIT_SUCCESS;
+}
+
 int print_trace(const struct format *format, struct style style, struct ktrace_trace *trace)
 {
-	g_autoptr(GArray) labels = g_array_new(false, true, sizeof(struct label));
-	struct printer printer = { .format = format, .trace = trace, .labels = labels };
-	int status;
+	struct ktrace_item item;
+	struct printer printer;
+	int ret = 0;
 
-	suit_terminal(&style, ktrace_trace_inventory(trace));
-	status = print_all(&printer, &style);
-	for (unsigned int i = 0; i < labels->len; i++)
-		g_free(g_array_index(labels, struct label, i).text.data);
-	g_free(printer.out.data);
-	return status;
+	printer_start(&printer, format, &style, trace, stdout);
+	while (!printer.failed && (ret = ktrace_selection_next(style.selection, &item)) > 0)
+		printer_item(&printer, &item);
+	return printer_finish(&printer, ret);
 }

@@ -43,7 +43,8 @@ static void print_time(const char *title, uint64_t time, const char *buffer)
 		put_date(&out, time, ktrace_inventory_machine(inventory));
 	else
 		put_seconds(&out, time, 0);
-	printf("%-8s%.*s%s%s\n", title, (int)out.length, out.data, *buffer ? ", buffer " : "", buffer);
+	printf("%-8s%.*s%s%s\n", title, (int)out.length, out.data, *buffer ? ", buffer " : "",
+	       buffer);
 	g_free(out.data);
 }
 
@@ -235,7 +236,8 @@ static void print_latency_json(const struct ktrace_tally *probe)
 	json_print(&line);
 }
 
-static void summary_start(struct output *out, struct ktrace_trace *trace, const struct style *chosen)
+static void summary_start(struct output *out, struct ktrace_trace *trace,
+			  const struct style *chosen)
 {
 	inventory = ktrace_trace_inventory(trace);
 	style = chosen;

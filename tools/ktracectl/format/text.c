@@ -95,8 +95,8 @@ static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t t
 	}
 }
 
-static void put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		      const struct ktrace_field_info *field, const struct ktrace_value *values)
+void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		    const struct ktrace_field_info *field, const struct ktrace_value *values)
 {
 	put_char(out, ' ');
 	paint(out, CYAN);
@@ -177,7 +177,7 @@ static void text_event(struct output *out, struct ktrace_trace *trace,
 	put_task(out, item);
 	put_bytes(out, label->data, label->length);
 	for (unsigned int i = 0; i < probe->nr_fields; i++) {
-		put_field(out, trace, item->time, probe->fields[i], values);
+		text_put_field(out, trace, item->time, probe->fields[i], values);
 		values += MAX(probe->fields[i]->count, 1);
 	}
 	put_char(out, '\n');

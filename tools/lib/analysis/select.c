@@ -118,7 +118,8 @@ bool ktrace_selection_needs_end(const struct ktrace_selection *selection,
 
 bool ktrace_selection_spans_boots(const struct ktrace_selection *selection)
 {
-	return !selection->last && (!selection->from.kind || selection->from.kind == KT_MOMENT_WALL) &&
+	return !selection->last &&
+	       (!selection->from.kind || selection->from.kind == KT_MOMENT_WALL) &&
 	       (!selection->to.kind || selection->to.kind == KT_MOMENT_WALL);
 }
 
@@ -162,7 +163,8 @@ int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_tra
 		end = machine->panic.time;
 	selection->trace = trace;
 	selection->since = kt_moment_in(selection->from, machine, end);
-	selection->until = selection->to.kind ? kt_moment_in(selection->to, machine, end) : UINT64_MAX;
+	selection->until = selection->to.kind ? kt_moment_in(selection->to, machine, end) :
+						UINT64_MAX;
 	if (selection->since > selection->until)
 		return kt_fail(EINVAL, "--since is later than --until");
 	restart(selection, selection->since);
@@ -224,7 +226,8 @@ static void skip_early(struct ktrace_selection *selection, const struct ktrace_i
 	if (item->type == KTRACE_ITEM_GAP && held)
 		ktrace_gap_add(&held->gap, &item->gap);
 	else if (item->type == KTRACE_ITEM_GAP)
-		g_tree_insert(selection->early_gaps, ring_key(item), g_memdup2(item, sizeof(*item)));
+		g_tree_insert(selection->early_gaps, ring_key(item),
+			      g_memdup2(item, sizeof(*item)));
 	else if (held)
 		g_tree_remove(selection->early_gaps, ring_key(item));
 }
@@ -299,8 +302,8 @@ static void find_last(struct ktrace_selection *selection)
 		restart(selection, MAX(start, selection->since));
 		fill_backlog(selection);
 		events *= GROWTH;
-	} while (start > selection->since && !selection->cut_at && selection->after_backlog.result >= 0 &&
-		 events < UINT64_MAX / GROWTH);
+	} while (start > selection->since && !selection->cut_at &&
+		 selection->after_backlog.result >= 0 && events < UINT64_MAX / GROWTH);
 }
 
 int ktrace_selection_next(struct ktrace_selection *selection, struct ktrace_item *item)
@@ -309,7 +312,8 @@ int ktrace_selection_next(struct ktrace_selection *selection, struct ktrace_item
 		find_last(selection);
 	if (!selection->after_backlog.waiting)
 		return next_chosen(selection, item);
-	return kt_backlog_pop(&selection->backlog, item) ? 1 : resume(&selection->after_backlog, item);
+	return kt_backlog_pop(&selection->backlog, item) ? 1 :
+							   resume(&selection->after_backlog, item);
 }
 
 uint64_t ktrace_selection_cut_at(const struct ktrace_selection *selection)

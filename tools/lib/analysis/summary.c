@@ -39,7 +39,8 @@ static struct group new_group(void)
 {
 	return (struct group) {
 		g_ptr_array_new_with_free_func(free_tally),
-		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+				      NULL),
 	};
 }
 

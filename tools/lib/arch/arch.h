@@ -8,8 +8,7 @@
 #include <libkdumpfile/addrxlat.h>
 #include <libktrace/info.h>
 
-#include "dump/linux/space.h"
-#include "symtab.h"
+#include "dump/linux/core.h"
 
 #define KT_MAX_INSTRUCTION	15
 #define KT_MAX_PAGING_OPTIONS	4
@@ -66,25 +65,36 @@ struct kt_code_ops {
 
 struct kt_frame {
 	uint64_t address;
-	bool exact;	/* not a return address */
+	bool exact;		/* not a return address */
+	uint64_t sp;
+	uint64_t registers;	/* the struct pt_regs that an interrupt or a trap saved of it; or 0 */
+};
+
+struct kt_register {
+	const char *name;
+	size_t offset;		/* in struct pt_regs */
 };
 
 /* For backtraces from a dump. */
 struct kt_unwind_ops {
-	/* The bytes of an NT_PRSTATUS note. */
-	size_t prstatus_size;
+	/* The bytes of an NT_PRSTATUS note, and where in it a struct pt_regs starts. */
+	size_t prstatus_size, prstatus_registers;
+	/* Those that an oops shows. A NULL name ends them. */
+	const struct kt_register *registers;
 	/*
-	 * Returns an unwinder, which all three must outlive. If its tables cannot be
-	 * used, a note says so and each backtrace ends at its first frame.
+	 * Returns an unwinder, which @core must outlive. @modules has a struct
+	 * ktrace_module_info for each text. If the kernel's tables cannot be used, a note
+	 * says so and each backtrace ends at its first frame.
 	 */
-	void *(*open)(const struct kt_space *space, const struct kt_symtab *symtab,
-		      const struct ktrace_inventory *inventory);
+	void *(*open)(struct kt_core *core, const GArray *modules);
 	void (*close)(void *unwinder);
 	/*
 	 * Append a CPU's frames, innermost first. @percpu is its offset to per-CPU variables.
 	 * Returns NULL if they are whole and sure, or else a note for g_free().
 	 */
 	char *(*unwind)(void *unwinder, const void *prstatus, uint64_t percpu, GArray *frames);
+	/* Likewise for the task_struct of one that is on no CPU. */
+	char *(*unwind_task)(void *unwinder, uint64_t task, GArray *frames);
 };
 
 struct kt_arch {

@@ -22,7 +22,8 @@ struct ktrace_inventory *kt_inventory_new(void)
 	struct ktrace_inventory *inventory = g_new0(struct ktrace_inventory, 1);
 
 	for (int type = 0; type < KT_NR_ENTRY_TYPES; type++)
-		inventory->objects[type] = g_tree_new_full(kt_compare_keys, NULL, NULL, kt_object_free);
+		inventory->objects[type] = g_tree_new_full(kt_compare_keys, NULL, NULL,
+							   kt_object_free);
 	inventory->machine = (struct ktrace_machine_info) {
 		.release = inventory->header.release,
 		.hostname = inventory->header.hostname,
@@ -149,8 +150,6 @@ static void insert(struct ktrace_inventory *inventory, struct kt_object *object)
 	const struct ktrace_entry *entry = object->stored;
 
 	g_tree_insert(inventory->objects[entry->type], GUINT_TO_POINTER(entry->id), object);
-	if (entry->type == KTRACE_ENTRY_MACHINE)
-		inventory->machine.architecture = ((struct ktrace_machine_entry *)entry)->architecture;
 	if (entry->type == KTRACE_ENTRY_PROBE && !object->probe.decodable)
 		kt_note("probe %s needs a later ktrace: its events, and the rest of their packets, count as damaged",
 			object->probe.name);
@@ -186,5 +185,11 @@ int kt_inventory_add(struct ktrace_inventory *inventory, const void *entry, size
 		insert(inventory, object);
 	else if (!kt_object_update(known, object))
 		return kt_fail(EBADMSG, "two catalog entries have the id %u", head.id);
+	if (head.type == KTRACE_ENTRY_MACHINE) {
+		const struct ktrace_machine_entry *machine = (void *)(known ?: object)->stored;
+
+		inventory->machine.architecture = machine->architecture;
+		inventory->machine.clocks = machine->clocks;
+	}
 	return 0;
 }

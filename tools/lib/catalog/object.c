@@ -222,9 +222,11 @@ static const struct entry_type {
 	const char *(*convert)(struct kt_object *object);
 	void (*update)(struct kt_object *object);
 } entry_types[KT_NR_ENTRY_TYPES] = {
-	[KTRACE_ENTRY_BUFFER] = { LAYOUT(ktrace_buffer_entry, name), convert_buffer, update_buffer },
+	[KTRACE_ENTRY_BUFFER] = { LAYOUT(ktrace_buffer_entry, name), convert_buffer,
+				  update_buffer },
 	[KTRACE_ENTRY_PROBE] = { LAYOUT(ktrace_probe_entry, name), convert_probe, update_probe },
-	[KTRACE_ENTRY_MODULE] = { LAYOUT(ktrace_module_entry, name), convert_module, update_module },
+	[KTRACE_ENTRY_MODULE] = { LAYOUT(ktrace_module_entry, name), convert_module,
+				  update_module },
 	[KTRACE_ENTRY_SYMBOLS] = { LAYOUT(ktrace_symbols_entry, module), convert_symbols },
 	[KTRACE_ENTRY_MACHINE] = { LAYOUT(ktrace_machine_entry, architecture) },
 };

@@ -128,7 +128,8 @@ bool kt_buffer_words_hold(const struct kt_buffer_words *words, struct ktrace_con
 		return false;
 	ktrace_for_each_buffer(buffer, inventory)
 		found |= words->verb->apply == create && !strcmp(buffer->name, words->name) &&
-			 buffer->mode == words->mode && (!words->size || buffer->size == words->size) &&
+			 buffer->mode == words->mode &&
+			 (!words->size || buffer->size == words->size) &&
 			 (!words->subbuf_size || buffer->subbuf_size == words->subbuf_size) &&
 			 (words->freeze_on < 0 || buffer->freeze_on == (uint64_t)words->freeze_on);
 	ktrace_inventory_free(inventory);

@@ -36,7 +36,8 @@ static int read_lines(GArray *lines, FILE *file, const char *path)
 	while (read_line(file, line)) {
 		number++;
 		if (line->len > MAX_LINE || strlen(line->str) != line->len)
-			return kt_fail(EILSEQ, "%s:%u: this is not UTF-8 text in lines of up to %d bytes",
+			return kt_fail(EILSEQ,
+				       "%s:%u: this is not UTF-8 text in lines of up to %d bytes",
 				       path, number, MAX_LINE);
 		text = line->str;
 		if (g_str_has_prefix(text, BYTE_ORDER_MARK))

@@ -88,6 +88,7 @@ int ktrace_plan_add_file(struct ktrace_plan *plan, const char *path)
 
 	kt_errors_add(&errors, kt_lines_read(lines, path));
 	for (unsigned int i = 0; i < lines->len; i++)
-		kt_errors_add(&errors, kt_plan_add_line(plan, &g_array_index(lines, struct kt_line, i), 0));
+		kt_errors_add(&errors,
+			      kt_plan_add_line(plan, &g_array_index(lines, struct kt_line, i), 0));
 	return kt_errors_finish(&errors);
 }

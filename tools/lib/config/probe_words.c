@@ -60,7 +60,7 @@ static int take_option(void *context, int option, const char *value)
 		return take_count("--rate", value, INT32_MAX, &spec->rate);
 	} else if (option == 's') {
 		return take_count("--sample", value, INT32_MAX, &spec->sample);
-	} else {
+	} else if (option == 'd') {
 		words->dry_run = true;
 	}
 	return 0;

@@ -111,7 +111,8 @@ static long add_probes(struct setup *setup)
 		const struct kt_line *line = &g_array_index(setup->lines, struct kt_line, i);
 
 		if (!command_of(line))
-			kt_errors_add(&setup->errors, kt_plan_add_line(plan, line, KTRACE_SPEC_ONCE));
+			kt_errors_add(&setup->errors,
+				      kt_plan_add_line(plan, line, KTRACE_SPEC_ONCE));
 	}
 	kt_errors_add(&setup->errors, ktrace_plan_apply_each(plan));
 	for (size_t i = 0; (probe = ktrace_plan_get(plan, i)); i++)

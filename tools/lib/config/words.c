@@ -58,8 +58,8 @@ int kt_parse_number(const char *option, const char *text, uint64_t min, uint64_t
 
 	if (scan_spaced_number(&rest, value) && !*rest && *value >= min && *value <= max)
 		return 0;
-	return kt_fail(EINVAL, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
-		       min, max, text);
+	return kt_fail(EINVAL, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+		       option, min, max, text);
 }
 
 int kt_parse_size(const char *option, const char *text, uint64_t max, uint64_t *value)

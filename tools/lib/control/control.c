@@ -179,7 +179,8 @@ int ktrace_buffer_run(struct ktrace_control *control, const char *name, bool run
 
 int ktrace_buffer_thaw(struct ktrace_control *control, const char *name, uint32_t holdoff_ms)
 {
-	const struct kt_attribute attributes[] = { KT_STRING(BUFFER, name), KT_VALUE(HOLDOFF, holdoff_ms) };
+	const struct kt_attribute attributes[] = { KT_STRING(BUFFER, name),
+						   KT_VALUE(HOLDOFF, holdoff_ms) };
 
 	return buffer_request(control, KTRACE_CMD_START, attributes, G_N_ELEMENTS(attributes));
 }

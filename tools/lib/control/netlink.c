@@ -41,7 +41,8 @@ static void take_error(struct exchange *exchange, struct nlmsghdr *header, int s
 
 	/* The module explains each ENOENT. This one is of the family, whose id is new each load. */
 	if (code == ENOENT && !why)
-		exchange->error = kt_fail(ESTALE, "the ktrace module has been unloaded or reloaded");
+		exchange->error = kt_fail(ESTALE,
+					  "the ktrace module has been unloaded or reloaded");
 	else if (code == EOPNOTSUPP && !why)
 		exchange->error = kt_fail(code, KT_OLD_MODULE);
 	else

@@ -11,4 +11,7 @@
  */
 void kt_read_crash(struct ktrace_trace *trace, struct kt_virtual *virtual);
 
+/* A struct ktrace_module_info for each text that was not unloaded. */
+GArray *kt_loaded_modules(const struct ktrace_inventory *inventory);
+
 #endif

@@ -16,6 +16,7 @@
 #include "error.h"
 #include "locate.h"
 #include "ring_pages.h"
+#include "state.h"
 
 #define MAX_CATALOG	(4 << 20)
 
@@ -122,8 +123,8 @@ static int fail_empty(const struct kt_memory *memory, bool anchored)
 	const char *name = memory->input.name;
 
 	if (memory->plain)
-		return kt_fail(EBADMSG, "%s is not a crash dump, nor a RAM image with a trace in it",
-			       name);
+		return kt_fail(EBADMSG,
+			       "%s is not a crash dump, nor a RAM image with a trace in it", name);
 	if (memory->unreadable || memory->input.partial || anchored)
 		return kt_fail(ENODATA, "%s is cut short or damaged, and what is left has no trace",
 			       name);
@@ -140,6 +141,9 @@ static int find_catalog(struct dump *dump)
 	found = anchor && read_catalog(dump, anchor);
 	if (found && session_is_confirmed(dump))
 		return 0;
+	/* A search of all pages could find only an earlier boot's. */
+	if (unlisted && dump->trace->may_be_empty)
+		return fail_empty(&dump->memory, false);
 	kt_survey(&dump->memory, &dump->survey);
 	/* If the anchor leads to a lost page, any catalog elsewhere is an earlier boot's. */
 	newest = anchor ? NULL : kt_survey_newest(&dump->survey);
@@ -295,7 +299,8 @@ static void search_for_the_rest(struct dump *dump)
 	kt_survey(&dump->memory, &dump->survey);
 	kt_memory_scan(&dump->memory, consider_entries, dump);
 	for (unsigned int i = 0; i < dump->survey.rings->len; i++) {
-		const struct kt_found *ring = &g_array_index(dump->survey.rings, struct kt_found, i);
+		const struct kt_found *ring = &g_array_index(dump->survey.rings, struct kt_found,
+							     i);
 
 		if (ring->session != dump->catalog.image.session || ring->cpu >= KT_MAX_CPUS)
 			continue;
@@ -343,7 +348,8 @@ static gboolean load_ring(void *key, void *value, void *context)
 	buffer = buffer_of(dump, GPOINTER_TO_SIZE(key) >> 32);
 	if (!buffer || !kt_trace_wants(dump->trace, buffer))
 		return false;
-	if (read_ring_header(dump, key, address, &ring) || spend(&dump->claims, ring.image.nr_pages))
+	if (read_ring_header(dump, key, address, &ring) ||
+	    spend(&dump->claims, ring.image.nr_pages))
 		kt_trace_add_lost(dump->trace, buffer, cpu);
 	else
 		kt_trace_add_ring(dump->trace, buffer, cpu,
@@ -359,23 +365,33 @@ static void note_damage(struct dump *dump)
 	dump->damage_noted = dump->memory.unreadable;
 }
 
-static int load(struct dump *dump)
+static int load_rings(struct dump *dump)
 {
 	int err = find_catalog(dump) ?:
 		  kt_inventory_set_header(dump->trace->inventory, &dump->catalog,
 					  sizeof(dump->catalog));
 
-	if (!err && !(load_slots(dump) && rings_agree(dump)))
-		search_for_the_rest(dump);
 	if (err)
 		return err;
+	if (!(load_slots(dump) && rings_agree(dump)))
+		search_for_the_rest(dump);
 	if (!g_tree_nnodes(dump->rings))
 		kt_note("the dump has a catalog and no ring: every buffer was destroyed, or is lost");
 	g_tree_foreach(dump->rings, load_ring, dump);
+	return 0;
+}
+
+static int load(struct dump *dump)
+{
+	int err = load_rings(dump);
+
+	if (err && !(err == -ENODATA && dump->trace->may_be_empty && dump->virtual))
+		return err;
 	if (dump->virtual)
 		kt_read_crash(dump->trace, dump->virtual);
 	else
-		kt_note("%s, so there is no log, no backtrace and no name in vmlinux", dump->why_not);
+		kt_note("%s, so there is no log, no backtrace and no name in vmlinux",
+			dump->why_not);
 	note_damage(dump);
 	return 0;
 }
@@ -389,8 +405,16 @@ static int dump_round(struct kt_source *source)
 	return !dump->trace->rounds;
 }
 
+static GVariant *dump_state(struct kt_source *source)
+{
+	struct dump *dump = (struct dump *)source;
+
+	return dump->virtual ? kt_state_gather(dump->trace, dump->virtual) : NULL;
+}
+
 static void dump_free(struct kt_source *source)
 {
+	kt_virtual_free(((struct dump *)source)->virtual);
 	kt_memory_close(&((struct dump *)source)->memory);
 	g_free(source);
 }
@@ -404,7 +428,7 @@ int kt_dump_load(struct ktrace_trace *trace, const char *const *paths)
 		g_free(dump);
 		return err;
 	}
-	dump->source = (struct kt_source){ dump_round, dump_free, KT_SOURCE_SAVED };
+	dump->source = (struct kt_source){ dump_round, dump_free, KT_SOURCE_SAVED, dump_state };
 	dump->trace = trace;
 	trace->source = &dump->source;
 	dump->slots = g_array_new(false, false, sizeof(uint64_t));
@@ -414,7 +438,6 @@ int kt_dump_load(struct ktrace_trace *trace, const char *const *paths)
 	dump->virtual = kt_virtual_open(&dump->memory);
 	dump->why_not = dump->virtual ? NULL : g_strdup(ktrace_error());
 	err = load(dump);
-	kt_virtual_free(dump->virtual);
 	g_free(dump->why_not);
 	g_tree_destroy(dump->rings);
 	g_array_unref(dump->slots);

@@ -112,7 +112,8 @@ uint64_t kt_survey_orphan(const struct kt_survey *survey)
 	uint64_t best = 0;
 
 	for (unsigned int i = 0; i < survey->catalogs->len; i++)
-		g_hash_table_add(owned, &g_array_index(survey->catalogs, struct kt_found, i).session);
+		g_hash_table_add(owned,
+				 &g_array_index(survey->catalogs, struct kt_found, i).session);
 	for (unsigned int i = 0; i < survey->rings->len; i++) {
 		uint64_t *session = &g_array_index(survey->rings, struct kt_found, i).session;
 		unsigned int count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, session)) + 1;

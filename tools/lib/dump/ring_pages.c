@@ -18,7 +18,8 @@ static void read_pages(struct ring_pages *ring, uint64_t offset, uint8_t *to, si
 
 	for (size_t part; size; size -= part, offset += part, to += part) {
 		uint64_t page = offset / page_size;
-		uint64_t from = !page ? ring->address : page < ring->image.nr_pages ? ring->list[page] : 0;
+		uint64_t from = !page ? ring->address :
+				page < ring->image.nr_pages ? ring->list[page] : 0;
 
 		part = MIN(size, page_size - offset % page_size);
 		memset(to, 0, part);

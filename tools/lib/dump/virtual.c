@@ -6,6 +6,15 @@
 #include "error.h"
 #include "virtual.h"
 
+/* Of the smallest size. Structures and stacks are read a word at a time. */
+#define CACHE_PAGES	251
+
+struct kt_cached_page {
+	uint64_t key;		/* its address plus one */
+	bool mapped;
+	uint8_t bytes[KT_MIN_PAGE_SIZE];
+};
+
 bool kt_virtual_translate(const struct kt_virtual *virtual, uint64_t address, uint64_t *physical)
 {
 	addrxlat_fulladdr_t full = { .addr = address, .as = ADDRXLAT_KVADDR };
@@ -16,18 +25,34 @@ bool kt_virtual_translate(const struct kt_virtual *virtual, uint64_t address, ui
 	return full.addr / virtual->memory->page_size < virtual->memory->nr_pages;
 }
 
-static bool read_virtual(void *context, uint64_t address, void *to, size_t size)
+static const uint8_t *page_at(const struct kt_virtual *virtual, uint64_t address)
 {
-	const struct kt_virtual *virtual = context;
-	struct kt_memory *memory = virtual->memory;
+	struct kt_cached_page *page = &virtual->cache[address / KT_MIN_PAGE_SIZE % CACHE_PAGES];
 	uint64_t physical;
 
-	memset(to, 0, size);
+	if (page->key != address + 1) {
+		page->key = address + 1;
+		page->mapped = kt_virtual_translate(virtual, address, &physical);
+		if (page->mapped)
+			kt_memory_read(virtual->memory, physical,
+				       memset(page->bytes, 0, sizeof(page->bytes)),
+				       sizeof(page->bytes));
+	}
+	return page->mapped ? page->bytes : NULL;
+}
+
+static bool read_virtual(void *context, uint64_t address, void *to, size_t size)
+{
 	for (size_t done = 0, part; done < size; done += part) {
-		part = MIN(size - done, memory->page_size - (address + done) % memory->page_size);
-		if (!kt_virtual_translate(virtual, address + done, &physical))
+		size_t offset = (address + done) % KT_MIN_PAGE_SIZE;
+		const uint8_t *page = page_at(context, address + done - offset);
+
+		part = MIN(size - done, KT_MIN_PAGE_SIZE - offset);
+		if (!page) {
+			memset((char *)to + done, 0, size - done);
 			return false;
-		kt_memory_read(memory, physical, (char *)to + done, part);
+		}
+		memcpy((char *)to + done, page + offset, part);
 	}
 	return true;
 }
@@ -127,6 +152,7 @@ struct kt_virtual *kt_virtual_open(struct kt_memory *memory)
 	struct kt_virtual *virtual = g_new0(struct kt_virtual, 1);
 
 	virtual->memory = memory;
+	virtual->cache = g_new0(struct kt_cached_page, CACHE_PAGES);
 	if (open_virtual(virtual))
 		kt_virtual_free(g_steal_pointer(&virtual));
 	return virtual;
@@ -148,5 +174,6 @@ void kt_virtual_free(struct kt_virtual *virtual)
 	if (virtual->context)
 		addrxlat_ctx_decref(virtual->context);
 	kt_symtab_free(virtual->symtab);
+	g_free(virtual->cache);
 	g_free(virtual);
 }

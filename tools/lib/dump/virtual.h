@@ -13,7 +13,8 @@ struct kt_virtual {
 	struct kt_memory *memory;
 	addrxlat_ctx_t *context;
 	addrxlat_sys_t *system;
-	struct kt_symtab *symtab;	/* see kt_virtual_symtab(); may be taken over */
+	struct kt_symtab *symtab;	/* see kt_virtual_symtab() */
+	struct kt_cached_page *cache;
 };
 
 /* @memory must outlive the result. Returns NULL with an error set. */

@@ -289,7 +289,8 @@ int kt_btf_argument(struct kt_program *program, const char **text, struct kt_val
 	if (i == prototype.nr_params)
 		return fail_no_argument(program, *text, length);
 	if (!argument_is_in_order(&prototype, i))
-		return kt_fail(EINVAL, "it is, or follows, a struct passed by value: fetch a register");
+		return kt_fail(EINVAL,
+			       "it is, or follows, a struct passed by value: fetch a register");
 
 	value->fetch.source = KTRACE_SRC_ARGUMENT;
 	value->fetch.operand = i;

@@ -6,8 +6,8 @@
 static char *signature(const struct ktrace_probe_info *probe, const char *name, size_t length)
 {
 	return g_strdup_printf("%.*s %s:%s+%u %x %u %u %u %s\n%s", (int)length, name, probe->module,
-			       probe->symbol, probe->offset, probe->flags, probe->buffer, probe->rate,
-			       probe->sample, probe->fetch_text, probe->filter_text);
+			       probe->symbol, probe->offset, probe->flags, probe->buffer,
+			       probe->rate, probe->sample, probe->fetch_text, probe->filter_text);
 }
 
 GHashTable *kt_existing_new(const struct ktrace_inventory *inventory)

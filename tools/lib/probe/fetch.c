@@ -119,7 +119,8 @@ static int parse_variable(struct kt_program *program, const char **text, struct 
 	}
 	if (kt_scan(text, "stack"))
 		return parse_stack(program, text, value);
-	return kt_fail(EINVAL, "unknown variable; there are $argN, $args, $retval, $stack, $stackN and $comm");
+	return kt_fail(EINVAL,
+		       "unknown variable; there are $argN, $args, $retval, $stack, $stackN and $comm");
 }
 
 /* An optional sign, then a number. */
@@ -192,7 +193,8 @@ static int parse_start(struct kt_program *program, const char **text, struct kt_
 	}
 	if (kt_identifier_length(*text))
 		return kt_btf_argument(program, text, value);
-	return fail_at(*text, "%register, $variable, @symbol, +offset(...) or a name (quote a $ from the shell)");
+	return fail_at(*text,
+		       "%register, $variable, @symbol, +offset(...) or a name (quote a $ from the shell)");
 }
 
 /* Any number of +OFFSET( before the start, and as many ) after it. */
@@ -248,7 +250,8 @@ static int parse_bitfield(const char **text, struct ktrace_fetch *fetch)
 	if (!kt_scan_number(text, &width) || !kt_scan(text, "@") ||
 	    !kt_scan_number(text, &offset) ||
 	    !kt_scan(text, "/") || !scan_size(text, fetch))
-		return kt_fail(EINVAL, "a bitfield is bWIDTH@OFFSET/SIZE, with a size of 8, 16, 32 or 64");
+		return kt_fail(EINVAL,
+			       "a bitfield is bWIDTH@OFFSET/SIZE, with a size of 8, 16, 32 or 64");
 	if (!width || width > 64 || offset > 64 || width + offset > fetch->size * 8U)
 		return kt_fail(EINVAL, "the bitfield does not fit its %u bits", fetch->size * 8);
 	fetch->type = KTRACE_TYPE_UNSIGNED;
@@ -348,7 +351,8 @@ int kt_fetch_parse(struct kt_program *program, const char *text, struct ktrace_f
 	} else if (value.points_to_string) {
 		err = make_string(&value, false);
 	} else if (value.aggregate) {
-		err = kt_fail(EINVAL, "it is a struct or a long array: name a member, or give a type");
+		err = kt_fail(EINVAL,
+			      "it is a struct or a long array: name a member, or give a type");
 	}
 	if (!err && *text)
 		err = fail_at(text, "the end or ':TYPE'");

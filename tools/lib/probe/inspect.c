@@ -80,7 +80,8 @@ static void step(struct function *function, struct ktrace_instruction *instructi
 	const struct kt_ksym *target = NULL;
 	struct kt_instruction decoded;
 	bool known = at >= function->patch_end &&
-		     kt_native_arch->code->decode(function->code + at, left, instruction->address, &decoded);
+		     kt_native_arch->code->decode(function->code + at, left, instruction->address,
+						  &decoded);
 
 	for (next = 1; next < left && function->verdicts[at + next] != KTRACE_PLACE_OK; next++)
 		;

@@ -180,7 +180,8 @@ static int find_tracepoints(struct search *search)
 		const char *name = symbol->name;
 
 		if (!kt_scan(&name, TRACEPOINT_PREFIX) || strchr(name, '.') ||
-		    !kt_glob_matches(search->name, name) || !kt_glob_matches(search->module, symbol->module))
+		    !kt_glob_matches(search->name, name) ||
+		    !kt_glob_matches(search->module, symbol->module))
 			continue;
 		place = new_place(search);
 		*place = (struct kt_place) {
@@ -295,7 +296,8 @@ static int find_named(struct search *search)
 	if (found->len || copies)
 		return add_family(search, found);
 	if (clone)
-		return kt_fail(ENOENT, "%s exists only as clones, whose offsets differ: name one, as %s",
+		return kt_fail(ENOENT,
+			       "%s exists only as clones, whose offsets differ: name one, as %s",
 			       search->name, clone->name);
 	if (data)
 		return kt_fail(EINVAL, "'%s' is data, not code; to record its value, fetch @%s",

@@ -243,7 +243,8 @@ static bool exists_already(struct ktrace_plan *plan, const struct item *item)
 	});
 }
 
-static int check_request(struct ktrace_plan *plan, const struct request *request, const uint8_t *verdicts)
+static int check_request(struct ktrace_plan *plan, const struct request *request,
+			 const uint8_t *verdicts)
 {
 	struct item **items = (struct item **)plan->items->pdata + request->first;
 	unsigned int i, skipped = 0, existing = 0;
@@ -266,13 +267,15 @@ static int check_request(struct ktrace_plan *plan, const struct request *request
 		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
 	if (skipped == request->count && !(request->options & KT_SPEC_OPTIONAL))
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
-	if (g_hash_table_size(plan->names) + request->count - skipped - existing > KTRACE_MAX_PROBES)
+	if (g_hash_table_size(plan->names) + request->count - skipped - existing >
+	    KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
 			       g_hash_table_size(plan->names) + request->count - skipped - existing,
 			       KTRACE_MAX_PROBES);
 	if (skipped && !(request->options & KT_SPEC_OPTIONAL))
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
-			request->origin ?: "", request->origin ? ": " : "", skipped, request->count, reason);
+			request->origin ?: "", request->origin ? ": " : "", skipped, request->count,
+			reason);
 
 	for (i = 0; i < request->count; i++) {
 		struct ktrace_planned *planned = &items[i]->planned;
@@ -373,7 +376,8 @@ static GByteArray *make_extensions(struct kt_kernel *kernel, const struct item *
 	if (item->request->flags & KTRACE_PROBE_STACK && place->start && place->offset &&
 	    kt_kernel_takes_extensions(kernel) &&
 	    !kt_symtab_address(kernel->symtab, "__start_orc_unwind"))
-		put_value(extensions, KTRACE_EXT_FRAME, kt_kernel_frame_at(kernel, place_address(place)));
+		put_value(extensions, KTRACE_EXT_FRAME,
+			  kt_kernel_frame_at(kernel, place_address(place)));
 	return extensions;
 }
 

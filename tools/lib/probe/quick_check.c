@@ -38,7 +38,8 @@ static bool read_blacklist(struct kt_kernel *kernel, GArray *blacklist)
 	if (!head || kt_kernel_read(kernel, head, &entry.next, sizeof(entry.next)))
 		return false;
 	while (entry.next != head) {
-		if (blacklist->len == MAX_BLACKLIST || kt_kernel_read(kernel, entry.next, &entry, sizeof(entry)))
+		if (blacklist->len == MAX_BLACKLIST ||
+		    kt_kernel_read(kernel, entry.next, &entry, sizeof(entry)))
 			return false;
 		g_array_append_val(blacklist, entry);
 	}
@@ -68,10 +69,12 @@ static int guess_verdict(struct check *check, uint64_t address)
 	if (!symbol || !strcmp(symbol->module, "ktrace"))
 		return UNSURE;
 	if (page != check->page)
-		check->page = kt_kernel_read(check->kernel, page, check->code, sizeof(check->code)) ? 0 : page;
+		check->page = kt_kernel_read(check->kernel, page, check->code,
+					     sizeof(check->code)) ? 0 : page;
 	if (!check->page)
 		return UNSURE;
-	switch (kt_native_arch->code->ftrace_site(check->code + address % PAGE, KT_MAX_INSTRUCTION)) {
+	switch (kt_native_arch->code->ftrace_site(check->code + address % PAGE,
+						  KT_MAX_INSTRUCTION)) {
 	case KT_SITE_IDLE:
 		return KTRACE_PLACE_OK;
 	case KT_SITE_NONE:

@@ -30,7 +30,8 @@ static uint64_t address_of(const struct search *search, const char *name)
 static bool leads_beside(const struct search *search, uint64_t at, uint64_t to)
 {
 	const struct kt_symtab *symtab = search->kernel->symtab;
-	const struct kt_ksym *here = kt_symtab_at(symtab, to), *before = kt_symtab_at(symtab, to - 1);
+	const struct kt_ksym *here = kt_symtab_at(symtab, to),
+			     *before = kt_symtab_at(symtab, to - 1);
 	int32_t distance;
 
 	if (!here || !before || kt_kernel_read(search->kernel, at, &distance, sizeof(distance)))
@@ -101,7 +102,8 @@ static int scan_kernel(struct search *search)
 		{ "_stext", "_etext", kt_native_arch->code->search_code },
 		{ "__start_rodata", "__start___ksymtab", kt_native_arch->code->search_tables },
 		{ "_sdata", "_edata", search_pointers },
-		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop", search_pointers },
+		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop",
+		  search_pointers },
 	};
 	uint64_t near = search->references.low;
 	size_t i;
@@ -184,8 +186,8 @@ static void visit_branches(struct search *search, const struct kt_ksym *symbol,
 	if (kt_kernel_read(search->kernel, symbol->address, search->bytes, size))
 		return;
 	for (at = 0; at < size; at += instruction.size) {
-		if (!kt_native_arch->code->decode(search->bytes + at, size - at, symbol->address + at,
-				    &instruction))
+		if (!kt_native_arch->code->decode(search->bytes + at, size - at,
+						  symbol->address + at, &instruction))
 			instruction = (struct kt_instruction) { .size = 1 };
 		if (instruction.target && instruction.target - symbol->address >= size)
 			visit(search, instruction.target, context);

@@ -76,8 +76,9 @@ static bool is_padding(struct kt_kernel *kernel, const struct kt_place *place, u
 	return !kt_kernel_read(kernel, address, code, sizeof(code)) &&
 	       kt_native_arch->code->decode(code, sizeof(code), address, &holder) &&
 	       !holder.padding && holder.size <= distance &&
-	       kt_native_arch->code->decode(code + distance, sizeof(code) - distance, address + distance,
-			      &here) && here.padding;
+	       kt_native_arch->code->decode(code + distance, sizeof(code) - distance,
+					    address + distance, &here) &&
+	       here.padding;
 }
 
 static int move_to_boundary(struct kt_kernel *kernel, struct kt_place *place,
@@ -107,8 +108,9 @@ static bool is_entry(struct kt_kernel *kernel, const struct kt_place *place)
 
 	if (place->inlined || strstr(place->symbol, ".cold") || place->offset > sizeof(code))
 		return false;
-	return !place->offset || (!kt_kernel_read(kernel, place->start, code, sizeof(code)) &&
-				  place->offset == kt_native_arch->code->landing_pad(code, sizeof(code)));
+	return !place->offset ||
+	       (!kt_kernel_read(kernel, place->start, code, sizeof(code)) &&
+		place->offset == kt_native_arch->code->landing_pad(code, sizeof(code)));
 }
 
 int kt_place_resolve(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,

@@ -78,7 +78,8 @@ static bool read_record(struct kt_crash_report *report, struct record *record)
 	if (at > records->len)
 		return false;
 	memcpy(record, records->str + report->at, sizeof(*record));
-	if (!record->nr_strings || (record->type != RECORD_LINE && record->type != RECORD_BACKTRACE))
+	if (!record->nr_strings ||
+	    (record->type != RECORD_LINE && record->type != RECORD_BACKTRACE))
 		return false;
 	g_ptr_array_set_size(report->strings, 0);
 	for (uint32_t i = 0; i < record->nr_strings; i++) {

@@ -96,7 +96,8 @@ void kt_decoder_free(struct kt_decoder *decoder)
 
 static struct kt_layout *compile(const struct ktrace_probe_info *probe)
 {
-	struct kt_layout *layout = g_malloc0(sizeof(*layout) + probe->nr_fields * sizeof(struct field));
+	struct kt_layout *layout = g_malloc0(sizeof(*layout) +
+					     probe->nr_fields * sizeof(struct field));
 	bool variable;
 
 	layout->probe = probe;

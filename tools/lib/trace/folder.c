@@ -47,13 +47,15 @@ static int read_packet(struct file_stream *s, int fd, uint64_t file_size, struct
 	if (got <= 0)
 		return got ? kt_fail_errno("cannot read %s", s->path) : 0;
 	if (got == sizeof(*header) && kt_is_placeholder(header)) {
-		kt_note("%s: the recording was cut off; later events stayed in the buffer", s->path);
+		kt_note("%s: the recording was cut off; later events stayed in the buffer",
+			s->path);
 		return 0;
 	}
 	if (got == sizeof(*header) &&
 	    (!kt_packet_belongs(header, s->stream.buffer->id, s->stream.cpu) ||
 	     !kt_packet_fits(header, UINT32_MAX)))
-		return yield_damage(s, packet, "has a damaged header; the rest of the file is lost");
+		return yield_damage(s, packet,
+				    "has a damaged header; the rest of the file is lost");
 	if (got != sizeof(*header) || s->offset + header->content_bits / 8 > file_size)
 		return yield_damage(s, packet, "is cut short, and left out");
 
@@ -262,7 +264,8 @@ static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t siz
 	for (uint64_t at = sizeof(header); !err && at < size; at += entry->size) {
 		got = kt_read_at(fd, memset(entry, 0, sizeof(*entry)), sizeof(*entry), at);
 		if (got == sizeof(*entry))
-			got = kt_read_at(fd, entry, CLAMP(entry->size, sizeof(*entry), sizeof(entry)), at);
+			got = kt_read_at(fd, entry,
+					 CLAMP(entry->size, sizeof(*entry), sizeof(entry)), at);
 		if (got < 0)
 			return kt_fail_errno("cannot read it");
 		err = add_entry(inventory, entry, got, first);
@@ -316,33 +319,28 @@ int kt_folder_header(const char *path, struct ktrace_catalog *catalog)
 static void load_crash_report(struct ktrace_trace *trace, const char *folder)
 {
 	g_autofree char *path = g_build_filename(folder, KT_FOLDER_CRASH_REPORT, NULL);
-	g_autofree void *data = NULL;
-	uint64_t size;
-	int fd = kt_open_file(path, &size), err;
-	ssize_t got = -1;
+	g_autoptr(GBytes) file = kt_read_file(path, MAX_CRASH_REPORT);
+	int err;
 
-	if (fd < 0 && errno == ENOENT)
+	if (!file && errno == ENOENT)
 		return;
-	if (fd >= 0) {
-		size = MIN(size, MAX_CRASH_REPORT);
-		data = g_malloc(size);
-		got = kt_read_at(fd, data, size, 0);
-	}
-	err = got < 0 ? kt_fail_errno("cannot read it") :
-			kt_crash_report_unpack(trace->crash_report, data, got);
+	err = file ? kt_crash_report_unpack(trace->crash_report, g_bytes_get_data(file, NULL),
+					    g_bytes_get_size(file)) :
+		     kt_fail_errno("cannot read it");
 	if (err)
 		kt_note("%s: %s; the log and the backtraces are left out", path, ktrace_error());
-	if (fd >= 0)
-		close(fd);
 }
 
 int kt_folder_load(struct ktrace_trace *trace, const char *path)
 {
 	g_autofree char *rings = g_build_filename(path, KT_FOLDER_RINGS, NULL);
+	g_autofree char *state = g_build_filename(path, KT_FOLDER_STATE, NULL);
 	int err = load_catalog(path, NULL, trace->inventory) ?:
 		  add_streams(trace, g_file_test(rings, G_FILE_TEST_IS_DIR) ? rings : path);
 
 	if (!err && kt_crash_report_is_empty(trace->crash_report))
 		load_crash_report(trace, path);
+	if (!trace->state_path && g_file_test(state, G_FILE_TEST_EXISTS))
+		trace->state_path = g_steal_pointer(&state);
 	return err;
 }

@@ -238,8 +238,8 @@ static int check_sizes(const struct kt_image *image)
 
 	if (__builtin_popcountll(abi->subbuf_size) != 1 ||
 	    __builtin_popcountll(abi->num_subbuf) != 1 ||
-	    abi->buf_size / abi->subbuf_size != abi->num_subbuf || abi->buf_size % abi->subbuf_size ||
-	    abi->buf_size > kt_image_word_mask(image) / 2)
+	    abi->buf_size / abi->subbuf_size != abi->num_subbuf ||
+	    abi->buf_size % abi->subbuf_size || abi->buf_size > kt_image_word_mask(image) / 2)
 		return kt_fail(EBADMSG, "its sizes do not add up");
 	/* An image may be cut short, but its size must still bound the work. */
 	if (abi->num_subbuf > image->size / abi->word_size || abi->subbuf_size > image->size ||
@@ -265,8 +265,9 @@ static int open_abi(struct kt_image *image, void *data, uint64_t head, uint64_t 
 	if (abi->endian != KTRACE_CRASH_ENDIAN)
 		return kt_fail(EBADMSG, "its byte order is unknown");
 	if (abi->major > 1 || abi->minor)
-		return kt_fail(EPROTONOSUPPORT, "it has crash ABI %u.%u; this tool reads 0.0 and 1.0",
-			       abi->major, abi->minor);
+		return kt_fail(EPROTONOSUPPORT,
+			       "it has crash ABI %u.%u; this tool reads 0.0 and 1.0", abi->major,
+			       abi->minor);
 	if (abi->word_size != 4 && abi->word_size != 8)
 		return kt_fail(EPROTONOSUPPORT, "it has words of %u bytes", abi->word_size);
 	if (abi->layout_type > KTRACE_CRASH_LAYOUT_KERNEL)
@@ -298,7 +299,8 @@ int kt_image_open_head(struct kt_image *image, void *data, uint64_t head, uint64
 	if (image->ring.image.version != KTRACE_RING_VERSION)
 		return kt_fail(EPROTONOSUPPORT, "it has ring version %u; this tool reads %u",
 			       image->ring.image.version, KTRACE_RING_VERSION);
-	if (size < sizeof(image->ring) || image->ring.abi.subbuf_size <= sizeof(struct ktrace_packet))
+	if (size < sizeof(image->ring) ||
+	    image->ring.abi.subbuf_size <= sizeof(struct ktrace_packet))
 		return kt_fail(EBADMSG, "its sizes do not add up");
 	return 0;
 }

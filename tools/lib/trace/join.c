@@ -79,7 +79,8 @@ static void skip_to_start(struct joined *joined)
 
 		if (part->state == READY && part->packet.header.events &&
 		    part->packet.header.begin < joined->from)
-			joined->next_event = MAX(joined->next_event, part->packet.header.first_event);
+			joined->next_event = MAX(joined->next_event,
+						 part->packet.header.first_event);
 	}
 	joined->from = 0;
 }
@@ -98,7 +99,8 @@ static void set_gaps(struct joined *joined, struct ktrace_packet *header)
 	uint64_t missing = header->first_event - joined->next_event;
 
 	if (joined->started || (joined->from_first && !joined->next_event))
-		header->gap_overwritten = joined->damaged ? MIN(header->gap_overwritten, missing) : missing;
+		header->gap_overwritten = joined->damaged ? MIN(header->gap_overwritten, missing) :
+							    missing;
 	header->gap_damaged = missing ? joined->damaged : 0;
 	if (missing || header->events)
 		joined->damaged = 0;
@@ -138,7 +140,8 @@ static void joined_seek(struct kt_stream *stream, uint64_t from, uint64_t to)
 	struct joined *joined = (struct joined *)stream;
 
 	*joined = (struct joined){
-		.stream = *stream, .parts = joined->parts, .from = from, .from_first = joined->from_first,
+		.stream = *stream, .parts = joined->parts, .from = from,
+		.from_first = joined->from_first,
 	};
 	for (unsigned int i = 0; i < joined->parts->len; i++) {
 		struct part *part = part_at(joined, i);

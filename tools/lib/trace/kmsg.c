@@ -34,7 +34,8 @@ static struct line *parse_record(const char *record)
 		bool escaped = g_str_has_prefix(text, "\\x") && g_ascii_isxdigit(text[2]) &&
 			       g_ascii_isxdigit(text[3]);
 
-		*to = escaped ? g_ascii_xdigit_value(text[2]) << 4 | g_ascii_xdigit_value(text[3]) : *text;
+		*to = escaped ? g_ascii_xdigit_value(text[2]) << 4 | g_ascii_xdigit_value(text[3]) :
+				*text;
 		text += escaped ? 4 : 1;
 	}
 	return line;
@@ -51,8 +52,9 @@ static void read_lines(int fd, GQueue *lines, uint64_t time)
 		struct line *line;
 
 		/* EPIPE says that records were overwritten meanwhile. */
-		if (got < 0 && (errno == EPIPE || (errno == EAGAIN && g_get_monotonic_time() < deadline &&
-						   poll(&more, 1, QUIET_MS))))
+		if (got < 0 &&
+		    (errno == EPIPE || (errno == EAGAIN && g_get_monotonic_time() < deadline &&
+					poll(&more, 1, QUIET_MS))))
 			continue;
 		if (got <= 0)
 			return;

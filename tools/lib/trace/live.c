@@ -173,7 +173,8 @@ static int live_next(struct kt_stream *stream, struct kt_packet *packet)
 
 	if (s->holding) {
 		if (trace->before_consume && !trace->before_consume(trace->consume_context))
-			return kt_fail(ECANCELED, "the events were not taken, and stay in their buffers");
+			return kt_fail(ECANCELED,
+				       "the events were not taken, and stay in their buffers");
 		ret = ring_ioctl(s->owner, stream->cpu, KTRACE_IOC_PUT, &request);
 		if (ret)
 			return ret;
@@ -192,13 +193,15 @@ static void live_release(struct kt_stream *stream)
 
 static struct live_stream *add_stream(struct live_buffer *buffer, uint32_t cpu)
 {
-	const struct ktrace_ring *ring = kt_device_map(&buffer->device, cpu, 0, buffer->device.image_size);
+	const struct ktrace_ring *ring = kt_device_map(&buffer->device, cpu, 0,
+						       buffer->device.image_size);
 	struct live_stream *s;
 
 	if (!ring)
 		return NULL;
 	if (ring->image.version != KTRACE_RING_VERSION) {
-		kt_set_error(EPROTONOSUPPORT, "the module's rings have version %u; this tool reads %u",
+		kt_set_error(EPROTONOSUPPORT,
+			     "the module's rings have version %u; this tool reads %u",
 			     ring->image.version, KTRACE_RING_VERSION);
 		munmap((void *)ring, buffer->device.image_size);
 		return NULL;
@@ -322,7 +325,8 @@ static int wait_for_packets(struct live *live)
 		if (fds[i].revents & POLLHUP)
 			((struct live_buffer *)live->buffers->pdata[i])->destroyed = true;
 	g_free(fds);
-	if (!err && g_get_monotonic_time() - live->refreshed >= (stale ? G_USEC_PER_SEC : REFRESH_US))
+	if (!err &&
+	    g_get_monotonic_time() - live->refreshed >= (stale ? G_USEC_PER_SEC : REFRESH_US))
 		err = refresh(live);
 	return err;
 }
@@ -376,7 +380,9 @@ struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow)
 		return NULL;
 	trace = kt_trace_new(buffer);
 	live = g_new0(struct live, 1);
-	live->source = (struct kt_source){ live_round, live_free, KT_SOURCE_LIVE };
+	live->source = (struct kt_source){
+		.round = live_round, .free = live_free, .kind = KT_SOURCE_LIVE,
+	};
 	live->trace = trace;
 	live->control = control;
 	live->buffers = g_ptr_array_new_with_free_func(free_buffer);

@@ -61,7 +61,8 @@ void kt_names_free(struct kt_names *names)
 	g_clear_pointer(&names->modules, g_ptr_array_unref);
 	g_hash_table_destroy(names->tables);
 	g_hash_table_destroy(names->with_addresses);
-	kt_symtab_free(names->symtab);
+	if (names->running)
+		kt_symtab_free(names->symtab);
 	g_free(names);
 }
 
@@ -248,7 +249,8 @@ static const struct answer *ask(struct kt_names *names, struct question question
 	answer = &names->cache[hash * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
 	if (!answer->text || answer->question.address != question.address ||
 	    answer->question.exact != question.exact || answer->question.alias != question.alias ||
-	    answer->revision != names->trace->revision || time < answer->since || time > answer->until)
+	    answer->revision != names->trace->revision || time < answer->since ||
+	    time > answer->until)
 		work_out(names, &question, time, answer);
 	return answer;
 }

@@ -12,7 +12,7 @@
 struct kt_names *kt_names_new(struct ktrace_trace *trace);
 void kt_names_free(struct kt_names *names);
 
-/* Besides the inventory's symbols, use the running kernel's, or a dump's, which it frees. */
+/* Besides the inventory's symbols, use the running kernel's, or a dump's, which stay the dump's. */
 void kt_names_use_kernel(struct kt_names *names);
 void kt_names_use_symtab(struct kt_names *names, struct kt_symtab *symtab);
 

@@ -37,7 +37,8 @@ struct kt_ring_copy {
 static bool take(struct kt_ring_copy *c, uint64_t index, uint64_t live_index, uint64_t position,
 		 uint64_t committed)
 {
-	uint64_t size = c->live.ring.abi.subbuf_size, origin = kt_image_locate(&c->live, live_index);
+	uint64_t size = c->live.ring.abi.subbuf_size,
+		 origin = kt_image_locate(&c->live, live_index);
 	struct piece *piece = &c->pieces[index];
 	struct ktrace_packet *to;
 
@@ -181,7 +182,8 @@ struct kt_ring_copy *kt_ring_copy_new(const struct kt_live_ring *ring, uint64_t 
 		g_thread_yield();
 	}
 	if (!c->error)
-		kt_set_error(EAGAIN, "it changes faster than it can be copied; stop the buffer first");
+		kt_set_error(EAGAIN,
+			     "it changes faster than it can be copied; stop the buffer first");
 	kt_ring_copy_free(c);
 	return NULL;
 }

@@ -32,8 +32,8 @@ static int check_ring(const struct ktrace_trace *trace, const struct kt_image *i
 
 static void lose(struct ring_stream *r)
 {
-	kt_note("the ring of buffer %s on CPU %u is lost: %s", r->stream.buffer->name, r->stream.cpu,
-		ktrace_error());
+	kt_note("the ring of buffer %s on CPU %u is lost: %s", r->stream.buffer->name,
+		r->stream.cpu, ktrace_error());
 	r->lost = true;
 }
 

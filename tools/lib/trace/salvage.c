@@ -123,8 +123,9 @@ static void fill_gaps(struct kt_salvage *s, struct ktrace_packet *header)
 	header->gap_discarded = excess(header->discarded, s->discarded);
 	header->gap_overwritten = excess(header->first_event, s->next_event);
 	/* Further on, only ring_copy.c's empty packets stand for events that were overwritten. */
-	if (s->in_ring && (header->events || s->damaged || kt_image_committed(s->image, s->position) <
-							   s->image->ring.abi.subbuf_size))
+	if (s->in_ring &&
+	    (header->events || s->damaged ||
+	     kt_image_committed(s->image, s->position) < s->image->ring.abi.subbuf_size))
 		header->gap_overwritten = 0;
 	/* Some of those that are missing were in the damaged packets. */
 	if (s->damaged)
@@ -162,7 +163,8 @@ static bool slot_is_used(const struct kt_salvage *s)
 static bool yield_committed(struct kt_salvage *s, struct kt_packet *packet)
 {
 	const struct kt_image *image = s->image;
-	uint64_t size = image->ring.abi.subbuf_size, committed = kt_image_committed(image, s->position);
+	uint64_t size = image->ring.abi.subbuf_size,
+		 committed = kt_image_committed(image, s->position);
 	uint8_t *subbuf = kt_image_slot(image, s->position);
 	bool open = committed && committed < size &&
 		    load_open(s, subbuf, committed, MIN(s->produced - s->position, size), packet);

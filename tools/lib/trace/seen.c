@@ -11,7 +11,7 @@ static int newest_first(const void *a, const void *b)
 	return (left->sequence < right->sequence) - (left->sequence > right->sequence);
 }
 
-/* It may be half overwritten, or hold events of a probe that has since been freed. */
+/* It may be damaged, or hold events of a probe that has since been freed. */
 static bool is_whole(const struct kt_image *image, struct kt_decoder *decoder, uint64_t index,
 		     struct kt_packet *packet)
 {
@@ -30,20 +30,45 @@ static bool is_whole(const struct kt_image *image, struct kt_decoder *decoder, u
 	return cursor.at == cursor.end;
 }
 
+/*
+ * A flag for each sub-buffer that writers have reached again. Its old header may still be there,
+ * and even its checksum hold, as a sealed record's check cancels its contents.
+ */
+static bool *find_reused(const struct kt_image *image)
+{
+	const struct ktrace_ring *ring = &image->ring;
+	uint64_t position = kt_image_read(image, kt_image_consumed(image));
+	uint64_t produced = kt_image_read(image, kt_image_produced(image));
+	bool *reused = g_new0(bool, ring->abi.num_subbuf + 1);
+
+	if (position == ring->held)
+		position += ring->abi.subbuf_size;
+	for (uint64_t i = 0; i < ring->abi.num_subbuf && position < produced; i++) {
+		uint64_t index = kt_image_slot_index(image, position);
+
+		if (index <= ring->abi.num_subbuf)
+			reused[index] = true;
+		position += ring->abi.subbuf_size;
+	}
+	return reused;
+}
+
 uint64_t kt_seen_find(const struct kt_image *image, struct kt_decoder *decoder, GArray *seen)
 {
 	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct kt_seen));
 	const struct ktrace_ring *ring = &image->ring;
 	uint64_t first = MIN(ring->held, kt_image_read(image, kt_image_consumed(image)));
 	uint64_t next = ring->read_events, end = UINT64_MAX;
+	g_autofree bool *reused = find_reused(image);
 	struct kt_packet packet;
 
-	if (ring->held != KTRACE_NOT_HELD && kt_image_header(image, ring->held_index, &packet.header))
+	if (ring->held != KTRACE_NOT_HELD &&
+	    kt_image_header(image, ring->held_index, &packet.header))
 		next = packet.header.first_event - packet.header.gap_overwritten;
 	for (uint64_t index = 0; index <= ring->abi.num_subbuf; index++) {
 		const struct ktrace_packet *header = &packet.header;
 
-		if (kt_image_header(image, index, &packet.header) &&
+		if (!reused[index] && kt_image_header(image, index, &packet.header) &&
 		    kt_packet_belongs(header, ring->buffer, ring->cpu) &&
 		    header->sequence < kt_image_sequence(image, first) &&
 		    header->first_event + header->events <= next)

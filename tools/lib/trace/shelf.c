@@ -44,8 +44,8 @@ struct kt_shelf {
 /* Returns the bytes on disk. Follows no link, and stays on one file system. */
 static uint64_t walk(const char *path, bool remove_all)
 {
-	FTS *tree = fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
-			     NULL);
+	FTS *tree = fts_open((char *[]){ (char *)path, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
 	uint64_t size = 0;
 
 	for (FTSENT *entry; tree && (entry = fts_read(tree));) {

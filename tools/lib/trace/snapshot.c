@@ -95,7 +95,8 @@ static int copy_ring(struct mapped_ring *ring)
 		err = map(ring, &ring->head, 0, kt_image_head_size((const void *)ring->head.bytes));
 	if (!err) {
 		live.head = ring->head.bytes;
-		ring->copy = kt_ring_copy_new(&live, ring->snapshot->allowance, ring->snapshot->with_seen);
+		ring->copy = kt_ring_copy_new(&live, ring->snapshot->allowance,
+					      ring->snapshot->with_seen);
 		err = ring->copy ? 0 : kt_errno();
 	}
 	unmap(&ring->window);
@@ -129,7 +130,8 @@ static int add_ring(struct snapshot *snapshot, const struct kt_device *device, u
 	int err;
 
 	*ring = (struct mapped_ring) {
-		{ device->image_size, ring_read, ring_rest }, .snapshot = snapshot, .device = device, .cpu = cpu,
+		{ device->image_size, ring_read, ring_rest },
+		.snapshot = snapshot, .device = device, .cpu = cpu,
 	};
 	err = map(ring, &ring->head, 0, sizeof(struct ktrace_ring));
 	if (err) {
@@ -218,7 +220,7 @@ static struct ktrace_trace *open_snapshot(const char *buffer, uint64_t allowance
 	trace = kt_trace_new(buffer);
 	snapshot = g_new(struct snapshot, 1);
 	*snapshot = (struct snapshot) {
-		{ snapshot_round, snapshot_free, KT_SOURCE_ONCE }, trace, control,
+		{ snapshot_round, snapshot_free, KT_SOURCE_ONCE, NULL }, trace, control,
 		g_ptr_array_new_with_free_func(g_free), allowance, allowance, with_seen,
 	};
 	trace->source = &snapshot->source;

@@ -46,6 +46,8 @@ struct kt_source {
 		KT_SOURCE_ONCE,		/* it cannot start again */
 		KT_SOURCE_LIVE,		/* and what it gives is gone from the kernel */
 	} kind;
+	/* Optional; see state_file.h. */
+	GVariant *(*state)(struct kt_source *source);
 };
 
 struct ktrace_trace {
@@ -56,6 +58,8 @@ struct ktrace_trace {
 	GPtrArray *streams;		/* changes only between rounds */
 	struct kt_source *source;	/* or NULL, if the streams need none */
 	bool with_seen;			/* even discard mode's rings give consumed packets */
+	bool may_be_empty;		/* a dump of a machine without ktrace will do */
+	char *state_path;		/* of a folder's file, or NULL */
 	ktrace_consume_fn *before_consume;
 	void *consume_context;
 	uint64_t horizon;		/* later events must wait for another round */

@@ -9,7 +9,8 @@
 static int append_plainly(int fd, uint64_t *size, const struct kt_packet *packet)
 {
 	if (kt_write_at(fd, &packet->header, sizeof(packet->header), *size) ||
-	    kt_write_at(fd, packet->records, kt_packet_size(packet), *size + sizeof(packet->header)))
+	    kt_write_at(fd, packet->records, kt_packet_size(packet),
+			*size + sizeof(packet->header)))
 		return -1;
 	*size += sizeof(packet->header) + kt_packet_size(packet);
 	return 0;

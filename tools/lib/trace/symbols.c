@@ -61,7 +61,8 @@ void kt_symbols_sort(GArray *table, uint64_t end)
 
 		if (i + 1 < table->len && symbol[1].address > symbol->address)
 			end = symbol[1].address;
-		if (end > symbol->address && (!symbol->size || symbol->size > end - symbol->address))
+		if (end > symbol->address &&
+		    (!symbol->size || symbol->size > end - symbol->address))
 			symbol->size = MIN(end - symbol->address, UINT32_MAX);
 	}
 }
@@ -97,7 +98,8 @@ struct kt_symbol *kt_symbols_alias(const GArray *table, struct kt_symbol *first,
 {
 	const struct kt_symbol *end = symbol_at(table, table->len);
 
-	for (struct kt_symbol *other = first; other < end && other->address == first->address; other++)
+	for (struct kt_symbol *other = first; other < end && other->address == first->address;
+	     other++)
 		if (!strcmp(other->name, name))
 			return other;
 	return first;

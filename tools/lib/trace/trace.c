@@ -45,6 +45,7 @@ void ktrace_trace_close(struct ktrace_trace *trace)
 	kt_decoder_free(trace->decoder);
 	ktrace_inventory_free(trace->inventory);
 	g_free(trace->buffer);
+	g_free(trace->state_path);
 	g_free(trace);
 }
 
@@ -95,7 +96,8 @@ static void note_drops(const struct ktrace_trace *trace)
 		missed += probe->counters[KTRACE_COUNTER_MISSED];
 		no_ring += probe->counters[KTRACE_COUNTER_NO_RING];
 		drops = probe->counters[KTRACE_COUNTER_RECURSION] +
-			probe->counters[KTRACE_COUNTER_MISSED] + probe->counters[KTRACE_COUNTER_NO_RING];
+			probe->counters[KTRACE_COUNTER_MISSED] +
+			probe->counters[KTRACE_COUNTER_NO_RING];
 		throttled += probe->counters[KTRACE_COUNTER_THROTTLED];
 		if (probe->counters[KTRACE_COUNTER_THROTTLED] > most_throttled) {
 			most_throttled = probe->counters[KTRACE_COUNTER_THROTTLED];

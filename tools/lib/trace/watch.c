@@ -7,6 +7,7 @@
 
 #include "device.h"
 #include "error.h"
+#include "folder.h"
 #include "kmsg.h"
 #include "shelf.h"
 #include "writer.h"
@@ -120,14 +121,19 @@ static int save_incident(struct ktrace_watch *watch, const struct ktrace_invento
 {
 	struct ktrace_incident *incident = &watch->incident;
 	const char *path = next_path(watch);
+	g_autofree char *folder = g_build_filename(path, KT_FOLDER_INSIDE, NULL);
+	const struct ktrace_clocks *clocks = &ktrace_inventory_machine(inventory)->clocks;
+	uint64_t log_time = incident->marker.time + clocks->log - clocks->monotonic;
 	struct ktrace_trace *trace = ktrace_trace_open_rings(NULL, true);
-	struct ktrace_writer *writer = trace ? ktrace_writer_open(trace, path, KTRACE_FORM_STREAMS) : NULL;
+	struct ktrace_writer *writer =
+		trace ? ktrace_writer_open(trace, folder, KTRACE_FORM_STREAMS) : NULL;
 	int err;
 
 	if (!writer || save_events(writer))
-		kt_note("the incident is %s: %s", writer ? "saved only in part" : "not saved", ktrace_error());
+		kt_note("the incident is %s: %s", writer ? "saved only in part" : "not saved",
+			ktrace_error());
 	err = thaw(watch, inventory);
-	if (writer && (ktrace_writer_sync(writer) || kt_kmsg_read(trace->crash_report, incident->marker.time) ||
+	if (writer && (ktrace_writer_sync(writer) || kt_kmsg_read(trace->crash_report, log_time) ||
 		       kt_writer_save_crash_report(writer)))
 		kt_note("the incident has no log: %s", ktrace_error());
 	incident->path = writer ? path : NULL;

@@ -14,6 +14,7 @@
 #include "io.h"
 #include "names.h"
 #include "shelf.h"
+#include "state_file.h"
 #include "stream_file.h"
 #include "writer.h"
 
@@ -61,7 +62,8 @@ static int make_room(const struct ktrace_writer *writer, uint64_t more)
 
 	if (!writer->history || kt_shelf_make_room(writer->history, size))
 		return 0;
-	return kt_fail(EFBIG, "the size limit is too small for the catalog and a packet: give at least %" PRIu64 "K",
+	return kt_fail(EFBIG,
+		       "the size limit is too small for the catalog and a packet: give at least %" PRIu64 "K",
 		       2 * size >> 10);
 }
 
@@ -110,7 +112,8 @@ static int save_catalog(struct ktrace_writer *writer)
 		if (type == KTRACE_ENTRY_SYMBOLS)
 			continue;
 		kt_for_each_object(object, inventory, type)
-			g_string_append_len(catalog, (const char *)object->stored, object->stored->size);
+			g_string_append_len(catalog, (const char *)object->stored,
+					    object->stored->size);
 	}
 	kt_names_pack(writer->trace->names, catalog, true);
 	writer->catalog_size = catalog->len;
@@ -153,6 +156,15 @@ int kt_writer_save_crash_report(struct ktrace_writer *writer)
 	g_autoptr(GString) file = kt_crash_report_pack(writer->trace->crash_report);
 
 	return file ? replace_file(writer, KT_FOLDER_CRASH_REPORT, file->str, file->len) : 0;
+}
+
+/* After the events, which must not depend on it. */
+static int save_state(struct ktrace_writer *writer)
+{
+	g_autoptr(GVariant) state = kt_trace_state(writer->trace);
+	g_autoptr(GString) file = state ? kt_state_pack(state) : NULL;
+
+	return file ? replace_file(writer, KT_FOLDER_STATE, file->str, file->len) : 0;
 }
 
 static int save_needs(struct ktrace_writer *writer, const struct kt_packet *packet)
@@ -212,7 +224,8 @@ static void add_to_index(const struct ktrace_writer *writer, const char *name,
 
 static uint64_t file_on_disk(const struct kt_stream_file *file)
 {
-	return on_disk(file->size) + (file->nr_indexed ? on_disk(kt_index_size(file->nr_indexed)) : 0);
+	return on_disk(file->size) +
+	       (file->nr_indexed ? on_disk(kt_index_size(file->nr_indexed)) : 0);
 }
 
 static int save_packet(struct ktrace_writer *writer, const char *name, struct kt_stream_file *file,
@@ -246,7 +259,8 @@ static int prepare_history(struct ktrace_writer *writer, const struct kt_packet 
 	uint64_t part = CLAMP(2 * fixed, writer->max_size / NR_PARTS, writer->max_size / 2);
 
 	if (writer->streams_size && fixed + writer->streams_size + more > part &&
-	    (ktrace_writer_sync(writer) || start_folder(writer, kt_shelf_next(writer->history, ""))))
+	    (ktrace_writer_sync(writer) ||
+	     start_folder(writer, kt_shelf_next(writer->history, ""))))
 		return kt_errno();
 	return make_room(writer, more);
 }
@@ -263,7 +277,8 @@ static struct kt_stream_file *file_of(struct ktrace_writer *writer, const char *
 	return file;
 }
 
-static int save_image(const struct ktrace_writer *writer, const char *name, struct kt_stream *stream)
+static int save_image(const struct ktrace_writer *writer, const char *name,
+		      struct kt_stream *stream)
 {
 	int fd = open_file(writer, name, 0), ret;
 
@@ -340,6 +355,8 @@ int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *total
 		err = save_stream(writer, trace->streams->pdata[i]);
 	if (!more && writer->revision != trace->revision)
 		err = save_inventory(writer);
+	if (!more && !err)
+		err = save_state(writer);
 	if (!err && kt_trace_is_live(trace) &&
 	    (!more || g_get_monotonic_time() - writer->synced >= SYNC_PERIOD_US))
 		err = ktrace_writer_sync(writer);

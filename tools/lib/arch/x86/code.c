@@ -226,7 +226,8 @@ static enum ktrace_frame frame_at(const struct kt_space *space, const struct kt_
 	uint8_t code[KT_MAX_INSTRUCTION];
 	const char *text = instruction.text;
 
-	if (function && kt_ksym_is_function(function) && address - function->address <= ENDBR_SIZE &&
+	if (function && kt_ksym_is_function(function) &&
+	    address - function->address <= ENDBR_SIZE &&
 	    kt_space_read(space, function->address, code, sizeof(code)) &&
 	    address - function->address <= landing_pad(code, sizeof(code)))
 		return KTRACE_FRAME_NONE;

@@ -108,13 +108,15 @@ static int by_header(const struct kt_space *space, const struct kt_orc_table *ta
 			continue;
 		if (measure(space, table, version, &fit))
 			return version;
-		return kt_fail(EBADMSG, "the ORC table is damaged, or not of version %d as its header says",
+		return kt_fail(EBADMSG,
+			       "the ORC table is damaged, or not of version %d as its header says",
 			       version);
 	}
 	for (size_t i = 0; i < sizeof(hash); i++)
 		g_string_append_printf(name, "%02x", hash[i]);
-	return kt_fail(EPROTONOSUPPORT, "kernel %s has the unknown ORC version %s; this tool reads 1 to %d",
-		       release, name->str, NR_VERSIONS);
+	return kt_fail(EPROTONOSUPPORT,
+		       "kernel %s has the unknown ORC version %s; this tool reads 1 to %d", release,
+		       name->str, NR_VERSIONS);
 }
 
 static int version_of_release(const char *release)
@@ -142,7 +144,8 @@ static int by_release(const struct kt_space *space, const struct kt_orc_table *t
 			best = version;
 		}
 	}
-	return best ?: kt_fail(EPROTONOSUPPORT, "the ORC table of kernel %s is damaged or of an unknown version",
+	return best ?: kt_fail(EPROTONOSUPPORT,
+			       "the ORC table of kernel %s is damaged or of an unknown version",
 			       release);
 }
 

@@ -20,15 +20,25 @@
 
 /* The words of struct pt_regs, which is also how a note's registers start. */
 enum {
-	R13 = 2, BP = 4, R10 = 7, AX = 10, DX = 12, DI = 14,
-	IP = 16, CS, FLAGS, SP, SS, NR_REGS,
+	R15, R14, R13, R12, BP, BX, R11, R10, R9, R8, AX, CX, DX, SI, DI, ORIG_AX,
+	IP, CS, FLAGS, SP, SS, NR_REGS,
+};
+
+static const struct kt_register registers[] = {
+	{ "ip", IP * WORD }, { "sp", SP * WORD }, { "flags", FLAGS * WORD }, { "bp", BP * WORD },
+	{ "ax", AX * WORD }, { "bx", BX * WORD }, { "cx", CX * WORD }, { "dx", DX * WORD },
+	{ "si", SI * WORD }, { "di", DI * WORD }, { "r8", R8 * WORD }, { "r9", R9 * WORD },
+	{ "r10", R10 * WORD }, { "r11", R11 * WORD }, { "r12", R12 * WORD }, { "r13", R13 * WORD },
+	{ "r14", R14 * WORD }, { "r15", R15 * WORD }, { NULL },
 };
 
 struct unwinder {
+	struct kt_core *core;
 	const struct kt_space *space;
 	const struct kt_symtab *symtab;
 	struct kt_trampolines trampolines;
 	GArray *tables;
+	GHashTable *rules;	/* that were found in them, by address */
 	int version;		/* of ORC, or FRAME_POINTERS */
 	char *refusal;		/* why there is no version */
 	uint64_t generated;	/* code that is made at run time lies above this */
@@ -36,7 +46,9 @@ struct unwinder {
 
 struct walk {
 	struct unwinder *unwinder;
+	uint64_t task;		/* or 0, for the one that runs on the CPU with this offset: */
 	uint64_t percpu;
+	uint64_t saved;		/* where this frame's registers were found, or 0 */
 	uint64_t regs[NR_REGS];	/* IP, SP and BP are always this frame's */
 	bool have_regs;		/* and so are the others */
 	bool exact;
@@ -117,9 +129,17 @@ static bool find_rule(struct walk *walk, struct kt_orc *orc)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	uint64_t ip = walk->regs[IP], address = ip - !walk->exact;
-	const struct kt_orc_table *table = find_table(unwinder, address);
-	bool is_generated = !table && may_be_generated(unwinder, address);
+	const struct kt_orc *known = g_hash_table_lookup(unwinder->rules,
+							 GSIZE_TO_POINTER(address));
+	const struct kt_orc_table *table;
+	bool is_generated;
 
+	if (known) {
+		*orc = *known;
+		return true;
+	}
+	table = find_table(unwinder, address);
+	is_generated = !table && may_be_generated(unwinder, address);
 	if (unwinder->version == FRAME_POINTERS) {
 		*orc = frame_pointer_rule(walk, table || is_generated);
 		return true;
@@ -128,12 +148,17 @@ static bool find_rule(struct walk *walk, struct kt_orc *orc)
 		address = kt_trampolines_original(&unwinder->trampolines, address);
 		table = address ? find_table(unwinder, address) : NULL;
 	}
-	if (table && table->count)
-		return kt_orc_find(unwinder->space, table, unwinder->version, address, orc) ||
-		       stop(walk, "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
+	if (table && table->count) {
+		if (!kt_orc_find(unwinder->space, table, unwinder->version, address, orc))
+			return stop(walk, "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
+		g_hash_table_insert(unwinder->rules, GSIZE_TO_POINTER(address),
+				    g_memdup2(orc, sizeof(*orc)));
+		return true;
+	}
 	*orc = table || is_generated ? linked : called;
 	if (ip && !walk->note)
-		stop(walk, "0x%" PRIx64 " has no ORC entry, so the frames after it are guesses", ip);
+		stop(walk, "0x%" PRIx64 " has no ORC entry, so the frames after it are guesses",
+		     ip);
 	return true;
 }
 
@@ -142,11 +167,13 @@ static bool guess_rule(const struct walk *walk, struct kt_orc *orc)
 {
 	const struct kt_space *space = walk->unwinder->space;
 	const uint64_t *regs = walk->regs;
-	const struct kt_ksym *function = kt_symtab_at(walk->unwinder->symtab, regs[IP] - !walk->exact);
+	const struct kt_ksym *function = kt_symtab_at(walk->unwinder->symtab,
+						      regs[IP] - !walk->exact);
 	uint64_t caller;
 
 	return function && kt_orc_from_prologue(space, function->address, regs[IP], orc) &&
-	       kt_space_word(space, regs[orc->sp_reg == KT_ORC_BP ? BP : SP] + orc->sp_offset - WORD,
+	       kt_space_word(space,
+			     regs[orc->sp_reg == KT_ORC_BP ? BP : SP] + orc->sp_offset - WORD,
 			     &caller) &&
 	       kt_returns_from(space, caller, function->address);
 }
@@ -180,7 +207,8 @@ static bool find_base(struct walk *walk, const struct kt_orc *orc, uint64_t *bas
 	case KT_ORC_R13:
 		*base = walk->regs[saved[orc->sp_reg]];
 		return walk->have_regs ||
-		       stop(walk, "0x%" PRIx64 " needs a register that was not saved", walk->regs[IP]);
+		       stop(walk, "0x%" PRIx64 " needs a register that was not saved",
+			    walk->regs[IP]);
 	default:
 		return stop(walk, "the ORC entry for 0x%" PRIx64 " is damaged", walk->regs[IP]);
 	}
@@ -196,6 +224,7 @@ static bool pop_frame(struct walk *walk, const struct kt_orc *orc, uint64_t base
 	uint64_t *regs = walk->regs;
 	int first = orc->type == KT_ORC_REGS ? 0 : IP;
 
+	walk->saved = orc->type == KT_ORC_REGS ? base : 0;
 	if (orc->type == KT_ORC_CALL) {
 		walk->have_regs = false;
 		regs[SP] = base;
@@ -234,7 +263,8 @@ static bool undo_return_hooks(struct walk *walk)
 	if (!kt_trampolines_hooked(trampolines, regs[IP]))
 		return true;
 	walk->exact = false;
-	regs[IP] = kt_trampolines_return(trampolines, walk->percpu, regs[SP] - WORD, regs[IP]);
+	walk->task = walk->task ?: kt_core_current(walk->unwinder->core, walk->percpu);
+	regs[IP] = kt_trampolines_return(trampolines, walk->task, regs[SP] - WORD, regs[IP]);
 	return regs[IP] ||
 	       stop(walk, "the caller behind a return hook is lost, or the kernel has no BTF");
 }
@@ -253,40 +283,68 @@ static bool step(struct walk *walk)
 	if (!find_base(walk, &orc, &base) || !pop_frame(walk, &orc, base) || walk->done ||
 	    !restore_bp(walk, &orc, base, old_bp) || !undo_return_hooks(walk))
 		return false;
-	if (!g_hash_table_add(walk->seen, g_memdup2(&regs[SP], WORD)))
+	if (!g_hash_table_add(walk->seen, GSIZE_TO_POINTER(regs[SP])))
 		return stop(walk, "the stack is damaged: it loops at 0x%" PRIx64, regs[SP]);
 	/* An exception may be for a jump to nowhere, but nothing returns there. */
 	if (orc.type == KT_ORC_CALL && !find_table(walk->unwinder, regs[IP] - 1) &&
 	    !may_be_generated(walk->unwinder, regs[IP] - 1))
-		return stop(walk, "the stack is damaged: 0x%" PRIx64 " at 0x%" PRIx64 " is not code",
+		return stop(walk,
+			    "the stack is damaged: 0x%" PRIx64 " at 0x%" PRIx64 " is not code",
 			    regs[IP], base - WORD);
 	return true;
 }
 
-static char *unwind(void *context, const void *prstatus, uint64_t percpu, GArray *frames)
+static char *walk_frames(struct walk *walk, GArray *frames)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	struct unwinder *unwinder = context;
-	struct walk walk = {
-		.unwinder = unwinder, .percpu = percpu, .have_regs = true, .exact = true, .seen = seen,
-	};
-	bool more;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-	memcpy(walk.regs, (const char *)prstatus + PRSTATUS_REGS, sizeof(walk.regs));
-	if (in_user_mode(walk.regs))
-		return g_strdup("it was in user mode");
-	for (more = undo_return_hooks(&walk); more; more = step(&walk)) {
-		struct kt_frame frame = { walk.regs[IP], walk.exact };
+	walk->seen = seen;
+	for (bool more = undo_return_hooks(walk); more; more = step(walk)) {
+		struct kt_frame frame = { walk->regs[IP], walk->exact, walk->regs[SP],
+					  walk->saved };
 
 		if (frames->len >= KT_MAX_BACKTRACE) {
-			stop(&walk, "there are more than %d frames", KT_MAX_BACKTRACE);
+			stop(walk, "there are more than %d frames", KT_MAX_BACKTRACE);
 			break;
 		}
 		g_array_append_val(frames, frame);
-		if (unwinder->refusal)
-			return g_strdup(unwinder->refusal);
+		if (walk->unwinder->refusal)
+			return g_strdup(walk->unwinder->refusal);
 	}
-	return walk.note;
+	return walk->note;
+}
+
+static char *unwind(void *unwinder, const void *prstatus, uint64_t percpu, GArray *frames)
+{
+	struct walk walk = { .unwinder = unwinder, .percpu = percpu, .have_regs = true, .exact = true };
+
+	memcpy(walk.regs, (const char *)prstatus + PRSTATUS_REGS, sizeof(walk.regs));
+	return in_user_mode(walk.regs) ? g_strdup("it was in user mode") :
+					 walk_frames(&walk, frames);
+}
+
+/* From the struct inactive_task_frame that __switch_to_asm() has left. */
+static char *unwind_task(void *unwinder, uint64_t task, GArray *frames)
+{
+	struct walk walk = { .unwinder = unwinder, .task = task };
+	struct kt_core *core = walk.unwinder->core;
+	uint64_t frame = kt_core_get(core, task, "task_struct.thread.sp"), *regs = walk.regs;
+	const struct kt_ksym *function;
+	char *note;
+
+	regs[IP] = kt_core_get(core, frame, "inactive_task_frame.ret_addr");
+	regs[BP] = kt_core_get(core, frame, "inactive_task_frame.bp");
+	regs[SP] = frame + kt_core_sizeof(core, "inactive_task_frame");
+	if (!regs[IP])
+		return g_strdup("its stack is not in the dump");
+	/* A task that has yet to run is at the very start of ret_from_fork. */
+	function = kt_symtab_at(core->symtab, regs[IP]);
+	walk.exact = function && function->address == regs[IP];
+	note = walk_frames(&walk, frames);
+	/* The registers that it saved there count as the first frame's. */
+	if (frames->len)
+		g_array_index(frames, struct kt_frame, 0).sp = frame;
+	return note;
 }
 
 static int add_vmlinux(struct unwinder *unwinder, const struct kt_symtab *symtab)
@@ -311,15 +369,16 @@ static int add_vmlinux(struct unwinder *unwinder, const struct kt_symtab *symtab
 			      kt_symtab_address(symtab, "__start_orc_header"));
 }
 
-static void *open_unwinder(const struct kt_space *space, const struct kt_symtab *symtab,
-			   const struct ktrace_inventory *inventory)
+static void *open_unwinder(struct kt_core *core, const GArray *modules)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
-	const struct ktrace_module_info *module;
+	const struct kt_symtab *symtab = core->symtab;
 
-	unwinder->space = space;
+	unwinder->core = core;
+	unwinder->space = core->space;
 	unwinder->symtab = symtab;
-	kt_trampolines_init(&unwinder->trampolines, space, symtab);
+	kt_trampolines_init(&unwinder->trampolines, core);
+	unwinder->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	unwinder->tables = g_array_new(false, false, sizeof(struct kt_orc_table));
 	unwinder->generated = MAX(LOWEST_MODULE, symtab->symbols[symtab->count - 1].address);
 	unwinder->version = add_vmlinux(unwinder, symtab);
@@ -327,14 +386,15 @@ static void *open_unwinder(const struct kt_space *space, const struct kt_symtab 
 		unwinder->refusal = g_strdup(ktrace_error());
 		kt_note("cannot unwind the CPUs' stacks: %s", unwinder->refusal);
 	}
-	ktrace_for_each_module(module, inventory) {
+	for (unsigned int i = 0; i < modules->len; i++) {
+		const struct ktrace_module_info *module =
+			&g_array_index(modules, struct ktrace_module_info, i);
 		struct kt_orc_table table = {
 			module->start, module->size, module->orc_ips, module->orc_entries,
 			module->nr_orc,
 		};
 
-		if (!module->until)
-			g_array_append_val(unwinder->tables, table);
+		g_array_append_val(unwinder->tables, table);
 	}
 	return unwinder;
 }
@@ -343,7 +403,7 @@ static void close_unwinder(void *context)
 {
 	struct unwinder *unwinder = context;
 
-	kt_trampolines_clear(&unwinder->trampolines);
+	g_hash_table_destroy(unwinder->rules);
 	g_array_unref(unwinder->tables);
 	g_free(unwinder->refusal);
 	g_free(unwinder);
@@ -351,7 +411,10 @@ static void close_unwinder(void *context)
 
 const struct kt_unwind_ops kt_x86_unwind = {
 	.prstatus_size = KT_X86_PRSTATUS_SIZE,
+	.prstatus_registers = PRSTATUS_REGS,
+	.registers = registers,
 	.open = open_unwinder,
 	.close = close_unwinder,
 	.unwind = unwind,
+	.unwind_task = unwind_task,
 };

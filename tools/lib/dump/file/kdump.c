@@ -76,7 +76,8 @@ static void rank_pages(struct kt_kdump *file)
 
 static bool is_page_size(uint32_t size)
 {
-	return size >= KT_MIN_PAGE_SIZE && size <= KT_MAX_PAGE_SIZE && __builtin_popcount(size) == 1;
+	return size >= KT_MIN_PAGE_SIZE && size <= KT_MAX_PAGE_SIZE &&
+	       __builtin_popcount(size) == 1;
 }
 
 int kt_kdump_open(struct kt_kdump *file, int fd, const char *name, uint64_t size)
@@ -89,8 +90,9 @@ int kt_kdump_open(struct kt_kdump *file, int fd, const char *name, uint64_t size
 	if (memcmp(header.signature, SIGNATURE, sizeof(header.signature)) != 0)
 		return 0;
 	if (header.version < FIRST_VERSION)
-		return kt_fail(EPROTONOSUPPORT, "%s has kdump version %u; this tool reads %u and later",
-			       name, header.version, FIRST_VERSION);
+		return kt_fail(EPROTONOSUPPORT,
+			       "%s has kdump version %u; this tool reads %u and later", name,
+			       header.version, FIRST_VERSION);
 	block = header.block_size;
 	kt_read_at(fd, &sub, sizeof(sub), block);
 	*file = (struct kt_kdump) {
@@ -176,7 +178,8 @@ bool kt_kdump_next_page(const struct kt_kdump *file, uint64_t *page)
 	uint64_t at = MAX(*page, file->start);
 
 	while (at < file->end) {
-		uint64_t words[STRETCH_WORDS] = { 0 }, stop = MIN(at - at % STRETCH + STRETCH, file->end);
+		uint64_t words[STRETCH_WORDS] = { 0 },
+			 stop = MIN(at - at % STRETCH + STRETCH, file->end);
 
 		kt_read_at(file->fd, words, sizeof(words), file->bitmap + (at - at % STRETCH) / 8);
 		for (; at < stop; at += 64 - at % 64) {

@@ -66,7 +66,8 @@ static int open_log(struct log *log)
 	if (log->err)
 		return log->err;
 	if (!log->count_bits || log->count_bits > MAX_BITS || !log->size_bits ||
-	    log->size_bits > MAX_BITS || ((log->head_id - log->tail_id) & ID_MASK) >> log->count_bits)
+	    log->size_bits > MAX_BITS ||
+	    ((log->head_id - log->tail_id) & ID_MASK) >> log->count_bits)
 		return kt_fail(EBADMSG, "its ring is damaged");
 	return 0;
 }

@@ -19,6 +19,7 @@
  * @session: names one load of the module
  * @real_offset: CLOCK_REALTIME minus CLOCK_MONOTONIC, in nanoseconds
  * @panic: has a cause if the machine died
+ * @clocks: zeros, if release 1's module made the trace
  */
 struct ktrace_machine_info {
 	const char *release;
@@ -27,6 +28,7 @@ struct ktrace_machine_info {
 	uint64_t session;
 	int64_t real_offset;
 	struct ktrace_marker panic;
+	struct ktrace_clocks clocks;
 };
 
 /**

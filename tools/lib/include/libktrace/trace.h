@@ -284,6 +284,14 @@ struct ktrace_trace *ktrace_trace_open_sources(const char *const *paths, const c
 					       unsigned int boot);
 
 /**
+ * ktrace_trace_open_any() - the same for a report, which any machine's dump will do for
+ * @paths: as for ktrace_trace_open_sources()
+ *
+ * Return: a trace. If the machine had no ktrace, it has no events and its session is 0.
+ */
+struct ktrace_trace *ktrace_trace_open_any(const char *const *paths);
+
+/**
  * ktrace_count_boots() - count the boots that there are to choose from
  * @paths: as for ktrace_trace_open_sources()
  *

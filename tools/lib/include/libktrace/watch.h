@@ -11,7 +11,7 @@ struct ktrace_watch;
  * struct ktrace_incident - a freeze; may grow at its end
  * @buffer: name of the buffer that froze first
  * @marker: when, where and why
- * @path: the folder that it was saved in, or NULL
+ * @path: its folder, in which "ktrace" is the trace; or NULL
  * @holdoff_ms: for so long, the same cause freezes nothing
  */
 struct ktrace_incident {

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Print a report. */
+#ifndef KTRACECTL_REPORT_H
+#define KTRACECTL_REPORT_H
+
+#include <libktrace/report.h>
+
+#include "print.h"
+
+#define REPORT_LOG_FROM_TROUBLE	UINT64_MAX
+#define REPORT_LAST_EVENTS	100
+
+struct report_options {
+	bool json;
+	bool all_tasks;
+	uint64_t log_lines;
+	uint64_t last_events;
+	const char *debug_info;		/* or NULL */
+};
+
+/* Returns an exit status. */
+int print_report(struct ktrace_trace *trace, const struct report_options *options, FILE *to);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A report as one JSON object a line. */
+#include "members.h"
+#include "report_parts.h"
+
+static void open_line(struct output *out, const char *type)
+{
+	put_char(out, '{');
+	json_string(out, "type", type);
+}
+
+static void put_strings(struct output *out, const char *key, const char *const *strings)
+{
+	json_open(out, key, '[');
+	for (; strings && *strings; strings++)
+		json_string(out, NULL, *strings);
+	put_char(out, ']');
+}
+
+static void put_chain(struct output *out, const struct ktrace_chain *chain)
+{
+	bool has_source = false;
+
+	json_open(out, "stack", '[');
+	for (uint32_t i = 0; i < chain->nr_frames; i++) {
+		json_string(out, NULL, chain->frames[i]->name);
+		has_source |= !!chain->frames[i]->source;
+	}
+	put_char(out, ']');
+	if (has_source) {
+		json_open(out, "source", '[');
+		for (uint32_t i = 0; i < chain->nr_frames; i++)
+			put_strings(out, NULL, chain->frames[i]->source);
+		put_char(out, ']');
+	}
+	if (chain->note)
+		json_string(out, "note", chain->note);
+}
+
+static void put_who(struct output *out, const struct ktrace_task *task)
+{
+	if (!task)
+		return;
+	json_number(out, "tid", task->tid);
+	json_string(out, "comm", task->comm);
+}
+
+static void put_tids(struct output *out, const char *key, const struct ktrace_task *const *tasks)
+{
+	json_open(out, key, '[');
+	for (; *tasks; tasks++)
+		json_number(out, NULL, (*tasks)->tid);
+	put_char(out, ']');
+}
+
+static void put_where(struct output *out, const struct ktrace_report *report)
+{
+	const struct ktrace_marker *marker = report->marker;
+	const struct ktrace_cpu *where = report->where;
+
+	if (where || marker)
+		json_number(out, "cpu", where ? where->number : marker->cpu);
+	if (where && where->task) {
+		put_who(out, where->task);
+	} else if (marker) {
+		json_number(out, "tid", marker->tid);
+		json_string(out, "comm", marker->comm);
+	}
+	if (!where)
+		return;
+	json_open(out, "registers", '{');
+	for (const struct ktrace_register *reg = where->registers; reg->name; reg++)
+		json_hex(out, reg->name, reg->value);
+	put_char(out, '}');
+	put_chain(out, where->chain);
+}
+
+static void put_cause(struct output *out, const struct ktrace_report *report)
+{
+	open_line(out, "cause");
+	json_string(out, "text", report->cause[0] ? report->cause[0]->text : "");
+	json_open(out, "lines", '[');
+	for (size_t i = 0; report->cause[i]; i++)
+		json_string(out, NULL, report->cause[i]->text);
+	put_char(out, ']');
+	if (report->earlier)
+		json_string(out, "earlier", report->earlier->text);
+	json_string(out, "kernel", report->release);
+	json_string(out, "hostname", report->hostname);
+	json_number(out, "uptime_ns", report->uptime_ns);
+	if (report->taints)
+		json_string(out, "taints", report->taints);
+	put_where(out, report);
+	put_tids(out, "involved", report->involved);
+	json_open(out, "largest", '[');
+	for (size_t i = 0; report->largest[i]; i++) {
+		json_open(out, NULL, '{');
+		put_who(out, report->largest[i]);
+		json_number(out, "rss_bytes", report->largest[i]->rss);
+		put_char(out, '}');
+	}
+	put_char(out, ']');
+	put_strings(out, "missing", report->missing);
+	put(out, "}\n");
+}
+
+static void put_cpu(struct output *out, const struct ktrace_cpu *cpu)
+{
+	open_line(out, "backtrace");
+	json_number(out, "cpu", cpu->number);
+	put_who(out, cpu->task);
+	json_bool(out, "idle", cpu->idle);
+	put_chain(out, cpu->chain);
+	put(out, "}\n");
+}
+
+static void put_task(struct output *out, const struct ktrace_task *task)
+{
+	open_line(out, "task");
+	put_who(out, task);
+	json_number(out, "pid", task->pid);
+	json_text(out, "state", &task->state, 1);
+	if (task->asleep_ns)
+		json_number(out, "asleep_ns", task->asleep_ns);
+	if (task->rss)
+		json_number(out, "rss_bytes", task->rss);
+	if (task->waits_for)
+		json_string(out, "waits_for", task->waits_for);
+	if (task->holder)
+		json_number(out, "holder", task->holder->tid);
+	if (task->deadlocked)
+		json_bool(out, "deadlocked", true);
+	put_chain(out, task->chain);
+	put(out, "}\n");
+}
+
+static void put_call(struct output *out, struct ktrace_trace *trace, const struct ktrace_call *call)
+{
+	open_line(out, "call");
+	put_who(out, call->task);
+	json_string(out, "function", call->probe->symbol);
+	json_string(out, "name", call->probe->name);
+	json_number(out, "age_ns", call->age_ns);
+	json_open(out, "args", '{');
+	for (uint32_t i = 0; i < call->probe->nr_fields; i++)
+		if (call->values[i])
+			put_field_member(out, trace, UINT64_MAX, call->probe->fields[i],
+					 call->values[i], false);
+	put(out, "}}\n");
+}
+
+void report_json(struct output *out, struct ktrace_trace *trace, const struct ktrace_report *report,
+		 const GPtrArray *tasks)
+{
+	put_cause(out, report);
+	if (report->where)
+		put_cpu(out, report->where);
+	for (size_t i = 0; report->cpus[i]; i++)
+		put_cpu(out, report->cpus[i]);
+	for (size_t i = 0; report->calls[i]; i++)
+		put_call(out, trace, report->calls[i]);
+	for (unsigned int i = 0; i < tasks->len; i++)
+		put_task(out, tasks->pdata[i]);
+}

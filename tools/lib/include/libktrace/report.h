@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Why a machine died, or a buffer froze: its cause, CPUs, tasks and log. A report owns all of
+ * these structures, and each may grow at its end. Their strings are untrusted. Times are of
+ * the events' clock, except those of the log.
+ */
+#ifndef LIBKTRACE_REPORT_H
+#define LIBKTRACE_REPORT_H
+
+#include <libktrace/trace.h>
+
+/**
+ * struct ktrace_chain_frame - one frame of a backtrace
+ * @name: as ktrace_trace_name() gives it
+ * @address: 0 if the trace has only the name
+ * @exact: it was interrupted, and is no return address
+ * @source: NULL, or lines of "FUNCTION at FILE:LINE", inlined ones first, and then NULL
+ */
+struct ktrace_chain_frame {
+	const char *name;
+	uint64_t address;
+	bool exact;
+	const char *const *source;
+};
+
+/**
+ * struct ktrace_chain - a backtrace; tasks with equal ones share it
+ * @frames: innermost first
+ * @nr_frames: how many
+ * @wchan: the first that is not the scheduler's or a lock's, or NULL
+ * @note: why they end early or are in doubt, or NULL
+ */
+struct ktrace_chain {
+	struct ktrace_chain_frame *const *frames;
+	uint32_t nr_frames;
+	const struct ktrace_chain_frame *wchan;
+	const char *note;
+};
+
+/**
+ * struct ktrace_task - a thread
+ * @tid: its id
+ * @pid: that of its process
+ * @comm: its name
+ * @state: a letter, as ps shows it
+ * @chain: its backtrace
+ * @asleep_ns: since it last ran; 0 if it runs, or the kernel does not tell
+ * @rss: resident bytes, for the first thread of a process
+ * @waits_for: such as "mutex rtnl_mutex", or NULL
+ * @holder: of that, or NULL
+ * @deadlocked: its holders lead back to it
+ */
+struct ktrace_task {
+	uint32_t tid;
+	uint32_t pid;
+	const char *comm;
+	char state;
+	const struct ktrace_chain *chain;
+	uint64_t asleep_ns;
+	uint64_t rss;
+	const char *waits_for;
+	const struct ktrace_task *holder;
+	bool deadlocked;
+};
+
+/**
+ * struct ktrace_register - a register
+ * @name: as a fetch names it
+ * @value: its value
+ */
+struct ktrace_register {
+	const char *name;
+	uint64_t value;
+};
+
+/**
+ * struct ktrace_cpu - what a CPU was doing
+ * @number: its number
+ * @task: or NULL
+ * @chain: without the frames that only carry out the panic
+ * @idle: in its idle loop, and in no interrupt
+ * @registers: those of @chain's first frame, or else of the panic; a NULL name ends them
+ */
+struct ktrace_cpu {
+	uint32_t number;
+	const struct ktrace_task *task;
+	const struct ktrace_chain *chain;
+	bool idle;
+	const struct ktrace_register *registers;
+};
+
+/**
+ * struct ktrace_call - one that a return probe saw enter, and that had not returned
+ * @task: that made it
+ * @probe: the probe
+ * @age_ns: since its entry
+ * @values: for each of the probe's fields its values, or NULL if only the return could tell
+ */
+struct ktrace_call {
+	const struct ktrace_task *task;
+	const struct ktrace_probe_info *probe;
+	uint64_t age_ns;
+	const struct ktrace_value *const *values;
+};
+
+/**
+ * struct ktrace_report - all of it. Each array of pointers ends with NULL
+ * @release: as uname -r
+ * @hostname: or ""
+ * @uptime_ns: when it happened
+ * @date: likewise, in seconds since 1970; or 0
+ * @taints: the kernel's letters; NULL if they are unknown
+ * @marker: the panic, or else the first freeze; NULL if ktrace saw neither
+ * @cause: the lines of the log that announce the last trouble
+ * @first_trouble: the index in @log from which to read; @nr_log if there is no trouble
+ * @earlier: the first line that announces trouble, unless it is in @cause; or NULL
+ * @where: the CPU on which it happened, or NULL
+ * @cpus: the others
+ * @tasks: all but the idle ones
+ * @involved: those that @cause names, those that wait for a known thing, and their holders
+ * @largest: after an OOM, up to ten processes
+ * @calls: by task, innermost first
+ * @log: all lines
+ * @nr_log: how many
+ * @log_offset: add it to a time of the log's to get one of the events'
+ * @missing: what the report lacks, and why
+ */
+struct ktrace_report {
+	const char *release;
+	const char *hostname;
+	uint64_t uptime_ns;
+	uint64_t date;
+	const char *taints;
+	const struct ktrace_marker *marker;
+	const struct ktrace_log *const *cause;
+	size_t first_trouble;
+	const struct ktrace_log *earlier;
+	const struct ktrace_cpu *where;
+	const struct ktrace_cpu *const *cpus;
+	const struct ktrace_task *const *tasks;
+	const struct ktrace_task *const *involved;
+	const struct ktrace_task *const *largest;
+	const struct ktrace_call *const *calls;
+	const struct ktrace_log *const *log;
+	size_t nr_log;
+	int64_t log_offset;
+	const char *const *missing;
+};
+
+/**
+ * ktrace_report_new() - make a report
+ * @trace: of a dump or a folder; see ktrace_trace_open_any(). It must outlive the report
+ *
+ * Return: a report for ktrace_report_free(). It cannot fail, but may lack any part.
+ */
+struct ktrace_report *ktrace_report_new(struct ktrace_trace *trace);
+
+/**
+ * ktrace_report_add_source() - give the frames their files and lines
+ * @report: the report
+ * @path: a vmlinux or a module with DWARF, or a folder to search; NULL for /usr/lib/debug
+ *
+ * Return: 0. With a @path, it is an error if nothing there is of this build.
+ */
+int ktrace_report_add_source(struct ktrace_report *report, const char *path);
+
+/**
+ * ktrace_report_free() - free a report
+ * @report: or NULL
+ */
+void ktrace_report_free(struct ktrace_report *report);
+
+/**
+ * ktrace_taint_name() - explain a taint
+ * @letter: as the kernel prints it
+ *
+ * Return: such as "out-of-tree module".
+ */
+const char *ktrace_taint_name(char letter);
+
+#endif

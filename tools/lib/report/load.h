@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Fill a report with what its trace has, as it is. */
+#ifndef KT_REPORT_LOAD_H
+#define KT_REPORT_LOAD_H
+
+#include "parts.h"
+
+/* @state is untrusted: see trace/state_file.h. */
+void kt_report_load_state(struct kt_report *r, GVariant *state);
+/* Without that, from the log's end and the backtraces that 'show' prints. */
+void kt_report_load_epilogue(struct kt_report *r);
+
+#endif

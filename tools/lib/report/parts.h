@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A report while it is put together. */
+#ifndef KT_REPORT_PARTS_H
+#define KT_REPORT_PARTS_H
+
+#include <glib.h>
+#include <libktrace/report.h>
+
+#define KT_TAINT_LETTERS	"PFSRMBUDAWCIOELKXTNJ"
+
+struct kt_report_cpu {
+	struct ktrace_cpu cpu;
+	GHashTable *registers;	/* by the index of a frame that has them */
+};
+
+struct kt_report {
+	struct ktrace_report report;
+	struct ktrace_trace *trace;
+	GPtrArray *owned;	/* for g_free() */
+	GPtrArray *log, *cause, *chains, *cpus, *tasks, *involved, *largest, *calls, *missing;
+	uint32_t panic_cpu;
+	uint64_t now;		/* by the log's clock; or 0 */
+	uint64_t kernel_offset;
+	GHashTable *build_ids;	/* by module; vmlinux's is that of "" */
+};
+
+static inline void *kt_report_own(struct kt_report *r, void *memory)
+{
+	g_ptr_array_add(r->owned, memory);
+	return memory;
+}
+
+#define kt_report_new0(r, type, count)	((type *)kt_report_own(r, g_new0(type, count)))
+
+#endif

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Put a report together, and find where its trouble happened. */
+#include <string.h>
+
+#include "cause.h"
+#include "load.h"
+#include "trace/state_file.h"
+
+#define NSEC_PER_SEC	1000000000
+
+/* Functions that only carry out a panic. */
+static const char *const dying[] = {
+	"panic", "vpanic", "nmi_panic", "crash_kexec", "__crash_kexec", "machine_kexec", NULL,
+};
+
+/* Those that report or end what a trap or an interrupt has found the CPU doing. */
+static const char *const reporting[] = {
+	"oops_end", "die", "__warn", "watchdog_timer_fn", "watchdog_overflow_callback", "rcu_sched_clock_irq",
+	"stop_this_cpu", NULL,
+};
+
+static bool is_one_of(const struct ktrace_chain_frame *frame, const char *const *functions)
+{
+	size_t length = strcspn(frame->name, ".+");
+
+	for (; *functions; functions++)
+		if (strlen(*functions) == length && !strncmp(frame->name, *functions, length))
+			return true;
+	return false;
+}
+
+static const struct ktrace_register *registers_at(const struct kt_report_cpu *cpu, uint32_t frame)
+{
+	return g_hash_table_lookup(cpu->registers, GUINT_TO_POINTER(frame));
+}
+
+static void start_at_the_fault(struct kt_report *r, struct kt_report_cpu *cpu)
+{
+	const struct ktrace_chain *whole = cpu->cpu.chain;
+	struct ktrace_chain *chain = kt_report_new0(r, struct ktrace_chain, 1);
+	bool reported = false;
+	uint32_t first = 0;
+
+	for (uint32_t i = 0; i < whole->nr_frames; i++) {
+		if (reported && registers_at(cpu, i)) {
+			first = i;
+			break;
+		}
+		reported |= is_one_of(whole->frames[i], reporting);
+		if (is_one_of(whole->frames[i], dying) && i + 1 < whole->nr_frames)
+			first = i + 1;
+	}
+	*chain = (struct ktrace_chain){
+		whole->frames ? whole->frames + first : NULL, whole->nr_frames - first,
+		whole->wchan, whole->note,
+	};
+	cpu->cpu.chain = chain;
+	cpu->cpu.registers = registers_at(cpu, first) ?: cpu->cpu.registers;
+}
+
+static bool is_idle(const struct kt_report_cpu *cpu)
+{
+	static const char *const idling[] = { "do_idle", NULL };
+	const struct ktrace_chain *chain = cpu->cpu.chain;
+
+	for (uint32_t i = 0; i < chain->nr_frames && !(i && chain->frames[i]->exact); i++)
+		if (is_one_of(chain->frames[i], idling))
+			return true;
+	return false;
+}
+
+static void sort_cpus(struct kt_report *r)
+{
+	static const struct ktrace_register none;
+
+	for (unsigned int i = r->cpus->len; i--;) {
+		struct kt_report_cpu *cpu = r->cpus->pdata[i];
+
+		cpu->cpu.registers = registers_at(cpu, 0) ?: &none;
+		start_at_the_fault(r, cpu);
+		cpu->cpu.idle = is_idle(cpu);
+		if (cpu->cpu.number == r->panic_cpu && !r->report.where)
+			r->report.where = g_ptr_array_steal_index(r->cpus, i);
+		g_hash_table_destroy(cpu->registers);
+	}
+}
+
+static const struct ktrace_marker *find_marker(const struct ktrace_inventory *inventory)
+{
+	const struct ktrace_marker *first = &ktrace_inventory_machine(inventory)->panic;
+	const struct ktrace_buffer_info *buffer;
+
+	if (first->cause)
+		return first;
+	ktrace_for_each_buffer(buffer, inventory)
+		if (buffer->frozen.cause && (!first->cause || buffer->frozen.time < first->time))
+			first = &buffer->frozen;
+	return first->cause ? first : NULL;
+}
+
+static void set_times(struct kt_report *r, const struct ktrace_machine_info *machine)
+{
+	struct ktrace_report *report = &r->report;
+	bool dumped = r->now;
+
+	if (!r->now && r->log->len)
+		r->now = ((struct ktrace_log *)r->log->pdata[r->log->len - 1])->time;
+	/* Release 1's module does not tell how the clocks differ, but the log ends at the panic. */
+	if (machine->clocks.monotonic)
+		report->log_offset = (int64_t)(machine->clocks.monotonic - machine->clocks.log);
+	else if (machine->panic.cause && r->now)
+		report->log_offset = (int64_t)(machine->panic.time - r->now);
+	/* A freeze does not explain a dump that was taken later. */
+	if (dumped && !machine->panic.cause)
+		report->marker = NULL;
+	report->uptime_ns = report->marker ? report->marker->time :
+			    r->now ? r->now + report->log_offset : machine->clocks.monotonic;
+	if (!report->date && machine->real_offset)
+		report->date = (report->uptime_ns + machine->real_offset) / NSEC_PER_SEC;
+	for (unsigned int i = 0; i < r->calls->len; i++) {
+		struct ktrace_call *call = r->calls->pdata[i];
+
+		call->age_ns = report->uptime_ns - MIN(call->age_ns, report->uptime_ns);
+	}
+}
+
+static void note_missing_calls(struct kt_report *r)
+{
+	const struct ktrace_probe_info *probe;
+
+	ktrace_for_each_probe(probe, r->trace->inventory) {
+		if (probe->flags & KTRACE_PROBE_RETURN) {
+			g_ptr_array_add(r->missing,
+					"the calls in flight: the module was of release 1");
+			return;
+		}
+	}
+}
+
+static void drop_idle_tasks(struct kt_report *r)
+{
+	for (unsigned int i = r->tasks->len; i--;)
+		if (!((struct ktrace_task *)r->tasks->pdata[i])->tid)
+			g_ptr_array_remove_index_fast(r->tasks, i);
+}
+
+static GPtrArray **arrays_of(struct kt_report *r, size_t index)
+{
+	GPtrArray **arrays[] = {
+		&r->log,      &r->cause,   &r->chains, &r->cpus,    &r->tasks,
+		&r->involved, &r->largest, &r->calls,  &r->missing, NULL,
+	};
+
+	return arrays[index];
+}
+
+static void publish(struct kt_report *r)
+{
+	struct ktrace_report *report = &r->report;
+
+	report->nr_log = r->log->len;
+	for (size_t i = 0; arrays_of(r, i); i++)
+		g_ptr_array_add(*arrays_of(r, i), NULL);
+	report->log = (void *)r->log->pdata;
+	report->cause = (void *)r->cause->pdata;
+	report->cpus = (void *)r->cpus->pdata;
+	report->tasks = (void *)r->tasks->pdata;
+	report->involved = (void *)r->involved->pdata;
+	report->largest = (void *)r->largest->pdata;
+	report->calls = (void *)r->calls->pdata;
+	report->missing = (void *)r->missing->pdata;
+}
+
+struct ktrace_report *ktrace_report_new(struct ktrace_trace *trace)
+{
+	const struct ktrace_machine_info *machine = ktrace_inventory_machine(trace->inventory);
+	g_autoptr(GVariant) state = kt_trace_state(trace);
+	struct kt_report *r = g_new0(struct kt_report, 1);
+
+	r->trace = trace;
+	r->owned = g_ptr_array_new_with_free_func(g_free);
+	r->build_ids = g_hash_table_new(g_str_hash, g_str_equal);
+	for (size_t i = 0; arrays_of(r, i); i++)
+		*arrays_of(r, i) = g_ptr_array_new();
+	r->panic_cpu = machine->panic.cause ? machine->panic.cpu : UINT32_MAX;
+	r->report = (struct ktrace_report){
+		.release = machine->release, .hostname = machine->hostname,
+		.marker = find_marker(trace->inventory),
+	};
+	if (state)
+		kt_report_load_state(r, state);
+	else
+		kt_report_load_epilogue(r);
+	if (!state && machine->panic.cause)
+		g_ptr_array_add(r->missing,
+				"the tasks: only a dump with VMCOREINFO has them, or a folder that this release saved from one");
+	if (state && !machine->clocks.monotonic)
+		note_missing_calls(r);
+	set_times(r, machine);
+	kt_report_find_cause(r);
+	kt_report_find_involved(r);
+	drop_idle_tasks(r);
+	sort_cpus(r);
+	publish(r);
+	return &r->report;
+}
+
+void ktrace_report_free(struct ktrace_report *report)
+{
+	struct kt_report *r = (struct kt_report *)report;
+
+	if (!r)
+		return;
+	for (size_t i = 0; arrays_of(r, i); i++)
+		g_ptr_array_unref(*arrays_of(r, i));
+	g_hash_table_destroy(r->build_ids);
+	g_ptr_array_unref(r->owned);
+	g_free(r);
+}
+
+const char *ktrace_taint_name(char letter)
+{
+	static const char *const names[] = {
+		"proprietary module", "forced module", "out of specification", "forced rmmod",
+		"machine check", "bad page", "by user", "oops", "ACPI table overridden", "warning",
+		"staging driver", "firmware workaround", "out-of-tree module", "unsigned module",
+		"soft lockup", "live patch", "auxiliary", "randstruct", "test module", "fwctl",
+	};
+	const char *at = letter ? strchr(KT_TAINT_LETTERS, letter) : NULL;
+
+	G_STATIC_ASSERT(G_N_ELEMENTS(names) == sizeof(KT_TAINT_LETTERS) - 1);
+	return at ? names[strlen(KT_TAINT_LETTERS) - strlen(at)] : "unknown";
+}

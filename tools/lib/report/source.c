@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Give a report's frames their files and lines, from DWARF of the same build. */
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "io.h"
+#include "parts.h"
+
+#define DEFAULT_PATH	"/usr/lib/debug"
+
+struct search {
+	struct kt_report *r;
+	GHashTable *frames;	/* by module, a GPtrArray; until its file is found */
+	char *refused;		/* why, for the first file of another build */
+	unsigned int found;
+};
+
+/* Of "symbol+0x10 [module]"; "" for vmlinux. For g_free(). */
+static char *module_of(const struct ktrace_chain_frame *frame)
+{
+	const char *start = strstr(frame->name, " [");
+
+	return start ? g_strndup(start + 2, strcspn(start + 2, "]")) : g_strdup("");
+}
+
+static void add_line(GPtrArray *lines, Dwarf_Die *function, const char *file, Dwarf_Word line)
+{
+	g_ptr_array_add(lines, g_strdup_printf("%s at %s:%lu",
+					       (function ? dwarf_diename(function) : NULL) ?: "??",
+					       file ?: "??", line));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
+}
+
+/* dwarf_getscopes() ends at the innermost inlined function, but that one's own scopes go on. */
+static void describe(Dwfl_Module *module, Dwarf_Addr address, GPtrArray *lines)
+{
+	Dwarf_Addr bias;
+	Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias), *inner = NULL,
+		  *scopes = NULL;
+	int line = 0, count = unit ? dwarf_getscopes(unit, address - bias, &inner) : 0;
+	const char *file = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &line, NULL,
+					 NULL, NULL);
+	Dwarf_Files *files = NULL;
+
+	count = file && count > 0 && !dwarf_getsrcfiles(unit, &files, NULL) ?
+		dwarf_getscopes_die(inner, &scopes) : 0;
+	for (int i = 0; i < count; i++) {
+		int tag = dwarf_tag(&scopes[i]);
+
+		if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
+			continue;
+		add_line(lines, &scopes[i], file, line);
+		file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+		line = (int)number_of(&scopes[i], DW_AT_call_line);
+	}
+	/* Assembly has lines and no functions. */
+	if (file && !lines->len)
+		g_ptr_array_add(lines, g_strdup_printf("%s at %s:%d",
+						       dwfl_module_addrname(module, address) ?: "??",
+						       file, line));
+	free(inner);
+	free(scopes);
+}
+
+/* A module's sections lie elsewhere in libdw's picture of it, so go by the symbol. */
+static Dwarf_Addr address_in_module(GHashTable *symbols, const struct ktrace_chain_frame *frame)
+{
+	const char *plus = strrchr(frame->name, '+');
+	g_autofree char *name = plus ? g_strndup(frame->name, plus - frame->name) : NULL;
+	void *start;
+
+	if (!name || !g_hash_table_lookup_extended(symbols, name, NULL, &start))
+		return 0;
+	return GPOINTER_TO_SIZE(start) + g_ascii_strtoull(plus + 1, NULL, 16);
+}
+
+static void describe_all(struct kt_report *r, Dwfl_Module *module, bool is_vmlinux,
+			 const GPtrArray *frames)
+{
+	g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	GElf_Addr address;
+	GElf_Sym symbol;
+
+	for (int i = 1, count = is_vmlinux ? 0 : dwfl_module_getsymtab(module); i < count; i++) {
+		const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL,
+							   NULL);
+
+		if (name)
+			g_hash_table_insert(symbols, (void *)name, GSIZE_TO_POINTER(address));
+	}
+	for (unsigned int i = 0; i < frames->len; i++) {
+		struct ktrace_chain_frame *frame = frames->pdata[i];
+		GPtrArray *lines;
+
+		address = (is_vmlinux ? frame->address - r->kernel_offset :
+					address_in_module(symbols, frame)) -
+			  !frame->exact;
+		if (g_hash_table_lookup_extended(known, GSIZE_TO_POINTER(address), NULL,
+						 (void **)&frame->source))
+			continue;
+		lines = g_ptr_array_new();
+		describe(module, address, lines);
+		for (unsigned int k = 0; k < lines->len; k++)
+			kt_report_own(r, lines->pdata[k]);
+		if (lines->len)
+			g_ptr_array_add(lines, NULL);
+		frame->source = kt_report_own(r, g_ptr_array_free(lines, !lines->len));
+		g_hash_table_insert(known, GSIZE_TO_POINTER(address), (void *)frame->source);
+	}
+}
+
+static int no_other_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			 const char *file, const char *link, GElf_Word crc, char **found)
+{
+	return -1;
+}
+
+/* Returns false if it has no DWARF. */
+static bool use_file(struct search *search, const char *path, const char *name)
+{
+	/* The standard search could ask a debuginfod server. */
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = no_other_file, .section_address = dwfl_offline_section_address,
+	};
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+	Dwfl_Module *module = dwfl ? dwfl_report_offline(dwfl, name, path, -1) : NULL;
+	Dwarf_Addr bias;
+	bool has_dwarf = module && !dwfl_report_end(dwfl, NULL, NULL) &&
+			 dwfl_module_getdwarf(module, &bias);
+
+	if (has_dwarf)
+		describe_all(search->r, module, !*name, g_hash_table_lookup(search->frames, name));
+	dwfl_end(dwfl);
+	return has_dwarf;
+}
+
+/* In hex, for g_free(); "" if it has none. */
+static char *build_id_of(const char *path)
+{
+	GString *hex = g_string_new(NULL);
+	const void *bytes;
+	uint64_t size;
+	int fd = kt_open_file(path, &size);
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	for (ssize_t i = 0, count = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0; i < count; i++)
+		g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
+	return g_string_free(hex, false);
+}
+
+/* The module's name from its file's, for g_free(); or NULL. A file that was named is vmlinux. */
+static char *candidate_for(const char *file, bool named)
+{
+	const char *end = strstr(file, ".ko");
+
+	if (end && (!end[3] || !strcmp(end + 3, ".debug")))
+		return g_strdelimit(g_strndup(file, end - file), "-", '_');
+	return named || g_str_has_prefix(file, "vmlinux") ? g_strdup("") : NULL;
+}
+
+static void consider(struct search *search, const FTSENT *entry)
+{
+	bool named = entry->fts_level == FTS_ROOTLEVEL;
+	g_autofree char *name = candidate_for(entry->fts_name, named);
+	g_autofree char *id = NULL;
+	const char *wanted;
+
+	if (!name || !g_hash_table_contains(search->frames, name))
+		return;
+	wanted = g_hash_table_lookup(search->r->build_ids, name);
+	id = build_id_of(entry->fts_path);
+	if (!wanted || strcmp(id, wanted) != 0) {
+		if (*id || named)
+			search->refused = search->refused ?:
+				g_strdup_printf("%s is of another build: its id is %s, and the dump has %s",
+						entry->fts_path, *id ? id : "none", wanted ?: "none");
+	} else if (use_file(search, entry->fts_path, name)) {
+		g_hash_table_remove(search->frames, name);
+		search->found++;
+	}
+}
+
+static GHashTable *frames_by_module(const struct kt_report *r)
+{
+	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						    (GDestroyNotify)g_ptr_array_unref);
+
+	for (struct ktrace_chain **chain = (void *)r->chains->pdata; *chain; chain++) {
+		for (uint32_t i = 0; i < (*chain)->nr_frames; i++) {
+			g_autofree char *name = module_of((*chain)->frames[i]);
+
+			if (!g_hash_table_contains(modules, name))
+				g_hash_table_insert(modules, g_strdup(name), g_ptr_array_new());
+			g_ptr_array_add(g_hash_table_lookup(modules, name), (*chain)->frames[i]);
+		}
+	}
+	return modules;
+}
+
+int ktrace_report_add_source(struct ktrace_report *report, const char *path)
+{
+	g_autoptr(GHashTable) frames = frames_by_module((struct kt_report *)report);
+	struct search search = { .r = (struct kt_report *)report, .frames = frames };
+	g_autofree char *refused = NULL;
+	FTS *tree;
+
+	if (path && access(path, R_OK))
+		return kt_fail_errno("cannot read %s", path);
+	elf_version(EV_CURRENT);
+	tree = fts_open((char *[]){ (char *)(path ?: DEFAULT_PATH), NULL },
+			FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	for (FTSENT *entry; tree && (entry = fts_read(tree)) && g_hash_table_size(frames);)
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
+			consider(&search, entry);
+	if (tree)
+		fts_close(tree);
+	refused = search.refused;
+	if (!path || search.found)
+		return 0;
+	if (refused)
+		return kt_fail(ESTALE, "%s", refused);
+	return kt_fail(ENOENT, "%s has no DWARF for any of the report's frames", path);
+}
