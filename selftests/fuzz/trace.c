@@ -279,6 +279,7 @@ static void need_folder(void)
 	};
 	struct ktrace_catalog catalog = test_catalog;
 	struct ktrace_trace *trace;
+	struct kt_symtab *symtab;
 	struct rig rig;
 
 	if (!access("folder", F_OK))
@@ -288,8 +289,8 @@ static void need_folder(void)
 	module.entry.checksum = ktrace_entry_checksum(&module.entry);
 	g_assert_false(kt_inventory_set_header(trace->inventory, &catalog, sizeof(catalog)) ||
 		       kt_inventory_add(trace->inventory, &module, sizeof(module)));
-	kt_names_use_symtab(trace->names, kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
-							G_N_ELEMENTS(symbols), NULL));
+	symtab = kt_symtab_new(g_memdup2(symbols, sizeof(symbols)), G_N_ELEMENTS(symbols), NULL);
+	kt_names_use_symtab(trace->names, symtab);
 	kt_crash_report_add_line(trace->crash_report, 5, "Kernel panic");
 	kt_crash_report_add_backtrace(trace->crash_report, 0, (const char *[]){ "f+0x1", NULL },
 				      "cut");
@@ -298,6 +299,7 @@ static void need_folder(void)
 	g_assert_false(add_image(trace, 0, rig.image, rig.size));
 	rig_stop(&rig);
 	g_assert_false(save(trace, "folder", KTRACE_FORM_STREAMS));
+	kt_symtab_free(symtab);
 }
 
 static void seed_files(int first, int last)

@@ -69,7 +69,7 @@ offered() {
 }
 
 test_completion() {
-	same "$(offered 'ktracectl re')" "read record recover"
+	same "$(offered 'ktracectl re')" "read record recover report"
 	same "$(offered 'ktracectl probe d')" "del disable"
 	same "$(offered 'ktracectl show x --s')" "--since --summary"
 	same "$(offered 'ktracectl show x --format ')" "folded json perfetto text"

@@ -127,7 +127,8 @@ TEST_F(growth, further_counters_are_summed_by_their_stride)
 TEST_F(growth, the_architecture_travels_with_the_trace)
 {
 	struct ktrace_machine_entry entry = {
-		.entry = { SESSION, sizeof(entry), 9, KTRACE_ENTRY_MACHINE, sizeof(entry.entry) },
+		.entry = { SESSION, sizeof(entry), 9, KTRACE_ENTRY_MACHINE,
+			   offsetof(typeof(entry), architecture) },
 		.architecture = EM_AARCH64,
 	};
 	struct ktrace_trace *trace = new_trace();

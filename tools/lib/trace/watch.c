@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <unistd.h>
@@ -20,9 +21,15 @@
 #define CALM_MS		600000
 #define NSEC_PER_MSEC	1000000
 
+/* The OOM reaper starts 2 s after a kill. */
+#define MEMORY_WAIT_MS	3000
+#define MEMORY_POLL_MS	20
+#define ENOUGH_KIB	(16 << 10)
+
 struct ktrace_watch {
 	struct ktrace_control *control;
 	int fd;
+	int meminfo;
 	struct kt_shelf *shelf;		/* or NULL */
 	struct storm {
 		unsigned int incidents;
@@ -32,11 +39,24 @@ struct ktrace_watch {
 	struct ktrace_incident incident;
 };
 
+/* The kernel allocates only for the first read of the file, so that is done at the start. */
+static bool memory_is_short(const struct ktrace_watch *watch)
+{
+	static const char key[] = "MemAvailable:";
+	char text[256] = "";
+	const char *line = pread(watch->meminfo, text, sizeof(text) - 1, 0) > 0 ?
+			   strstr(text, key) : NULL;
+
+	return line && strtoull(line + strlen(key), NULL, 10) < ENOUGH_KIB;
+}
+
 struct ktrace_watch *ktrace_watch_open(const char *path, uint64_t max_size)
 {
 	struct ktrace_watch *watch = g_new0(struct ktrace_watch, 1);
 	int err;
 
+	watch->meminfo = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
+	memory_is_short(watch);
 	watch->control = ktrace_control_open();
 	watch->fd = watch->control ? kt_device_await_freezes() : kt_errno();
 	if (watch->fd >= 0 && path)
@@ -55,6 +75,8 @@ void ktrace_watch_close(struct ktrace_watch *watch)
 		return;
 	if (watch->fd >= 0)
 		close(watch->fd);
+	if (watch->meminfo >= 0)
+		close(watch->meminfo);
 	kt_shelf_close(watch->shelf);
 	ktrace_control_close(watch->control);
 	g_free(watch);
@@ -161,15 +183,27 @@ static bool find_freeze(struct ktrace_incident *incident, const struct ktrace_in
 	return incident->marker.cause;
 }
 
+/*
+ * An OOM kill wakes us before its victim has freed anything. An allocation while the victim
+ * exits can make the kernel kill a second process.
+ */
+static void wait_for_memory(const struct ktrace_watch *watch)
+{
+	for (int ms = 0; ms < MEMORY_WAIT_MS && memory_is_short(watch); ms += MEMORY_POLL_MS)
+		poll(NULL, 0, MEMORY_POLL_MS);
+}
+
 int ktrace_watch_next(struct ktrace_watch *watch, int timeout_ms,
 		      const struct ktrace_incident **incident)
 {
 	struct pollfd frozen = { .fd = watch->fd, .events = POLLPRI };
-	int ret = poll(&frozen, 1, timeout_ms);
 	struct ktrace_inventory *inventory;
+	int ret;
 
+	ret = poll(&frozen, 1, timeout_ms);
 	if (ret <= 0)
 		return !ret || errno == EINTR ? 0 : kt_fail_errno("cannot wait for a freeze");
+	wait_for_memory(watch);
 	inventory = ktrace_control_inventory(watch->control);
 	if (!inventory)
 		return kt_errno();
