@@ -26,7 +26,7 @@ save_dump() {
 	case $1 in
 	elf)        dd if=/proc/vmcore of="$file" bs=256K conv=sparse status=none ;;
 	compressed) makedumpfile -c -d 31 /proc/vmcore "$file" ;;
-	flattened)  makedumpfile -F -c -d 31 /proc/vmcore > "$file" ;;
+	flattened)  makedumpfile -F -l -d 31 /proc/vmcore > "$file" ;;
 	trace)      ktracectl recover /proc/vmcore -o "$file" ;;
 	esac
 }

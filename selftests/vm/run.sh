@@ -82,6 +82,11 @@ if ! [[ ${kdump:-elf}, =~ ^((elf|compressed|flattened|trace),)+$ ]]; then
 	echo "run.sh: --kdump takes a list of elf, compressed, flattened, trace; not '$kdump'" >&2
 	exit 2
 fi
+# With less, KASLR may leave no room in one piece for the crash kernel.
+if [ -n "$kdump" ] && ((memory < 512)); then
+	echo "run.sh: --kdump needs 512 MiB or more" >&2
+	exit 2
+fi
 
 case $kernel in
 # The default machine routes PCI interrupts with ACPI code that takes KASAN minutes.

@@ -37,7 +37,7 @@ recovered() {
 }
 
 test_kdump_saves_the_guest() {
-	boot_function crash -m 448 -t 300 -o "$dumps" --kdump elf,flattened,trace
+	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
 	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
 	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
 	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"

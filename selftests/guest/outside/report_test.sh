@@ -74,7 +74,7 @@ died() {
 	need_options DEBUG_INFO_BTF KALLSYMS_ALL
 	out=$KTRACE_OUT/report-$1 dump=$KTRACE_OUT/report-$1/vmcore.flattened
 	if [[ $* == *--kdump* ]]; then
-		[ -s "$dump" ] || boot_function die -m 384 -o "$out" --expect . "${options[@]}"
+		[ -s "$dump" ] || boot_function die -m 512 -o "$out" --expect . "${options[@]}"
 	else
 		# It ends with no status of its own.
 		[ -s "$dump" ] || boot_monitored die "$out" -m 192 --expect . "${options[@]}" 2> stderr || :

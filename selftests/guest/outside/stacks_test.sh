@@ -65,7 +65,7 @@ crash_beside_spinner() {
 # Leaves its JSON, which must come with no warning, in the file out, and its console in console.
 crashed() {
 	dump=$KTRACE_OUT/$1/vmcore.$3
-	[ -e "$dump" ] || boot_function "$2" -m 384 -t 300 -o "${dump%/*}" --kdump "$3" \
+	[ -e "$dump" ] || boot_function "$2" -m 512 -t 300 -o "${dump%/*}" --kdump "$3" \
 		--expect 'BUG|Oops' -a oops=panic "${@:4}"
 	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json 2>&1 |
 		grep -Ev ': every CPU has data from | were consumed by a reader' > "$dump.json"

@@ -44,7 +44,7 @@ static void reap_hooks(void)
 static void start_hook(const char *command, const struct ktrace_incident *incident)
 {
 	static const char wrapper[] = "echo 0 > " OOM_SCORE_ADJ "; exec /bin/sh -c \"$0\"";
-	char *argv[] = { "/bin/sh", "-c", (char *)wrapper, (char *)command, NULL };
+	char **argv = (char *[]){ "/bin/sh", "-c", (char *)wrapper, (char *)command, NULL };
 	g_auto(GStrv) env = g_get_environ();
 	g_autoptr(GError) error = NULL;
 
