@@ -59,8 +59,8 @@ void put_costs_members(struct output *out, const struct overview *overview)
 			continue;
 		json_open(out, NULL, '{');
 		json_string(out, "probe", probe->name);
-		json_number(out, "hits_per_second", per_second(cost) + 0.5);
-		json_number(out, "share_ppm", share(cost) * 1e6 + 0.5);
+		json_number(out, "hits_per_second", per_second(cost));
+		json_number(out, "share_ppm", share(cost) * 1e6);
 		json_string(out, "throttle", throttle_name(cost->throttle));
 		put_char(out, '}');
 	}

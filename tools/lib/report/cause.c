@@ -98,7 +98,7 @@ static void find_deadlocks(struct kt_report *r)
 			g_hash_table_insert(walks, task, start);
 		if (!task || g_hash_table_lookup(walks, task) != start)
 			continue;
-		for (; !task->deadlocked; task = (void *)task->holder)
+		for (; task && !task->deadlocked; task = (void *)task->holder)
 			task->deadlocked = true;
 	}
 }

@@ -54,7 +54,7 @@ static bool take(struct kt_ring_copy *c, uint64_t index, uint64_t live_index, ui
 		piece->header = &c->headers[index];
 	}
 	to = piece->header ?: (void *)piece->bytes;
-	c->error = c->ring.read(c->ring.context, origin, to, piece->bytes ? committed : HEADER);
+	c->error = c->ring.read(c->ring.context, origin, to, piece->header ? HEADER : committed);
 	/* Before the recheck; pairs with the writer's barrier after it moves consumed. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	/* The writer has gone on adding to the checksum of an open packet. */

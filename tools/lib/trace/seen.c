@@ -59,7 +59,7 @@ uint64_t kt_seen_find(const struct kt_image *image, struct kt_decoder *decoder, 
 	const struct ktrace_ring *ring = &image->ring;
 	uint64_t first = MIN(ring->held, kt_image_read(image, kt_image_consumed(image)));
 	uint64_t next = ring->read_events, end = UINT64_MAX;
-	g_autofree bool *reused = find_reused(image);
+	bool *reused = find_reused(image);
 	struct kt_packet packet;
 
 	if (ring->held != KTRACE_NOT_HELD &&
@@ -74,6 +74,7 @@ uint64_t kt_seen_find(const struct kt_image *image, struct kt_decoder *decoder, 
 		    header->first_event + header->events <= next)
 			g_array_append_val(found, ((struct kt_seen){ header->sequence, index }));
 	}
+	g_free(reused);
 	g_array_sort(found, newest_first);
 	for (unsigned int i = 0; i < found->len; i++) {
 		const struct kt_seen *candidate = &g_array_index(found, struct kt_seen, i);
