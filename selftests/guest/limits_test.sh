@@ -139,18 +139,23 @@ written_by() {
 	awk '$1 == "wchar:" { print $2 }' "/proc/$1/io"
 }
 
-test_idle_probes_are_written_once() {
-	local before
+three_events_take_little() {
+	local before n
 
+	before=$(written_by "$reader")
+	for n in 1 2 3; do numbered $n $n 0; sleep 1; done
+	(($(written_by "$reader") - before < 8192))
+}
+
+test_idle_probes_are_written_once() {
 	need_options TASK_IO_ACCOUNTING
 	new_buffer
 	new_probe "${NUMBERED[@]}"
 	ktracectl probe add 'xfrm_*' --buffer "$name" 2> /dev/null
 	start_reader record --buffer "$name" -o trace
 	eventually test -s trace/metadata
-	before=$(written_by "$reader")
-	for n in 1 2 3; do numbered $n $n 0; sleep 1; done
-	holds "$(written_by "$reader") - $before < 8192"
+	# The catalog may change once more, as what earlier tests deleted is freed.
+	three_events_take_little || three_events_take_little
 	interrupt_reader
 	ktracectl probe clear
 }

@@ -20,13 +20,15 @@ load_crash_kernel() {
 
 # save_dump FORMAT
 save_dump() {
-	local file=$KTRACE_OUT/vmcore.$1
+	local file=$KTRACE_OUT/vmcore.$1 level=31
 
+	# makedumpfile 1.7.6 takes parts of this kernel's slabs for user data.
+	[ "$KTRACE_KERNEL" != newest ] || level=23
 	rm -rf "$file"
 	case $1 in
 	elf)        dd if=/proc/vmcore of="$file" bs=256K conv=sparse status=none ;;
-	compressed) makedumpfile -c -d 31 /proc/vmcore "$file" ;;
-	flattened)  makedumpfile -F -l -d 31 /proc/vmcore > "$file" ;;
+	compressed) makedumpfile -c -d $level /proc/vmcore "$file" ;;
+	flattened)  makedumpfile -F -l -d $level /proc/vmcore > "$file" ;;
 	trace)      ktracectl recover /proc/vmcore -o "$file" ;;
 	esac
 }
