@@ -28,6 +28,7 @@ MAKEFLAGS += --no-print-directory
 KDIR ?= /lib/modules/$(shell uname -r)/build
 O ?= .build/tools
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+OWN_KERNEL = $(if $(filter %-fp %-bare %-debug,$(KERNELS)),kernel)
 
 all: module tools
 
@@ -62,11 +63,11 @@ deps:
 	@selftests/vm/install.sh build
 
 demo test fuzz lint bench:
-	@selftests/vm/install.sh build $@
+	@selftests/vm/install.sh build $@ $(OWN_KERNEL)
 	@$(MAKE) $(JOBS) -C selftests $@
 
 test-abuse stress probe-all crashpoints:
-	@selftests/vm/install.sh build test
+	@selftests/vm/install.sh build test $(OWN_KERNEL)
 	@$(MAKE) $(JOBS) -C selftests $@
 
 test-install: deb
