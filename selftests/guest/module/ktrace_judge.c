@@ -46,9 +46,16 @@ static notrace void on_entry(unsigned long ip, unsigned long parent, struct ftra
 	unsigned long frames[OWN_FRAMES + MAX_FRAMES];
 	unsigned int i, count = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
 
-	for (i = 0; i < min_t(unsigned int, count, OWN_FRAMES); i++)
-		if (frames[i] == ip + MCOUNT_INSN_SIZE)
-			return report(ip, false, frames + i + 1, count - i - 1);
+	for (i = 0; i < min_t(unsigned int, count, OWN_FRAMES); i++) {
+		if (frames[i] != ip + MCOUNT_INSN_SIZE)
+			continue;
+		/* Frame pointers lose the direct caller at saved registers; ftrace has it. */
+		if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && ftrace_get_regs(regs))
+			frames[i] = parent;
+		else
+			i++;
+		return report(ip, false, frames + i, count - i);
+	}
 	report(ip, false, NULL, 0);
 }
 

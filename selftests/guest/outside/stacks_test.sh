@@ -144,6 +144,8 @@ test_null_dereference_in_a_module_under_return_probes() {
 	mapfile -t ours < <(backtrace 2)
 	mapfile -t theirs < <(reliable)
 	matches "${ours[0]}" '^ktrace_crash_inner\+0x[0-9a-f]+ \[ktrace_crash\]$'
+	# With frame pointers, the oops lacks the caller of a function that has no frame.
+	[ $orc_version != none ] || return 0
 	same ${#ours[@]} ${#theirs[@]}
 	for i in "${!ours[@]}"; do
 		[ "${ours[i]}" = "${theirs[i]}" ] || hooked=$((hooked + 1))
@@ -155,7 +157,7 @@ test_function_graphs_trampoline() {
 	crashed crash-graph crash_in_graph elf
 	matches "$(backtrace 1 | sed -E 's/\+0x.*//' | xargs)" "^$(echo ktrace_crash_{inner,outer} set_crash \
 		{param,module}_attr_store '(sysfs_kf_write )?kernfs_fop_write_iter' {vfs,ksys}_write \
-		do_syscall_64 entry_SYSCALL_64_after_hwframe)$"
+		'(__x64_sys_write x64_sys_call )?do_syscall_64' entry_SYSCALL_64_after_hwframe)$"
 	rm "$dump"
 }
 
@@ -265,6 +267,7 @@ test_damage_ends_backtraces_with_a_note() {
 
 	copy_dump
 	for damage in 'stacks 1 400' 'stacks 2 0' 'tables 3 3000000' 'tables 4 0'; do
+		[[ $damage != tables* || $orc_version != none ]] || continue
 		[[ $damage == *' 0' ]] && wanted=true || wanted='(true|false)'
 		# shellcheck disable=SC2086
 		"$patch_dump" copy $damage
