@@ -49,7 +49,7 @@ test_each_refusal_has_its_own_message_and_changes_nothing() {
 	refused 1 'past|beyond|bytes long' "${add[@]}" do_sys_open+0x10000
 	refused 1 'blacklist|forbid' "${add[@]}" do_int3
 	refused 1 'blacklist|forbid' "${add[@]}" ktrace_test:ktrace_test_forbidden
-	refused 1 'data|not code' "${add[@]}" "$(address_of init_task)"
+	! kernel_has KALLSYMS_ALL || refused 1 'data|not code' "${add[@]}" "$(address_of init_task)"
 	refused 1 'not loaded' "${add[@]}" xfs:xfs_file_open
 	refused 1 'root|CAP_SYS_ADMIN' setpriv --bounding-set -sys_admin "${add[@]}" do_sys_open
 	refused 1 'root|CAP_SYSLOG' setpriv --bounding-set -syslog "${add[@]}" do_sys_open

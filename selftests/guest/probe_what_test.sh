@@ -12,6 +12,7 @@ TRACEFS=/sys/kernel/tracing
 test_values_agree_with_tracefs() {
 	local lines judged
 
+	need_options KALLSYMS_ALL
 	lines=$(tr -d '\t' <<-'END'
 		p:judge/a probed_item a=%di b=%si:s32 c=$arg2:u8 d=+0($arg3):string e=$comm f=\42:u8
 		p:judge/b probed_item a=+0(%di):s8 b=+2(%di):u16 c=+4(%di):s32 d=+8(%di):x64 e=+8(%di):x8
@@ -38,6 +39,7 @@ test_values_agree_with_tracefs() {
 }
 
 test_names_and_types_from_btf() {
+	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		probed_item $args --name a
 		probed_item item->tiny item->small item->medium item->large:x64 item->inside --name b
@@ -66,6 +68,7 @@ abridged() {
 }
 
 test_empty_faulted_and_cut_strings_differ() {
+	need_options DEBUG_INFO_BTF
 	load <<< 'probed_string text --name s'
 	call strings
 	ktracectl snapshot -o trace
@@ -77,6 +80,7 @@ test_empty_faulted_and_cut_strings_differ() {
 }
 
 test_bad_fetches_and_filters() {
+	need_options DEBUG_INFO_BTF
 	all_refused <<-END
 		probed_item item->nmae => no member 'nmae'; it has tiny, small, .*inside, bytes
 		probed_item cuont => no argument 'cuont'; it has item, count, label
@@ -100,7 +104,7 @@ test_without_btf_the_rest_works() {
 		tracepoint:sched_process_exit
 		do_sys_open
 	END
-	matches "$(< err)" 'nothing calls do_sys_open'
+	! kernel_has KALLSYMS_ALL || matches "$(< err)" 'nothing calls do_sys_open'
 	call item 3
 	call numbers 1
 	message=$(shown)
@@ -118,6 +122,7 @@ passed() {
 test_filters() {
 	local counts
 
+	need_options DEBUG_INFO_BTF
 	load <<-END
 		probed_number n --name a --filter 'n > 2 && n <= 5 || n == 9'
 		probed_number n --name b --filter '!(n & 1) && (n < 3 || n >= 8)'
@@ -151,6 +156,7 @@ test_the_reader_does_not_feed_itself() {
 }
 
 test_freeze_on_a_probe() {
+	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		probed_number n
 		probed_number --return n --freeze --filter 'n == 3' --name third
@@ -165,6 +171,7 @@ test_freeze_on_a_probe() {
 }
 
 test_freeze_on_warn_and_oops() {
+	need_options DEBUG_INFO_BTF
 	ktracectl buffer create warn --size 256K --freeze-on warn
 	ktracectl buffer create oops --size 256K --freeze-on oops
 	load <<-'END'

@@ -66,6 +66,7 @@ test_pending_sees_init_and_every_reload() {
 }
 
 test_events_outlast_their_module() {
+	need_options DEBUG_INFO_BTF
 	load <<< 'probed_item item->function item->name'
 	call item
 	rmmod ktrace_probed
@@ -76,6 +77,7 @@ test_events_outlast_their_module() {
 
 # Only code that was freed after boot names the three that fill files of /proc.
 test_only_a_probe_that_cannot_fire_is_warned_of() {
+	need_options KALLSYMS_ALL
 	load <<-'END'
 		do_sys_open
 		do_sys_openat2
@@ -94,6 +96,7 @@ test_only_a_probe_that_cannot_fire_is_warned_of() {
 test_offsets_with_and_without_a_probe() {
 	local offset
 
+	need_options KALLSYMS_ALL
 	start_afresh
 	ktracectl offsets do_sys_open > before
 	grep -q 'yes  *call.* <do_sys_openat2>$' before
@@ -119,6 +122,7 @@ test_symbols() {
 test_inlined_copies() {
 	local id
 
+	need_options DEBUG_INFO_BTF
 	id=$(readelf -n "$PROBED" | sed -n 's/.*Build ID: //p')
 	mkdir -p ".build-id/${id::2}"
 	ln -s "$PROBED" ".build-id/${id::2}/${id:2}"
@@ -128,6 +132,7 @@ test_inlined_copies() {
 }
 
 test_tracepoints_share_the_timeline() {
+	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		tracepoint:sched_switch from=prev->comm prev_state --filter 'from == probed'
 		tracepoint:irq_vectors:local_timer_entry
@@ -148,6 +153,7 @@ test_tracepoints_share_the_timeline() {
 test_a_thousand_sleepers_and_misses_past_the_limit() {
 	local few
 
+	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		probed_sleep --return $retval n --name all
 		probed_sleep --return --max-active 64 --name few

@@ -55,5 +55,5 @@ all_refused() {
 
 # without_btf COMMAND...
 without_btf() {
-	unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' sh "$@"
+	unshare -m sh -c '[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf && exec "$@"' sh "$@"
 }

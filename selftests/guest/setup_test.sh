@@ -107,7 +107,7 @@ test_doctor_names_each_fault() {
 
 	ktracectl stop --buffer late
 	echo 2 > /proc/sys/kernel/kptr_restrict
-	all=$(findings unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf &&
+	all=$(findings unshare -m sh -c '[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf &&
 		mount -t tmpfs none /sys/module/ktrace && echo 0.1 > /sys/module/ktrace/version &&
 		exec "$@"' sh)
 	echo 0 > /proc/sys/kernel/kptr_restrict
@@ -129,6 +129,7 @@ test_record_counts_on_a_terminal() {
 }
 
 test_readme_examples() {
+	need_options DEBUG_INFO_BTF
 	# shellcheck disable=SC2317
 	sudo() { "$@"; }
 	run_examples README.md 'Look around'
