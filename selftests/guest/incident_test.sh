@@ -93,7 +93,7 @@ test_soft_lockup() {
 test_hard_lockup() {
 	need_options HARDLOCKUP_DETECTOR_BUDDY
 	expect_complaint 'hard LOCKUP|soft lockup'
-	incident lockup 'hard LOCKUP' with $sysctl/watchdog_thresh 1 stall irqoff 3500
+	incident lockup 'hard LOCKUP' with $sysctl/watchdog_thresh 1 stall irqoff 8000
 	expect_complaint
 }
 

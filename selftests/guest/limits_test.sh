@@ -51,6 +51,7 @@ test_budget_throttles_the_hot_probe_and_spares_the_rare() {
 	refused 2 'from 0.01% to 100%' ktracectl budget 101%
 	ktracectl budget ' 0.5 %'
 	same "$(ktracectl budget) $(ktracectl budget --format json)" '0.5% {"budget_ppm":5000}'
+	ktracectl budget 2%
 	new_buffer
 	new_probe "${NUMBERED[@]}" --stack
 	ktracectl probe add __x64_sys_sync --name rare --buffer "$name"

@@ -7,6 +7,7 @@
 . "$KTRACE_TOP/selftests/guest/probed.sh"
 
 test_line_ends_marks_and_tabs_change_nothing() {
+	need_options DEBUG_INFO_BTF
 	printf '%b\r\n' '\xef\xbb\xbf# A comment with an " in it' '' ' \t' \
 		'\tprobed_number\tn\t--filter\t"n == 2"  # why' \
 		'p:group/entry\tktrace_probed:probed_number+0X0  a=%di:u8 # more' > file

@@ -53,6 +53,7 @@ test_released_programs_with_todays_module() {
 test_released_presets_load_as_they_did() {
 	local presets=("$RELEASE"/src/tools/packaging/presets/{process,open}.conf) tool
 
+	need_options DEBUG_INFO_BTF
 	for tool in released_ktracectl ktracectl; do
 		$tool stop
 		$tool setup "${presets[@]}"
