@@ -68,6 +68,7 @@ test_released_presets_load_as_they_did() {
 
 # An upgrade leaves that module loaded.
 test_todays_ktracectl_with_the_released_module() {
+	need_options UNWINDER_ORC
 	load_released_module
 	exercise ktracectl
 }

@@ -70,7 +70,7 @@ test_no_difference_from_the_kernels_unwinder() {
 		[ ! -d /sys/module/apparmor ] || echo 'apparmor_* --all'
 		# With frame pointers, the kernel's unwinder is wrong at a ret.
 		ktracectl offsets vfs_statx | awk -v orc="$(kernel_has UNWINDER_ORC && echo 1)" \
-			'$3 == "yes" && NR > 7 && NR < 60 && (orc || $4 != "ret") { print "vfs_statx" $1 }'
+			'$3 == "yes" && NR > 7 && NR < 60 && (orc || !/ retq?$/) { print "vfs_statx" $1 }'
 		echo "ktrace_test_number+$(< "$TARGET/middle")"
 		printf '%s --return\n' vfs_read ksys_write path_openat do_sys_openat2 schedule \
 			handle_mm_fault hrtimer_interrupt

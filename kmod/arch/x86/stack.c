@@ -56,6 +56,20 @@ static bool see_through_graph(struct unwind_state *state)
 	return state->ip;
 }
 
+/*
+ * Frame pointers lead to another task's stack from an NMI in the middle of a task switch.
+ * unwind_next_frame() would log a WARNING there, and unwind_start() does not.
+ */
+static bool next_frame_is_lost(const struct unwind_state *state)
+{
+	struct unwind_state trial;
+
+	if (IS_ENABLED(CONFIG_UNWINDER_ORC) || !state->regs || user_mode(state->regs))
+		return false;
+	unwind_start(&trial, current, state->regs, NULL);
+	return unwind_done(&trial);
+}
+
 /* Go on from @frame, the last one in @stack. */
 static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame *frame,
 				 const struct pt_regs *at_hit)
@@ -85,6 +99,8 @@ static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame 
 		stack->exact |= (u64)exact << stack->nr_frames;
 		stack->frames[stack->nr_frames++] = address;
 		key = address + exact;
+		if (next_frame_is_lost(&state))
+			break;
 	}
 	if (!walk_complete(&state))
 		stack->flags |= KTRACE_STACK_DOUBTFUL;

@@ -51,6 +51,7 @@ dump_compressed() {
 test_dumps_of_both_modules() {
 	local release
 
+	need_options UNWINDER_ORC KALLSYMS_ALL
 	boot_monitored fill_and_dump "$dumps" -m 256
 	for release in released today; do
 		read_alike recover "$dumps/$release"

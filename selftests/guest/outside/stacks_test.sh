@@ -137,6 +137,7 @@ test_perfetto_has_one_mark_for_the_log_and_one_for_the_backtraces() {
 test_null_dereference_in_a_module_under_return_probes() {
 	local ours theirs i hooked=0
 
+	need_options KALLSYMS_ALL
 	crashed crash-null crash_null elf -c 3
 	logged '^BUG: kernel NULL pointer dereference'
 	same "$(jq -sc 'map(select(.type == "backtrace").cpu)' out)" "[0,2]"
@@ -154,6 +155,7 @@ test_null_dereference_in_a_module_under_return_probes() {
 }
 
 test_function_graphs_trampoline() {
+	need_options KALLSYMS_ALL
 	crashed crash-graph crash_in_graph elf
 	matches "$(backtrace 1 | sed -E 's/\+0x.*//' | xargs)" "^$(echo ktrace_crash_{inner,outer} set_crash \
 		{param,module}_attr_store '(sysfs_kf_write )?kernfs_fop_write_iter' {vfs,ksys}_write \
@@ -193,6 +195,7 @@ test_bug_in_an_interrupt() {
 }
 
 test_cpu_behind_an_ftrace_trampoline() {
+	need_options KALLSYMS_ALL
 	crashed crash-irq crash_beside_spinner elf -a crash_in=irq
 	spinner_is_found
 	matches "$(backtrace 0)" 'spin_in_callback.*ktrace_crash_traced'
@@ -201,6 +204,7 @@ test_cpu_behind_an_ftrace_trampoline() {
 
 # What is logged in an NMI never reaches the console, so makedumpfile takes it from the dump.
 test_panic_in_an_nmi_in_an_exception_while_a_cpu_spins() {
+	need_options KALLSYMS_ALL
 	crashed crash-nmi crash_beside_spinner compressed -a crash_in=nmi
 	logged '^Kernel panic - not syncing: from an NMI$'
 	makedumpfile --dump-dmesg "$dump" dmesg
@@ -235,6 +239,7 @@ test_orc_versions_2_and_4_on_reencoded_tables() {
 
 # As in a hypervisor's dump, where the kernel saved none.
 test_registers_that_only_the_file_has() {
+	need_options KALLSYMS_ALL
 	copy_dump
 	"$patch_dump" copy notes 0 1
 	ktracectl recover copy --format json | cmp - wanted

@@ -157,7 +157,7 @@ static void check_options(const char *release)
 		{ "CONFIG_KPROBES_ON_FTRACE", "the module", HEALTH_FAIL },
 		{ "CONFIG_KRETPROBES", "return probes", HEALTH_FAIL },
 		{ "CONFIG_KALLSYMS_ALL",
-		  "@variable, the warning that nothing calls a function, and a dump's backtraces through hooked calls",
+		  "@variable, cheap stacks, the warning that nothing calls a function, and a dump's tasks and backtraces through hooked calls",
 		  HEALTH_WARN },
 		{ "CONFIG_PROC_VMCORE", "kdump", HEALTH_FAIL },
 	};

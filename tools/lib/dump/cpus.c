@@ -5,16 +5,18 @@
 #include "dump/file/unpack.h"
 
 /* The file has copies of these notes, but does not say which CPUs it left out. */
-static GArray *find_cpus(const struct kt_space *space, const struct kt_symtab *symtab, size_t size)
+static GArray *find_cpus(const struct kt_virtual *virtual, size_t size)
 {
+	const struct kt_symtab *symtab = virtual->symtab;
+	const struct kt_space *space = &virtual->space;
 	uint64_t offsets = kt_symtab_address(symtab, "__per_cpu_offset"), notes = 0;
 	uint64_t online = kt_symtab_address(symtab, "__cpu_online_mask");
 	GArray *cpus = g_array_new(false, true, sizeof(struct kt_cpu));
 	uint32_t count;
 
-	/* Without CONFIG_SMP, there are no such variables. */
+	/* Without CONFIG_SMP or CONFIG_KALLSYMS_ALL, there are no such variables. */
 	if (!kt_space_read(space, kt_symtab_address(symtab, "nr_cpu_ids"), &count, sizeof(count)))
-		count = 1;
+		count = kt_notes_nr_cpus(&virtual->memory->notes);
 	kt_space_word(space, kt_symtab_address(symtab, "crash_notes"), &notes);
 	g_array_set_size(cpus, CLAMP(count, 1, KT_MAX_CPUS));
 	for (size_t i = 0; i < cpus->len; i++) {
@@ -61,7 +63,7 @@ static void add_file_notes(const struct kt_notes *notes, GArray *cpus, size_t si
 GArray *kt_cpus_read(const struct kt_virtual *virtual)
 {
 	size_t size = virtual->arch->unwind->prstatus_size;
-	GArray *cpus = find_cpus(&virtual->space, virtual->symtab, size);
+	GArray *cpus = find_cpus(virtual, size);
 
 	add_file_notes(&virtual->memory->notes, cpus, size);
 	return cpus;

@@ -360,7 +360,7 @@ static gboolean load_ring(void *key, void *value, void *context)
 static void note_damage(struct dump *dump)
 {
 	if (dump->memory.unreadable && !dump->damage_noted)
-		kt_note("%s is cut short or damaged: some of its pages cannot be read",
+		kt_note("%s is cut short or damaged: some of its pages cannot be read, so whole rings may be missing",
 			dump->memory.input.name);
 	dump->damage_noted = dump->memory.unreadable;
 }
