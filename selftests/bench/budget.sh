@@ -16,9 +16,9 @@ workload() {
 	local start=${EPOCHREALTIME/./}
 
 	for ((round = 0; round < $1; round++)); do
-		dd if=/dev/zero bs=16K count=20000 status=none | dd of=/dev/null bs=4K status=none
+		dd if=/dev/zero bs=16K count=4000 status=none | dd of=/dev/null bs=4K status=none
 	done
-	echo $((${EPOCHREALTIME/./} - start))
+	echo $((${EPOCHREALTIME/./} - start)) | tee /dev/stderr
 }
 
 insmod "$KTRACE_KO"
@@ -26,7 +26,7 @@ workload 1 > /dev/null
 bare=$(workload 2)
 ktracectl budget 2%
 for glob in '*spin_*lock*' '*sched*' '*_fair' '*_entity' 'update_curr*' 'ttwu_*' '*wake_up*'; do
-	ktracectl probe add "vmlinux:$glob" --stack 2> /dev/null
+	ktracectl probe add "vmlinux:$glob" --stack 2>&1 | tail -n 1 >&2
 done
 first=$(workload "$SETTLE_ROUNDS")
 settled=$(workload "$ROUNDS")

@@ -19,7 +19,7 @@ static bool read_line(FILE *file, GString *line)
 		g_string_append_c(line, c);
 	if (c == '\r') {
 		c = getc(file);
-		if (c != '\n')
+		if (c != '\n' && c != EOF)
 			ungetc(c, file);
 		return true;
 	}

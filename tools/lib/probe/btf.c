@@ -301,7 +301,7 @@ int kt_btf_argument(struct kt_program *program, const char **text, struct kt_val
 
 int kt_btf_retval(struct kt_program *program, const char **text, struct kt_value *value)
 {
-	bool has_path = g_str_has_prefix(*text, "->") || **text == '.' || **text == '[';
+	bool has_path = **text == '.' || **text == '[' || !strncmp(*text, "->", 2);
 	struct prototype prototype;
 
 	/* A type or a ')' follows: the user says what it is. */

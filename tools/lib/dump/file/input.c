@@ -49,14 +49,14 @@ static int add_file(struct kt_input *input, const char *path)
 /* kdump-tools writes dump.DATE or vmcore.DATE, and dmesg.DATE. Others write vmcore-dmesg.txt. */
 static int is_dump_name(const struct dirent *entry)
 {
-	return (g_str_has_prefix(entry->d_name, "dump") ||
-		g_str_has_prefix(entry->d_name, "vmcore")) && !strstr(entry->d_name, "dmesg");
+	return !strstr(entry->d_name, "dmesg") && (g_str_has_prefix(entry->d_name, "dump") ||
+						   g_str_has_prefix(entry->d_name, "vmcore"));
 }
 
 /* When makedumpfile fails, kdump-tools leaves what it has beside a plain copy. */
 static int is_finished_dump_name(const struct dirent *entry)
 {
-	return is_dump_name(entry) && !strstr(entry->d_name, "-incomplete");
+	return !strstr(entry->d_name, "-incomplete") && is_dump_name(entry);
 }
 
 static int add_folder(struct kt_input *input, const char *folder)
