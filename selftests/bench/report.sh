@@ -14,7 +14,8 @@ debug=$build/kernels/$1/debug
 drgn=("$build/packages/drgn/usr/bin/python3" "$here/drgn_tasks.py" "$out/vmcore.compressed")
 ours=("$build/tools/ktracectl" report "$out/vmcore.compressed" --tasks all)
 
-[ -e "$build/packages/drgn/unpacked" ] || "$here/../vm/unpack.sh" trixie "$build/packages/drgn" drgn
+[ -e "$build/packages/drgn/unpacked" ] ||
+	"$here/../vm/unpack.sh" trixie "$build/packages/drgn" python3-drgn
 [ -e "$debug/vmlinux" ] || "$here/../vm/unpack.sh" debug "$1" "$debug"
 "$here/../vm/run.sh" -n -k "$1" -m 768 -t 600 -o "$out" --kdump compressed \
 	"$build/selftests/bench/crowd 5000
