@@ -141,8 +141,9 @@ test_soft_lockup() {
 	need_options SOFTLOCKUP_DETECTOR
 	died lockup
 	on_page '^cause +watchdog: BUG: soft lockup' 'it happened on CPU ., in spinner:' \
-		'=> ktrace_trouble_spin\+0x[0-9a-f]+ \[ktrace_trouble\]' '^--- idle: CPU . ---'
-	no_line 'watchdog_timer_fn|=> panic' <<< "$page"
+		'=> ktrace_trouble_spin\+0x[0-9a-f]+ \[ktrace_trouble\]'
+	sed -n '/it happened on/,/^$/p' <<< "$page" > backtrace
+	no_line 'watchdog_timer_fn|=> panic' backtrace
 }
 
 test_out_of_memory() {
@@ -159,6 +160,13 @@ test_null_dereference_in_a_module() {
 	same "$(ktracectl report "$dump" --format json | jq -r 'select(.type == "cause").stack[]')" \
 		"$(sed -nE 's/.*RIP: 0010:(.*)\/0x[0-9a-f]+( .*\]).*/\1\2/p' "$out/console.log" | head -n 1
 		   sed -nE 's/\r//; s/\/0x[0-9a-f]+//; s/.*ktrace_crash: cpu . is in //p' "$out/console.log")"
+}
+
+# In any one dump the other CPU may be in an interrupt, and then it has a backtrace.
+test_an_idle_cpu_takes_one_line() {
+	died null
+	died oom
+	grep -q '^--- idle: CPU . ---$' "$KTRACE_OUT"/report-*/report
 }
 
 test_debug_info_of_this_build_only() {
