@@ -9,7 +9,7 @@
 need_guest
 set -euo pipefail
 
-SETTLE_ROUNDS=${SETTLE_ROUNDS:-8} ROUNDS=${ROUNDS:-8}
+SETTLE_ROUNDS=${SETTLE_ROUNDS:-8} ROUNDS=${ROUNDS:-32}
 
 # Two processes that wake each other through a pipe. Prints microseconds.
 workload() {
@@ -31,11 +31,13 @@ done
 first=$(workload "$SETTLE_ROUNDS")
 settled=$(workload "$ROUNDS")
 ktracectl status >&2
-echo "$bare $first $settled $(ktracectl probe list --format json | wc -l)" |
+ktracectl budget none
+unbounded=$(workload 1)
+echo "$bare $first $settled $(ktracectl probe list --format json | wc -l) $unbounded" |
 	awk -v settle="$SETTLE_ROUNDS" -v rounds="$ROUNDS" '{
 	more = 100 * ($3 / rounds / ($1 / 2) - 1)
-	printf "%d probes with stacks, budget 2%%: %+.1f%% instructions in the first %.1f s\n",
-		$4, 100 * ($2 / settle / ($1 / 2) - 1), $2 / 1e6
+	printf "%d probes with stacks, no budget: %+.0f%% instructions\n", $4, 100 * ($5 / ($1 / 2) - 1)
+	printf "budget 2%%: %+.1f%% in the first %.1f s\n", 100 * ($2 / settle / ($1 / 2) - 1), $2 / 1e6
 	printf "at most 4%% in the next %.1f s: %+.1f%% %s\n", $3 / 1e6, more, more <= 4 ? "met" : "MISSED"
 	exit more > 4
 }'
