@@ -17,8 +17,9 @@ ours=("$build/tools/ktracectl" report "$out/vmcore.compressed" --tasks all)
 [ -e "$build/packages/drgn/unpacked" ] ||
 	"$here/../vm/unpack.sh" trixie "$build/packages/drgn" python3-drgn
 [ -e "$debug/vmlinux" ] || "$here/../vm/unpack.sh" debug "$1" "$debug"
-"$here/../vm/run.sh" -n -k "$1" -m 768 -t 600 -o "$out" --kdump compressed \
-	"$build/selftests/bench/crowd 5000
+"$here/../vm/run.sh" -n -k "$1" -m 768 -t 300 -o "$out" --kdump compressed \
+	"echo 10000 > /proc/sys/kernel/threads-max
+	$build/selftests/bench/crowd 5000
 	until ((\$(cut -d / -f 2 /proc/loadavg | cut -d ' ' -f 1) > 5000)); do sleep 1; done
 	sleep 2; echo c > /proc/sysrq-trigger"
 
