@@ -14,6 +14,8 @@ static bool read_line(FILE *file, GString *line)
 {
 	int c = 0;
 
+	if (feof(file) || ferror(file))
+		return false;
 	g_string_truncate(line, 0);
 	while (line->len <= MAX_LINE && (c = getc(file)) != EOF && c != '\n' && c != '\r')
 		g_string_append_c(line, c);
