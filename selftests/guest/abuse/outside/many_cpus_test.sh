@@ -32,7 +32,7 @@ test_both_save_every_event() {
 
 	need_options MAXSMP
 	rm -rf "$out"
-	boot_function fill_and_crash -c 32 -m 2560 -t 1400 -o "$out" --kdump trace \
+	boot_function fill_and_crash -c 32 -m 3456 -t 1400 -o "$out" --kdump trace \
 		-a 'nowatchdog rcupdate.rcu_cpu_stall_suppress=1'
 	held=$(jq '[.buffers[] | .recorded - .overwritten] | add' "$out/status")
 	holds "$(du -sm "$out/snapshot" | cut -f 1) > 1024"
