@@ -26,23 +26,33 @@ test_a_kernel_that_is_too_old_is_called_so() {
 	says_once 'ktrace needs Linux 6.1 or later' KCFLAGS=-Dkmalloc_size_roundup=1
 }
 
-# exclusion ACTION: what DKMS would read from our dkms.conf.
+# As in Debian 12's DKMS, where these name a kernel that has the module already.
 # shellcheck disable=SC2034
-exclusion() (
-	action=$1 kernel_source_dir=$headers source_tree=$PWD/usr/src
-	export KTRACE_DKMS_STATE=$PWD/state
+read_conf() {
+	local kernelver=$1 kernel_source_dir=$install_tree/$1/build
+
 	# shellcheck source=/dev/null
 	. usr/src/ktrace-*/dkms.conf
-	echo "${BUILD_EXCLUSIVE_KERNEL:-none}"
+}
+
+# verdict ACTION KERNEL: what DKMS would read from our dkms.conf, while it installs "new".
+# shellcheck disable=SC2034
+verdict() (
+	action=$1 kernelver=new install_tree=$PWD/modules source_tree=$PWD/usr/src
+	export KTRACE_DKMS_STATE=$PWD/state
+	read_conf "$2"
+	echo "only=$BUILD_EXCLUSIVE_KERNEL auto=$AUTOINSTALL"
 )
 
 test_dkms_skips_a_kernel_for_which_the_build_fails() {
 	make -s -C "$KTRACE_TOP/tools" install-dkms DESTDIR="$PWD" PREFIX=/usr
-	same "$(MAKEFLAGS=CONFIG_KPROBES= exclusion autoinstall 2> said)" '^$'
+	mkdir -p modules/new
+	ln -s "$headers" modules/new/build
+	same "$(MAKEFLAGS=CONFIG_KPROBES= verdict autoinstall old 2> said)" 'only=^$ auto='
 	matches "$(< said)" 'skipping this kernel: ktrace needs CONFIG_KPROBES'
-	same "$(MAKEFLAGS=CONFIG_KPROBES= exclusion status)" none
+	same "$(MAKEFLAGS=CONFIG_KPROBES= verdict status new)" 'only= auto=yes'
 	sed -i '1a #error a later kernel has changed something' usr/src/*/kmod/main.c
-	same "$(exclusion build 2> said)" '^$'
+	same "$(verdict build new 2> said)" 'only=^$ auto='
 	matches "$(< said)" 'skipping this kernel: .*a later kernel'
 }
 
