@@ -25,4 +25,5 @@ git -C "$root/ktrace" reset -q --hard FETCH_HEAD
 unshare -m sh -ec 'root=$1; shift
 	mount --rbind /dev "$root/dev"
 	mount --rbind /proc "$root/proc"
+	mount --bind -o ro /sys "$root/sys"
 	exec env -u MAKEFLAGS LC_ALL=C.UTF-8 chroot "$root" make -C /ktrace "$@"' sh "$root" "${@:2}"

@@ -204,11 +204,12 @@ TEST_F(view, abbreviations_of_tid_keep_their_meaning)
 	EXPECT_OUT("1\n3\n", SHOW "--t 1 --ti=3 --format json | jq '.tid // empty'");
 }
 
-/* Each with the name of its track. */
+/* Each with the name of its track. jq 1.7 keeps a number's trailing zeros unless it adds. */
 #define ENTRIES \
 	" | jq -c '.traceEvents | INDEX(.[] | select(.name == \"thread_name\"); .tid) as $tracks |" \
 	".[] | select(.ph != \"M\") | " \
-	"[.ph, .name, .ts, .dur, .args.values, $tracks[\"\\(.tid)\"].args.name]'"
+	"[.ph, .name, (.ts, .dur | numbers += 0), .args.values, " \
+	"$tracks[\"\\(.tid)\"].args.name]'"
 
 TEST_F(view, perfetto_has_tracks_slices_and_marks)
 {
