@@ -26,13 +26,17 @@ test_a_kernel_that_is_too_old_is_called_so() {
 	says_once 'ktrace needs Linux 6.1 or later' KCFLAGS=-Dkmalloc_size_roundup=1
 }
 
+safe_source() {
+	# shellcheck source=/dev/null
+	. usr/src/ktrace-*/dkms.conf
+}
+
 # As in Debian 12's DKMS, where these name a kernel that has the module already.
 # shellcheck disable=SC2034
 read_conf() {
 	local kernelver=$1 kernel_source_dir=$install_tree/$1/build
 
-	# shellcheck source=/dev/null
-	. usr/src/ktrace-*/dkms.conf
+	safe_source
 }
 
 # verdict ACTION KERNEL: what DKMS would read from our dkms.conf, while it installs "new".
