@@ -56,18 +56,32 @@ static bool see_through_graph(struct unwind_state *state)
 	return state->ip;
 }
 
+/* The task's stack, or one of this CPU's. get_stack_info() is not exported. */
+static bool on_own_stack(const struct pt_regs *interrupted, unsigned long address)
+{
+	struct pt_regs regs = *interrupted;
+	struct unwind_state trial;
+
+	address = ALIGN_DOWN(address, sizeof(long));
+	arch_set_frame(&regs, _THIS_IP_, address, address);
+	unwind_start(&trial, current, &regs, NULL);
+	return !unwind_done(&trial);
+}
+
 /*
  * Frame pointers lead to another task's stack from an NMI in the middle of a task switch.
  * unwind_next_frame() would log a WARNING there, and unwind_start() does not.
+ * The two may be on different stacks of ours, as after a switch to the interrupt stack.
  */
 static bool next_frame_is_lost(const struct unwind_state *state)
 {
-	struct unwind_state trial;
+	struct pt_regs *regs = state->regs;
 
-	if (IS_ENABLED(CONFIG_UNWINDER_ORC) || !state->regs || user_mode(state->regs))
+	if (IS_ENABLED(CONFIG_UNWINDER_ORC) || !regs || user_mode(regs))
 		return false;
-	unwind_start(&trial, current, state->regs, NULL);
-	return unwind_done(&trial);
+	/* A frame has two words, and sp may be at the last word of its stack. */
+	return !on_own_stack(regs, regs->sp - sizeof(long)) ||
+	       !on_own_stack(regs, frame_pointer(regs));
 }
 
 /* Go on from @frame, the last one in @stack. */
