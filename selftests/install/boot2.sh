@@ -25,6 +25,23 @@ test_block_preset_sees_a_write() {
 	matches "$(ktracectl show trace)" 'block_issue rq=[^ ]* disk="vda" op=1 sector=[0-9]+ bytes=12288'
 }
 
+test_services_save_an_incident_and_the_history() {
+	local state=/var/lib/ktrace
+
+	systemctl start ktrace-watch ktrace-record
+	eventually test -d $state/incidents -a -e $state/history/metadata
+	ktracectl mark 'before the incident'
+	ktracectl probe add __x64_sys_sync --name incident --freeze
+	sync
+	ktracectl probe del incident
+	eventually compgen -G "$state/incidents/[0-9]*/ktrace.txt"
+	systemctl is-active ktrace-watch ktrace-record
+	systemctl stop ktrace-watch ktrace-record
+	same "$(systemctl show -P Result ktrace-watch ktrace-record | xargs)" "success success"
+	matches "$(ktracectl show $state/incidents/[0-9]*/ktrace --last 1)" ' incident'
+	matches "$(ktracectl show $state/history --probe mark)" 'before the incident'
+}
+
 test_readme_examples() {
 	run_examples README.md 'Look around'
 	ktracectl probe del do_sys_openat2 vfs_read__return

@@ -16,6 +16,7 @@ test_trace_waits_beside_the_dump() {
 	same "$(systemctl show -P Result ktrace-recover)" success
 	cd /var/crash/2*
 	cp -r . "$KTRACE_OUT/crash"
+	grep -q '^cause ' ktrace.txt
 	grep -q -- '--- panic ---' ktrace.txt
 	same "$(stat -c %a ktrace ktrace.txt | xargs)" "700 600"
 	# Written before this boot, and whole.
