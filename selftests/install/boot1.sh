@@ -25,7 +25,7 @@ test_readme_installs_and_dkms_builds() {
 
 test_configure_for_the_next_boot() {
 	ln -sf /usr/share/ktrace/presets/*.conf /etc/ktrace
-	printf '%s\n' 'gone_in_this_kernel --name gone' 'vfs_fsync_range --name kept' \
+	printf '%s\n' 'gone_in_this_kernel --name gone' 'vfs_fsync_range --name kept' 'budget 2%' \
 		> /etc/ktrace/local.conf
 	same "$(systemctl is-enabled ktrace ktrace-recover | xargs)" "enabled enabled"
 }

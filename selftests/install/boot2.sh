@@ -29,7 +29,8 @@ test_services_save_an_incident_and_the_history() {
 	local state=/var/lib/ktrace
 
 	systemctl start ktrace-watch ktrace-record
-	eventually test -d $state/incidents -a -e $state/history/metadata
+	eventually compgen -G "$state/history/[0-9]*/metadata"
+	eventually test -d $state/incidents/.ktrace
 	ktracectl mark 'before the incident'
 	ktracectl probe add __x64_sys_sync --name incident --freeze
 	sync

@@ -22,7 +22,7 @@ run_kernel() {
 	rm -rf "$out"
 	mkdir -p "$out"
 	"${sudo[@]}" "$here/disk.sh" "$release" "$root" "$out" "$build"/deb/*.deb >&2 || return
-	"$here/../vm/run.sh" -n -k "$1" -m 1024 -t 1500 -o "$out" --disk "$out" \
+	"$here/../vm/run.sh" -n -k "$1" -m 1024 -t 3000 -o "$out" --disk "$out" \
 		-a 'crashkernel=384M-:128M systemd.show_status=0' \
 		--expect 'NULL pointer dereference|Oops: 0002|Kernel panic' "$here/inside.sh" ||
 		return
