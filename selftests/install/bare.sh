@@ -12,6 +12,7 @@ root=$top/.build/packages/bare-$1
 . "$top/selftests/vm/apt.sh"
 
 if [ ! -e "$root/made" ]; then
+	"$top/selftests/vm/install.sh" root
 	rm -rf "$root"
 	debootstrap --variant=minbase --include=make "$1" "$root" "$(mirror Debian)" > /dev/null
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
