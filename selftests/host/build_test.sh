@@ -26,12 +26,13 @@ test_a_kernel_that_is_too_old_is_called_so() {
 	says_once 'ktrace needs Linux 6.1 or later' KCFLAGS=-Dkmalloc_size_roundup=1
 }
 
+# A function of its own, as in DKMS: unset uncovers a global only from below the local's scope.
 safe_source() {
 	# shellcheck source=/dev/null
 	. usr/src/ktrace-*/dkms.conf
 }
 
-# As in Debian 12's DKMS, where these name a kernel that has the module already.
+# read_conf KERNEL: as in Debian 12's DKMS, whose autoinstall passes an old kernel here.
 # shellcheck disable=SC2034
 read_conf() {
 	local kernelver=$1 kernel_source_dir=$install_tree/$1/build

@@ -56,7 +56,10 @@ static bool see_through_graph(struct unwind_state *state)
 	return state->ip;
 }
 
-/* The task's stack, or one of this CPU's. get_stack_info() is not exported. */
+/*
+ * Is @address on the task's stack, or on one of this CPU's interrupt stacks?
+ * get_stack_info() is not exported, so start an unwind there and see if it fails.
+ */
 static bool on_own_stack(const struct pt_regs *interrupted, unsigned long address)
 {
 	struct pt_regs regs = *interrupted;
@@ -71,7 +74,8 @@ static bool on_own_stack(const struct pt_regs *interrupted, unsigned long addres
 /*
  * Frame pointers lead to another task's stack from an NMI in the middle of a task switch.
  * unwind_next_frame() would log a WARNING there, and unwind_start() does not.
- * The two may be on different stacks of ours, as after a switch to the interrupt stack.
+ * Check sp and bp each by itself: just after a switch to the interrupt stack, bp is still
+ * on the task's.
  */
 static bool next_frame_is_lost(const struct unwind_state *state)
 {

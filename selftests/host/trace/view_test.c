@@ -204,7 +204,7 @@ TEST_F(view, abbreviations_of_tid_keep_their_meaning)
 	EXPECT_OUT("1\n3\n", SHOW "--t 1 --ti=3 --format json | jq '.tid // empty'");
 }
 
-/* Each with the name of its track. jq 1.7 keeps a number's trailing zeros unless it adds. */
+/* Each with the name of its track. Adding 0 makes jq 1.7 print 6.500 as 6.5, as 1.6 does. */
 #define ENTRIES \
 	" | jq -c '.traceEvents | INDEX(.[] | select(.name == \"thread_name\"); .tid) as $tracks |" \
 	".[] | select(.ph != \"M\") | " \
