@@ -109,7 +109,7 @@ eat_all_memory() {
 }
 
 test_oom_kill_of_the_whole_machine() {
-	expect_complaint 'Out of memory'
+	expect_complaint 'Out of memory|dd: page allocation failure'
 	incident oom 'invoked oom-killer' with /proc/sys/vm/overcommit_memory 1 eat_all_memory
 	same "$(dmesg | grep -c 'Out of memory: Killed')" 1
 	expect_complaint
