@@ -260,6 +260,8 @@ int orc_set_tables(const u64 *addresses, struct netlink_ext_ack *extack)
 	lockdep_assert_held(&ktrace_lock);
 	if (vmlinux.count)
 		return 0;
+	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL))
+		return refuse(extack, -EOPNOTSUPP, "the ORC tables need CONFIG_KALLSYMS_ALL");
 	if (!starts_vmlinux_symbol(addresses[0]) || !starts_vmlinux_symbol(addresses[1]) ||
 	    !starts_vmlinux_symbol(addresses[2]) || addresses[1] < addresses[0] ||
 	    !table_plausible(&table))

@@ -25,6 +25,10 @@ crash_sysrq() {
 crash_null() {
 	need_guest
 	insmod "$KTRACE_TEST_MODULES/ktrace_crash.ko" in_guest=1
+	# Its init memory is freed later, and would leave a lower hole for the second twin.
+	insmod "$KTRACE_TEST_MODULES/ktrace_twin_a.ko"
+	rmmod ktrace_twin_a
+	sleep 0.5
 	: > "$KTRACE_OUT/addresses"
 	for twin in a b; do
 		insmod "$KTRACE_TEST_MODULES/ktrace_twin_$twin.ko"
