@@ -21,6 +21,7 @@
 #define CATALOG_SLOTS_OFFSET	PAGE_SIZE
 
 struct ktrace_catalog *ktrace_catalog __read_mostly;
+u32 catalog_largest_entry;
 
 static struct image image;
 static struct ktrace_machine_entry *machine;
@@ -112,6 +113,7 @@ int catalog_publish(struct ktrace_entry *entry)
 			return -ENOSPC;
 	} while (slots[++last_id % KTRACE_CATALOG_SLOTS]);
 
+	WRITE_ONCE(catalog_largest_entry, max(catalog_largest_entry, entry->size));
 	entry->id = last_id;
 	entry->session = ktrace_catalog->image.session;
 	entry->checksum = ktrace_entry_checksum(entry);
@@ -165,7 +167,8 @@ static bool strip_extensions(struct ktrace_entry *copy)
 		probe->counters.missed += more->totals[i];
 	copy->size = ktrace_entry_body(copy);
 	copy->checksum = ktrace_entry_checksum(copy);
-	return copy->type <= KTRACE_ENTRY_SYMBOLS;
+	return copy->type == KTRACE_ENTRY_PROBE ? probe->nr_fetches <= KTRACE_BASE_FETCHES :
+						  copy->type <= KTRACE_ENTRY_SYMBOLS;
 }
 
 /*

@@ -10,6 +10,7 @@
 #define CATALOG_MORE_STRIDE	ALIGN(CATALOG_MORE_COUNTERS * sizeof(u64), KTRACE_ROW_ALIGN)
 
 extern struct ktrace_catalog *ktrace_catalog;
+extern u32 catalog_largest_entry;
 
 int catalog_init(void);
 void catalog_exit(void);

@@ -372,7 +372,9 @@ static int do_request(struct sk_buff *skb, struct genl_info *info)
 
 static int dump_start(struct netlink_callback *cb)
 {
-	cb->min_dump_alloc = nlmsg_total_size(genlmsg_total_size(nla_total_size(KTRACE_MAX_ENTRY)));
+	size_t size = max_t(size_t, KTRACE_MAX_ENTRY, READ_ONCE(catalog_largest_entry));
+
+	cb->min_dump_alloc = nlmsg_total_size(genlmsg_total_size(nla_total_size(size)));
 	return check_permission(cb->skb, cb->extack);
 }
 
@@ -402,14 +404,14 @@ static bool entry_wanted(const struct ktrace_entry *entry, u32 module)
 static_assert(sizeof(struct ktrace_probe_entry) + KTRACE_MAX_FETCHES * sizeof(struct ktrace_fetch) +
 	      KTRACE_MAX_TESTS * sizeof(struct ktrace_test) + ALIGN(KTRACE_MAX_TEXT + 2, 8) +
 	      sizeof(struct ktrace_counters_extension) + CATALOG_MORE_COUNTERS * sizeof(u64) +
-	      KTRACE_MAX_EXTENSIONS <= KTRACE_MAX_ENTRY);
+	      KTRACE_MAX_EXTENSIONS <= KTRACE_MAX_EXTENDED_ENTRY);
 
 /* args[0] is the next slot. */
 static int dump_entries(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct nlattr *id = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, KTRACE_A_ID);
 	bool extended = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, KTRACE_A_EXTENDED);
-	static u64 copy[KTRACE_MAX_ENTRY / sizeof(u64)];
+	static u64 copy[KTRACE_MAX_EXTENDED_ENTRY / sizeof(u64)];
 	u32 module = id ? nla_get_u32(id) : 0;
 	struct ktrace_entry *entry;
 	size_t size;
@@ -425,7 +427,8 @@ static int dump_entries(struct sk_buff *skb, struct netlink_callback *cb)
 			break;
 	}
 	mutex_unlock(&ktrace_lock);
-	return skb->len;
+	/* An entry that is larger than any before it has come since dump_start(). */
+	return skb->len || cb->args[0] == KTRACE_CATALOG_SLOTS ? skb->len : -EAGAIN;
 }
 
 /* args[0] is the next slot. */

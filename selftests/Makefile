@@ -13,6 +13,7 @@ BUILD := $(TOP)/.build
 OUT := $(BUILD)/selftests
 KSELFTEST := $(BUILD)/linux/tools/testing/selftests
 HARNESS := $(KSELFTEST)/kselftest_harness.h
+KPROBE_TESTS := $(KSELFTEST)/ftrace/test.d/kprobe
 TRIXIE := $(BUILD)/packages/trixie/unpacked
 
 KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
@@ -48,6 +49,7 @@ test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
 test test-all: host tools fuzzer
+test test-all test-debug: $(KPROBE_TESTS)
 test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
 test test-all test-abuse test-debug: $(KERNELS:%=guest-%)
 	@FOLDERS="$(FOLDERS)" SHARE=$(SHARE) ./run.sh all $(T)
@@ -87,6 +89,10 @@ bench-here: $(BENCH_PROGRAMS) $(BPF_OBJECTS) $(HARNESS)
 
 $(HARNESS):
 	@vm/unpack.sh source $(BUILD)/linux
+
+$(KPROBE_TESTS): | $(HARNESS)
+	@tar -C $(BUILD)/linux -xf $(BUILD)/linux/linux.tar.xz --strip-components=1 --wildcards \
+		'*/ftrace/test.d/kprobe'
 
 # The compiler of Debian 13's kernels, and a QEMU and a makedumpfile that are new enough.
 # Debian 12's jq takes a guest seconds to start.
@@ -179,10 +185,19 @@ $(OUT)/%.bpf.o: %.bpf.c
 $(BUILD)/kernels/%/initramfs: $(BUILD)/kernels/%/release vm/initramfs.sh vm/init
 	@vm/initramfs.sh $(@D)
 
-test-modules-%: $(BUILD)/kernels/%/release
+CALLS := $(OUT)/calls/$(or $(SEED),1)
+
+$(CALLS)/ktrace_generated.c: guest/generate_calls.py
+	@mkdir -p $(@D)
+	@$< $(notdir $(@D)) $(@D)
+
+test-modules-%: $(BUILD)/kernels/%/release $(CALLS)/ktrace_generated.c
+	@mkdir -p $(BUILD)/modules/$*/test
+	@for file in $(CALLS)/*; do install -C -m 644 $$file $(BUILD)/modules/$*/test; done
 	+@$(KBUILD) O=$(BUILD)/modules/$*/test SOURCES="$(abspath $(wildcard guest/module/*))"
-	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_probed.ko
-	@vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_sessions.ko
+	@for name in probed sessions values generated; do \
+		vm/btf.sh $(<D) $(BUILD)/modules/$*/test/ktrace_$$name.ko || exit; \
+	done
 
 machine-%: $(BUILD)/kernels/%/initramfs $(TRIXIE)
 	@:

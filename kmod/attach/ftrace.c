@@ -64,23 +64,12 @@ static bool site_in_use(unsigned long address)
 	return address == ftrace_quiet_site;
 }
 
-static bool needs_all_registers(const struct ktrace_probe_entry *entry)
-{
-	unsigned int i;
-
-	for (i = 0; i < entry->nr_fetches; i++)
-		if (entry->fetches[i].source == KTRACE_SRC_REGISTER &&
-		    !arch_ftrace_saves(entry->fetches[i].operand))
-			return true;
-	return false;
-}
-
 static int ftrace_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
 {
 	unsigned long site;
 	int err;
 
-	if (needs_all_registers(probe->entry))
+	if (probe->needs_all_registers)
 		return ATTACH_DECLINED;
 	err = site_find_ftrace(probe, address, &site, extack);
 	if (err || !site)
@@ -153,6 +142,7 @@ const struct attach_ops ftrace_attach = {
 	.hook_size = sizeof(struct hlist_node),
 	.fallback = &kprobe_attach,
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER),
+	.max_args = KTRACE_MAX_ARG_WORDS,
 	.stack_start = ftrace_stack_start,
 	.word = kprobe_word,
 	.place = ftrace_place,

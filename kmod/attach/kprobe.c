@@ -26,12 +26,12 @@ static int hit_kprobe(struct kprobe *kp, struct pt_regs *regs)
 	return 0;
 }
 
-int kprobe_word(const struct ktrace_fetch *fetch)
+int kprobe_word(enum ktrace_source source, u64 operand)
 {
-	if (fetch->source == KTRACE_SRC_ARGUMENT)
-		return arch_argument_offset(fetch->operand);
-	if (fetch->source == KTRACE_SRC_REGISTER && !arch_is_selector(fetch->operand))
-		return fetch->operand;
+	if (source == KTRACE_SRC_ARGUMENT)
+		return arch_argument_offset(operand);
+	if (source == KTRACE_SRC_REGISTER && !arch_is_selector(operand))
+		return operand;
 	return -1;
 }
 
@@ -150,6 +150,7 @@ static enum stack_start kprobe_stack_start(const struct probe *probe)
 const struct attach_ops kprobe_attach = {
 	.hook_size = sizeof(struct kprobe_hook),
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER),
+	.max_args = KTRACE_MAX_ARG_WORDS,
 	.stack_start = kprobe_stack_start,
 	.word = kprobe_word,
 	.place = kprobe_place,

@@ -9,7 +9,7 @@
 extern const struct attach_ops kprobe_attach;
 
 /* For a hit whose words are its registers. */
-int kprobe_word(const struct ktrace_fetch *fetch);
+int kprobe_word(enum ktrace_source source, u64 operand);
 
 /* For ops whose hook starts with a struct kprobe. */
 int kprobe_arm(struct list_head *group);

@@ -145,11 +145,11 @@ static int hit_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	return 0;
 }
 
-static int kretprobe_word(const struct ktrace_fetch *fetch)
+static int kretprobe_word(enum ktrace_source source, u64 operand)
 {
-	switch (fetch->source) {
+	switch (source) {
 	case KTRACE_SRC_ARGUMENT:
-		return sizeof(struct return_words) + fetch->operand * sizeof(u64);
+		return sizeof(struct return_words) + operand * sizeof(u64);
 	case KTRACE_SRC_RETVAL:
 		return offsetof(struct return_words, retval);
 	case KTRACE_SRC_DURATION:
@@ -263,6 +263,7 @@ const struct attach_ops kretprobe_attach = {
 	.hook_size = sizeof(struct kretprobe_hook),
 	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER) | BIT(KTRACE_SRC_RETVAL) |
 		   BIT(KTRACE_SRC_DURATION),
+	.max_args = KTRACE_MAX_ARG_WORDS,
 	.stack_start = kretprobe_stack_start,
 	.word = kretprobe_word,
 	.place = kretprobe_place,

@@ -46,9 +46,9 @@ static void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 	preempt_enable_notrace();
 }
 
-static int tracepoint_word(const struct ktrace_fetch *fetch)
+static int tracepoint_word(enum ktrace_source source, u64 operand)
 {
-	return fetch->source == KTRACE_SRC_ARGUMENT ? fetch->operand * sizeof(u64) : -1;
+	return source == KTRACE_SRC_ARGUMENT ? operand * sizeof(u64) : -1;
 }
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
@@ -121,6 +121,7 @@ static enum stack_start tracepoint_stack_start(const struct probe *probe)
 const struct attach_ops tracepoint_attach = {
 	.hook_size = sizeof(struct tracepoint_hook),
 	.sources = SOURCES_COMMON,
+	.max_args = KTRACE_MAX_ARGS,
 	.stack_start = tracepoint_stack_start,
 	.word = tracepoint_word,
 	.place = tracepoint_place,

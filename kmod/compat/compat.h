@@ -20,6 +20,10 @@
 #define system_dfl_wq system_unbound_wq
 #endif
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 /* The option has two names. */
 #define COMPAT_CFI	(IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
 

@@ -1,50 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Check a probe's fetches when it is added, and carry them out when it is hit. */
-#include <linux/slab.h>
-#include <linux/uaccess.h>
+#include <linux/kernel.h>
 
-#include "arch.h"
 #include "compat/compat.h"
-#include "error.h"
 #include "fetch.h"
-#include "modules.h"
+#include "path.h"
+#include "peek.h"
 
 /* Most strings end within one such read. It never crosses a page. */
 #define STRING_CHUNK	128
 
-static bool is_string(const struct ktrace_fetch *fetch)
+static u64 rare_source(const struct ktrace_step *step, struct pt_regs *regs)
 {
-	return fetch->type == KTRACE_TYPE_STRING;
-}
-
-/* Its least size in a record: that with empty strings. */
-static size_t fetch_size(const struct ktrace_fetch *fetch)
-{
-	size_t count = fetch->count ?: 1;
-
-	return is_string(fetch) ? 2 * count : !!fetch->nr_derefs + fetch->size * count;
-}
-
-/* The offset among a hit's words of a plain fetch, or -1 for any other. */
-int fetch_plain_word(const struct probe *probe, unsigned int index)
-{
-	const struct ktrace_fetch *fetch = &probe->entry->fetches[index];
-
-	return fetch->nr_derefs || fetch->bit_width ? -1 : probe->words[index];
-}
-
-/* @word is the fetch's in probe->words. */
-static u64 source_value(const struct ktrace_fetch *fetch, int word, const void *words,
-			struct pt_regs *regs)
-{
-	if (word >= 0)
-		return *(const u64 *)(words + word);
-	switch (fetch->source) {
+	switch (step->size) {
 	case KTRACE_SRC_REGISTER:
-		return regs_get_register(regs, fetch->operand) &
-		       (arch_is_selector(fetch->operand) ? U16_MAX : U64_MAX);
+		return regs_get_register(regs, step->operand) &
+		       (arch_is_selector(step->operand) ? U16_MAX : U64_MAX);
 	case KTRACE_SRC_ARGUMENT:
-		return regs_get_kernel_argument(regs, fetch->operand);
+		return regs_get_kernel_argument(regs, step->operand);
 	case KTRACE_SRC_COMM:
 		return (unsigned long)current->comm;
 	case KTRACE_SRC_TID:
@@ -53,47 +25,42 @@ static u64 source_value(const struct ktrace_fetch *fetch, int word, const void *
 		return current->tgid;
 	case KTRACE_SRC_CPU:
 		return raw_smp_processor_id();
+	case KTRACE_SRC_CURRENT:
+		return (unsigned long)current;
+	case KTRACE_SRC_PERCPU:
+		return step->operand + per_cpu_offset(raw_smp_processor_id());
 	default:
-		return fetch->operand;
+		return step->operand;
 	}
 }
 
-static u64 take_bits(const struct ktrace_fetch *fetch, u64 value)
+static __always_inline u64 source(const struct ktrace_step *step, const void *words,
+				  struct pt_regs *regs)
 {
-	if (!fetch->bit_width)
-		return value;
-	value <<= 64 - fetch->bit_offset - fetch->bit_width;
-	if (fetch->type == KTRACE_TYPE_SIGNED)
-		return (s64)value >> (64 - fetch->bit_width);
-	return value >> (64 - fetch->bit_width);
+	return likely(step->size == SOURCE_WORD) ? *(const u64 *)(words + step->operand) :
+						   rare_source(step, regs);
 }
 
-/* The value of a fetch that reads no memory. Bits beyond its size are left in. */
-u64 fetch_direct(const struct probe *probe, unsigned int index, const void *words,
-		 struct pt_regs *regs)
+/* Do all steps but the last. The words under the top are left in @stack. False after a fault. */
+static __always_inline bool evaluate(const struct fetch *fetch, const void *words,
+				     struct pt_regs *regs, u64 *top, u64 *stack)
 {
-	const struct ktrace_fetch *fetch = &probe->entry->fetches[index];
+	const struct ktrace_step *step = fetch->first;
 
-	return take_bits(fetch, source_value(fetch, probe->words[index], words, regs));
-}
+	*top = source(step, words, regs);
+	while (++step != fetch->last) {
+		if (likely(step->op == KTRACE_OP_LOAD)) {
+			if (!peek_integer(top, *top + step->operand, step->size,
+					  step->flags & KTRACE_STEP_USER))
+				return false;
+		} else if (step->op == KTRACE_OP_SOURCE) {
+			*stack++ = *top;
+			*top = source(step, words, regs);
+		} else {
+			u64 under = step->op >= KTRACE_OP_ADD ? *--stack : 0;
 
-static bool read_memory(void *to, unsigned long address, size_t size, bool user)
-{
-	if (user || address < TASK_SIZE_MAX)
-		return !copy_from_user_nofault(to, (const void __user *)address, size);
-	return !copy_from_kernel_nofault(to, (const void *)address, size);
-}
-
-/* Follow the pointers of @fetch, from its source in @address to where its value is. */
-static bool locate(const struct ktrace_fetch *fetch, unsigned long *address)
-{
-	unsigned int i;
-
-	*address += fetch->offsets[0];
-	for (i = 1; i < fetch->nr_derefs; i++) {
-		if (!read_memory(address, *address, sizeof(*address), fetch->user & BIT(i - 1)))
-			return false;
-		*address += fetch->offsets[i];
+			*top = ktrace_step_apply(step, under, *top);
+		}
 	}
 	return true;
 }
@@ -107,7 +74,7 @@ static enum ktrace_value_state read_string(char *to, unsigned long address, bool
 	for (*length = 0; *length <= limit; *length += step) {
 		step = min3(limit + 1 - *length, (size_t)STRING_CHUNK,
 			    PAGE_SIZE - offset_in_page(address + *length));
-		if (!read_memory(to + *length, address + *length, step, user)) {
+		if (!peek(to + *length, address + *length, step, user)) {
 			*length = 0;
 			return KTRACE_VALUE_FAULT;
 		}
@@ -121,26 +88,60 @@ static enum ktrace_value_state read_string(char *to, unsigned long address, bool
 	return KTRACE_VALUE_CUT;
 }
 
-static u8 *fetch_strings(const struct ktrace_fetch *fetch, u8 *to, bool located,
-			 unsigned long address, size_t *room)
+/* Read into the upper half of the text, and spell it out from the front. */
+static enum ktrace_value_state read_hex(char *to, unsigned long address, bool user, s64 wanted,
+					size_t limit, size_t *length)
 {
-	bool user = fetch->user & BIT(fetch->nr_derefs - 1);
-	size_t longest = fetch->max_length ?: KTRACE_MAX_STRING;
+	static const char digits[] = "0123456789abcdef";
+	size_t i, count = clamp_t(s64, wanted, 0, limit / 2);
+
+	if (count && !peek(to + count, address, count, user))
+		return KTRACE_VALUE_FAULT;
+	for (i = 0; i < count; i++) {
+		u8 byte = to[count + i];
+
+		to[2 * i] = digits[byte >> 4];
+		to[2 * i + 1] = digits[byte & 0xf];
+	}
+	*length = 2 * count;
+	return (s64)count < wanted ? KTRACE_VALUE_CUT : KTRACE_VALUE_OK;
+}
+
+/* String number @index of a fetch whose last step has the operands @under and @top. */
+static enum ktrace_value_state read_text(const struct ktrace_step *step, char *to, u64 under,
+					 u64 top, unsigned int index, size_t limit, size_t *length)
+{
+	bool user = step->flags & KTRACE_STEP_USER;
+
+	switch (step->op) {
+	case KTRACE_OP_STRING:
+		return read_string(to, top + step->operand, user, limit, length);
+	case KTRACE_OP_STRINGS:
+		if (!peek(&top, top + step->operand + index * sizeof(top), sizeof(top), user))
+			return KTRACE_VALUE_FAULT;
+		return read_string(to, top, step->flags & KTRACE_STEP_USER_STRINGS, limit, length);
+	case KTRACE_OP_HEX:
+		return read_hex(to, under + step->operand, user, top, limit, length);
+	default:
+		return path_read(to, step, top, limit, length);
+	}
+}
+
+static u8 *put_strings(const struct fetch *fetch, u8 *to, bool located, u64 under, u64 top,
+		       size_t *room)
+{
+	size_t longest = fetch->type->max_length ?: KTRACE_MAX_STRING;
 	unsigned int i;
 
-	for (i = 0; i < (fetch->count ?: 1); i++) {
+	for (i = 0; i < (fetch->type->count ?: 1); i++) {
 		enum ktrace_value_state state = KTRACE_VALUE_FAULT;
-		size_t limit = min(longest, *room), length = 0;
-		unsigned long string = address;
+		size_t length = 0;
 
-		if (located && !fetch->count)
-			state = read_string(to + 1, string, user, limit, &length);
-		else if (located && read_memory(&string, address + i * sizeof(string),
-						sizeof(string), user))
-			state = read_string(to + 1, string, fetch->user & BIT(fetch->nr_derefs),
-					    limit, &length);
+		if (located)
+			state = read_text(fetch->last, to + 1, under, top, i, min(longest, *room),
+					  &length);
 		/* A character array that is full needs no NUL. */
-		if (state == KTRACE_VALUE_CUT && fetch->max_length && length == longest)
+		if (state == KTRACE_VALUE_CUT && fetch->type->max_length && length == longest)
 			state = KTRACE_VALUE_OK;
 		to[0] = state;
 		to[1 + length] = 0;
@@ -150,157 +151,78 @@ static u8 *fetch_strings(const struct ktrace_fetch *fetch, u8 *to, bool located,
 	return to;
 }
 
-/* The payload has a word to spare, so an integer is stored whole, low bytes first. */
-static u8 *put_integer(u8 *to, u64 value, size_t size)
+static u8 *put_array(const struct fetch *fetch, u8 *to, bool located, unsigned long address)
 {
-	put_unaligned_le64(value, to);
+	const struct ktrace_step *step = fetch->last;
+	size_t i, each = fetch->type->size, size = each * fetch->type->count;
+
+	located = located &&
+		  peek(to + 1, address + step->operand, size, step->flags & KTRACE_STEP_USER);
+	*to++ = located ? KTRACE_VALUE_OK : KTRACE_VALUE_FAULT;
+	if (!located)
+		memset(to, 0, size);
+	for (i = 0; step->flags & KTRACE_STEP_SWAP && i < size; i += each) {
+		u64 swapped = swab64(get_unaligned_le64(to + i)) >> (64 - 8 * each);
+
+		memcpy(to + i, &swapped, min(each, sizeof(swapped)));
+	}
 	return to + size;
 }
 
-static u8 *fetch_integers(const struct ktrace_fetch *fetch, u8 *to, bool located,
-			  unsigned long address)
+static __always_inline u8 *put_fetch(const struct fetch *fetch, const void *words,
+				     struct pt_regs *regs, u8 *to, size_t *room)
 {
-	size_t size = fetch->size * (fetch->count ?: 1);
+	u64 top, stack[KTRACE_MAX_OPERANDS] __uninitialized;
+	bool located = evaluate(fetch, words, regs, &top, stack);
 
-	if (located &&
-	    read_memory(to + 1, address, size, fetch->user & BIT(fetch->nr_derefs - 1))) {
-		to[0] = KTRACE_VALUE_OK;
-		if (fetch->bit_width)
-			put_integer(to + 1, take_bits(fetch, get_unaligned_le64(to + 1)), size);
-	} else {
-		to[0] = KTRACE_VALUE_FAULT;
-		memset(to + 1, 0, size);
-	}
-	return to + 1 + size;
+	if (fetch->last->op == KTRACE_OP_ARRAY)
+		return put_array(fetch, to, located, top);
+	if (fetch->last->op != KTRACE_OP_VALUE)
+		return put_strings(fetch, to, located,
+				   located && fetch->last->op == KTRACE_OP_HEX ? stack[0] : 0, top,
+				   room);
+	if (fetch->type->nr_derefs)
+		*to++ = located ? KTRACE_VALUE_OK : KTRACE_VALUE_FAULT;
+	/* The payload has a word to spare, so an integer is stored whole, low bytes first. */
+	put_unaligned_le64(located ? top : 0, to);
+	return to + fetch->type->size;
 }
 
-/* Append all values to the payload in @scratch. Its size does not count the hidden ones. */
+/* Of a fetch that ends with KTRACE_OP_VALUE. Bits beyond its size are left in. */
+bool fetch_integer(const struct fetch *fetch, const void *words, struct pt_regs *regs, u64 *value)
+{
+	u64 top, stack[KTRACE_MAX_OPERANDS] __uninitialized;
+	bool located;
+
+	pagefault_disable();
+	located = evaluate(fetch, words, regs, &top, stack);
+	pagefault_enable();
+	*value = top;
+	return located;
+}
+
+/* Put one value at the start of a scratch's payload, as a record has it. */
+void fetch_one(const struct probe *probe, const struct fetch *fetch, const void *words,
+	       struct pt_regs *regs, u8 *to)
+{
+	size_t room = probe->string_room;
+
+	pagefault_disable();
+	put_fetch(fetch, words, regs, to, &room);
+	pagefault_enable();
+}
+
+/* Append the values that are recorded to the payload in @scratch. */
 void fetch_all(const struct probe *probe, const void *words, struct pt_regs *regs,
 	       struct scratch *scratch)
 {
-	const struct ktrace_probe_entry *entry = probe->entry;
+	const struct fetch *fetch = probe->fetches, *end = fetch + probe->nr_recorded;
 	u8 *to = scratch->payload + scratch->size;
 	size_t room = probe->string_room;
-	unsigned long value;
-	unsigned int i;
-	bool located;
 
-	for (i = 0; i < entry->nr_fetches; i++) {
-		const struct ktrace_fetch *fetch = &entry->fetches[i];
-
-		scratch->offsets[i] = to - scratch->payload;
-		value = source_value(fetch, probe->words[i], words, regs);
-		if (!fetch->nr_derefs) {
-			to = put_integer(to, take_bits(fetch, value), fetch->size);
-		} else {
-			located = locate(fetch, &value);
-			to = is_string(fetch) ? fetch_strings(fetch, to, located, value, &room) :
-						fetch_integers(fetch, to, located, value);
-		}
-		if (!fetch->hidden)
-			scratch->size = to - scratch->payload;
-	}
-}
-
-static bool source_valid(const struct ktrace_fetch *fetch, const struct attach_ops *ops)
-{
-	if (fetch->source >= BITS_PER_TYPE(ops->sources) || !(ops->sources & BIT(fetch->source)))
-		return false;
-	if (fetch->source == KTRACE_SRC_REGISTER)
-		return fetch->operand <= MAX_REG_OFFSET && IS_ALIGNED(fetch->operand, sizeof(long));
-	return fetch->source != KTRACE_SRC_ARGUMENT || fetch->operand < KTRACE_MAX_ARGS;
-}
-
-/* What ktrace_fetch_check() leaves out, as no reader depends on it. */
-static bool bits_valid(const struct ktrace_fetch *fetch)
-{
-	return fetch->hidden <= 1 && !fetch->reserved && !(fetch->count && fetch->bit_width) &&
-	       fetch->bit_offset + fetch->bit_width <= fetch->size * 8 &&
-	       (fetch->type != KTRACE_TYPE_SYMBOL || fetch->size == sizeof(u64));
-}
-
-static int fetch_check(const struct probe *probe, unsigned int index,
-		       struct netlink_ext_ack *extack)
-{
-	const struct ktrace_fetch *fetches = probe->entry->fetches, *fetch = &fetches[index];
-	const char *fault = ktrace_fetch_check(fetches, index);
-	unsigned int i;
-
-	if (fault) {
-		extack->_msg = fault;
-		return -EINVAL;
-	}
-	if (!source_valid(fetch, probe->first_ops))
-		return refuse(extack, -EINVAL, "this kind of probe has no such source to fetch");
-	if (!bits_valid(fetch))
-		return refuse(extack, -EINVAL, "a fetch has an impossible type");
-	for (i = 0; i < index; i++)
-		if (!strcmp(fetches[i].name, fetch->name))
-			return refuse(extack, -EINVAL, "two fetches have the same name");
-	return 0;
-}
-
-static int compile_plain(struct probe *probe)
-{
-	unsigned int i, count = probe->nr_recorded;
-	struct plain_store *store;
-
-	probe->plain_stores = kcalloc(count, sizeof(*store), GFP_KERNEL);
-	if (!probe->plain_stores)
-		return -ENOMEM;
-	probe->plain_end = probe->plain_stores + count;
-	for (i = 0; i < count; i++) {
-		const struct ktrace_fetch *fetch = &probe->entry->fetches[i];
-
-		probe->plain_size += fetch->size;
-		store = &probe->plain_stores[count - 1 - i];
-		store->word = fetch_plain_word(probe, i);
-		store->at = probe->plain_size;
-		store->shift = 64 - 8 * fetch->size;
-		/* The payload starts 4 bytes into a word, with a comm or without. */
-		store->rotate = (sizeof(u32) + probe->plain_size) * 8 % 64;
-	}
-	return 0;
-}
-
-/* A payload may take @room bytes. */
-int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack)
-{
-	const struct ktrace_probe_entry *entry = probe->entry;
-	bool addresses = probe->entry->flags & KTRACE_PROBE_STACK;
-	size_t size = addresses ? STACK_MAX_SIZE : 0;
-	unsigned int i;
-	int err;
-
-	probe->plain = !addresses && !probe->actions;
-	for (i = 0; i < entry->nr_fetches; i++) {
-		const struct ktrace_fetch *fetch = &entry->fetches[i];
-
-		err = fetch_check(probe, i, extack);
-		if (err)
-			return err;
-		probe->words[i] = probe->first_ops->word(fetch);
-		size += fetch_size(fetch);
-		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
-		if (fetch->source == KTRACE_SRC_ARGUMENT)
-			probe->nr_args = max_t(u8, probe->nr_args, fetch->operand + 1);
-		if (!fetch->hidden) {
-			probe->nr_recorded++;
-			probe->plain &= fetch_plain_word(probe, i) >= 0;
-		}
-	}
-
-	/* PAYLOAD_TIMED takes the duration for granted. */
-	if (probe_is_timed(probe))
-		probe->plain &= probe->nr_recorded && entry->fetches[0].size == sizeof(u64) &&
-				entry->fetches[0].source == KTRACE_SRC_DURATION;
-
-	/* See put_integer() for the word that is kept spare. */
-	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64));
-	if (size > room)
-		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
-	probe->string_room = room - size;
-	if (addresses)
-		modules_keep_history();
-	return probe->plain ? compile_plain(probe) : 0;
+	pagefault_disable();
+	for (; fetch != end; fetch++)
+		to = put_fetch(fetch, words, regs, to, &room);
+	pagefault_enable();
+	scratch->size = to - scratch->payload;
 }

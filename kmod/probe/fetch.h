@@ -1,27 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * A hit has the registers and an array of words: the registers again, a tracepoint's
- * arguments, or what a return probe has saved. A fetch that is just one of those
- * words is "plain". Where all are, they go straight from there to the ring.
- */
+/* Carry out the steps of fetches, in a hit. */
 #ifndef KTRACE_FETCH_H
 #define KTRACE_FETCH_H
+
+#include <ktrace/steps.h>
 
 #include "probe.h"
 #include "scratch.h"
 
-/* How to store a plain fetch: see write_plain(). */
-struct plain_store {
-	u32 word;
-	u32 at;
-	u16 shift;
-	u16 rotate;
+/* A source of our own: the operand is an offset among the hit's words. */
+#define SOURCE_WORD	0xff
+
+struct fetch {
+	const struct ktrace_step *first, *last;
+	const struct ktrace_fetch *type;
 };
 
-int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack);
-int fetch_plain_word(const struct probe *probe, unsigned int index);
-u64 fetch_direct(const struct probe *probe, unsigned int index, const void *words,
-		 struct pt_regs *regs);
+bool fetch_integer(const struct fetch *fetch, const void *words, struct pt_regs *regs, u64 *value);
+void fetch_one(const struct probe *probe, const struct fetch *fetch, const void *words,
+	       struct pt_regs *regs, u8 *to);
 void fetch_all(const struct probe *probe, const void *words, struct pt_regs *regs,
 	       struct scratch *scratch);
 

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "compile.h"
 #include "error.h"
 #include "fetch.h"
 #include "filter.h"
@@ -12,53 +13,51 @@
 #define MAX_RETRY_STEPS	1024
 
 /* The task's name is always readable and terminated, so it is tested where it lies. */
-static bool is_comm(const struct ktrace_fetch *fetch)
+static bool is_comm(const struct fetch *fetch)
 {
-	return fetch->source == KTRACE_SRC_COMM && fetch->type == KTRACE_TYPE_STRING &&
-	       fetch->nr_derefs == 1 && !fetch->offsets[0] && !fetch->user &&
-	       (!fetch->max_length || fetch->max_length >= TASK_COMM_LEN - 1);
+	return fetch->first->size == KTRACE_SRC_COMM && fetch->last == fetch->first + 1 &&
+	       fetch->last->op == KTRACE_OP_STRING && !fetch->last->operand &&
+	       !fetch->last->flags &&
+	       (!fetch->type->max_length || fetch->type->max_length >= TASK_COMM_LEN - 1);
 }
 
-static bool needs_payload(const struct ktrace_fetch *fetch)
+/* Returns where to go next. Only the value that is tested is fetched. */
+static unsigned int test_run(const struct probe *probe, const struct ktrace_test *test,
+			     const void *words, struct pt_regs *regs, unsigned int depth)
 {
-	return fetch->nr_derefs && !is_comm(fetch);
+	const struct fetch *fetch = &probe->fetches[test->fetch];
+	const u8 *bytes = current->comm;
+	u64 value;
+
+	if (fetch->last->op == KTRACE_OP_VALUE) {
+		if (!fetch_integer(fetch, words, regs, &value))
+			return test->on_fault;
+	} else {
+		if (!is_comm(fetch)) {
+			u8 *payload = this_scratch(depth)->payload;
+
+			fetch_one(probe, fetch, words, regs, payload);
+			if (*payload == KTRACE_VALUE_FAULT)
+				return test->on_fault;
+			bytes = payload + 1;
+		}
+		if (!fetch->type->size)
+			return match_glob(ktrace_probe_text(probe->entry) + test->pattern, bytes) ?
+			       test->on_match : test->on_mismatch;
+		value = get_unaligned_le64(bytes + test->pattern);
+	}
+	return ((value - test->base) & test->mask) <= test->span ? test->on_match :
+								   test->on_mismatch;
 }
 
-/* If probe->filter_fetches, this leaves all the values in the scratch for @depth. */
 bool filter_run(const struct probe *probe, const void *words, struct pt_regs *regs,
 		unsigned int depth)
 {
-	const struct ktrace_probe_entry *entry = probe->entry;
-	struct scratch *scratch = NULL;
+	const struct ktrace_test *tests = ktrace_probe_tests(probe->entry);
 	unsigned int next = 0;
 
-	if (probe->filter_fetches) {
-		scratch = this_scratch(depth);
-		scratch->size = 0;
-		fetch_all(probe, words, regs, scratch);
-	}
-	while (next < KTRACE_FILTER_ACCEPT) {
-		const struct ktrace_test *test = &ktrace_probe_tests(entry)[next];
-		const struct ktrace_fetch *fetch = &entry->fetches[test->fetch];
-		const u8 *fetched = scratch && needs_payload(fetch) ?
-				    scratch->payload + scratch->offsets[test->fetch] : NULL;
-		bool match;
-		u64 value;
-
-		if (fetched && *fetched == KTRACE_VALUE_FAULT) {
-			next = test->on_fault;
-			continue;
-		}
-		if (fetch->type == KTRACE_TYPE_STRING) {
-			match = match_glob(ktrace_probe_text(entry) + test->pattern,
-					   fetched ? (const char *)fetched + 1 : current->comm);
-		} else {
-			value = fetched ? get_unaligned_le64(fetched + 1) :
-					  fetch_direct(probe, test->fetch, words, regs);
-			match = ((value - test->base) & test->mask) <= test->span;
-		}
-		next = match ? test->on_match : test->on_mismatch;
-	}
+	while (next < KTRACE_FILTER_ACCEPT)
+		next = test_run(probe, &tests[next], words, regs, depth);
 	return next == KTRACE_FILTER_ACCEPT;
 }
 
@@ -72,17 +71,23 @@ static int test_check(const struct ktrace_probe_entry *entry, unsigned int index
 {
 	const struct ktrace_test *test = &ktrace_probe_tests(entry)[index];
 	const struct ktrace_fetch *fetch;
+	size_t size;
 
 	if (!jump_valid(index, test->on_match, entry->nr_tests) ||
 	    !jump_valid(index, test->on_mismatch, entry->nr_tests) ||
 	    !jump_valid(index, test->on_fault, entry->nr_tests))
 		return refuse(extack, -EINVAL, "a filter may only jump to a later test");
-	if (test->fetch >= entry->nr_fetches || entry->fetches[test->fetch].count)
-		return refuse(extack, -EINVAL, "a filter tests an array, or no fetch at all");
+	if (test->fetch >= entry->nr_fetches)
+		return refuse(extack, -EINVAL, "a filter tests no fetch at all");
 
 	fetch = &entry->fetches[test->fetch];
+	size = fetch->size * (fetch->count ?: 1);
+	if (fetch->count && test->pattern >= size)
+		return refuse(extack, -EINVAL,
+			      "a filter tests an array of strings, or past an array's end");
 	if (fetch->type != KTRACE_TYPE_STRING) {
-		if (test->mask & ~GENMASK_ULL(fetch->size * 8 - 1, 0))
+		size = min_t(size_t, size - (fetch->count ? test->pattern : 0), sizeof(u64));
+		if (test->mask & ~GENMASK_ULL(size * 8 - 1, 0))
 			return refuse(extack, -EINVAL, "a filter's mask is wider than its value");
 	} else if (test->pattern >= entry->text_size ||
 		   strlen(ktrace_probe_text(entry) + test->pattern) > KTRACE_MAX_PATTERN) {
@@ -145,7 +150,6 @@ int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		fetch = &entry->fetches[test->fetch];
 		if (fetch->type == KTRACE_TYPE_STRING)
 			steps += glob_retry_steps(ktrace_probe_text(entry) + test->pattern);
-		probe->filter_fetches |= needs_payload(fetch);
 		plain &= fetch_plain_word(probe, test->fetch) >= 0;
 	}
 	/* Anyone may choose the string, and the CPU cannot be preempted meanwhile. */

@@ -8,13 +8,14 @@
 #include "mark.h"
 #include "probes.h"
 
-static int mark_word(const struct ktrace_fetch *fetch)
+static int mark_word(enum ktrace_source source, u64 operand)
 {
 	return 0;
 }
 
 static const struct attach_ops mark_attach = {
 	.sources = BIT(KTRACE_SRC_ARGUMENT),
+	.max_args = 1,
 	.word = mark_word,
 };
 

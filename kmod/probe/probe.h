@@ -10,6 +10,7 @@
 #include "stack.h"
 
 struct code_range;
+struct fetch;
 struct plain_store;
 struct plain_test;
 struct probe;
@@ -22,8 +23,9 @@ struct probe;
  * @hook_size: bytes of probe->hook, which are zeroed before @place
  * @fallback: takes the places that @place declines. Its hits must be alike
  * @sources: BIT(KTRACE_SRC_*), of the sources that fetches may have
+ * @max_args: how many words of arguments they may reach
  * @stack_start: what the registers of a hit point at, once the probe is placed
- * @word: the offset among a hit's words of a fetch's source, or -1
+ * @word: the offset among a hit's words of a source, or -1
  * @place: check and claim @address, or the probe's symbol and offset if that is 0.
  *	Sets probe->address, unless the probe has none
  * @unplace: undo that for probes that are disarmed. On return, no handler runs
@@ -40,8 +42,9 @@ struct attach_ops {
 	size_t hook_size;
 	const struct attach_ops *fallback;
 	u32 sources;
+	u32 max_args;
 	enum stack_start (*stack_start)(const struct probe *probe);
-	int (*word)(const struct ktrace_fetch *fetch);
+	int (*word)(enum ktrace_source source, u64 operand);
 	int (*place)(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
 	void (*unplace)(struct list_head *group);
 	int (*arm)(struct list_head *group);
@@ -54,7 +57,8 @@ struct attach_ops {
 /* What every hit has. */
 #define SOURCES_COMMON	(BIT(KTRACE_SRC_ARGUMENT) | BIT(KTRACE_SRC_CONSTANT) | \
 			 BIT(KTRACE_SRC_COMM) | BIT(KTRACE_SRC_TID) | BIT(KTRACE_SRC_PID) | \
-			 BIT(KTRACE_SRC_CPU))
+			 BIT(KTRACE_SRC_CPU) | BIT(KTRACE_SRC_CURRENT) | BIT(KTRACE_SRC_PERCPU) | \
+			 BIT(KTRACE_SRC_TEXT))
 
 /* A probe's hits and their nanoseconds, up to some time. */
 struct cost_sum {
@@ -76,7 +80,6 @@ struct probe {
 	bool plain;				/* all fetches are, and it has no action */
 	bool bare;				/* and no filter, nor values but a return's */
 	bool has_filter;
-	bool filter_fetches;			/* the filter reads memory */
 	u8 actions;				/* PROBE_ACT_* */
 	u8 stack_start;				/* enum stack_start */
 	u8 nr_args;				/* that the fetches reach */
@@ -85,7 +88,7 @@ struct probe {
 	u32 rate, sample;			/* or 0 */
 	u32 throttle;				/* enum ktrace_throttle; hits raise it */
 	struct ktrace_probe_entry *entry;
-	s16 words[KTRACE_MAX_FETCHES];		/* ops->word() of each fetch */
+	struct fetch *fetches;
 	atomic64_t this_second;			/* second << 32 | events in it */
 
 	/* The rest is under ktrace_lock. */
@@ -95,6 +98,8 @@ struct probe {
 	struct list_head batch;			/* of one request */
 	struct list_head group;			/* those of a batch that share their ops */
 	struct hlist_node by_name;
+	size_t fetches_size;
+	bool needs_all_registers;		/* more than ftrace saves */
 	bool enabled;				/* what the user wants */
 	bool placed;
 	bool armed;

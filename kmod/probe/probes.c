@@ -10,9 +10,9 @@
 #include <linux/stringhash.h>
 #include <linux/xarray.h>
 
+#include "compile.h"
 #include "cost.h"
 #include "error.h"
-#include "fetch.h"
 #include "filter.h"
 #include "hook.h"
 #include "lock.h"
@@ -146,6 +146,7 @@ static void probe_free(struct probe *probe)
 {
 	kfree(probe->plain_stores);
 	kfree(probe->plain_tests);
+	kfree(probe->fetches);
 	catalog_free(probe->entry);
 	kfree(probe);
 }
@@ -153,7 +154,7 @@ static void probe_free(struct probe *probe)
 static size_t probe_footprint(const struct probe *probe)
 {
 	return kmalloc_size_roundup(sizeof(*probe) + hook_size(probe->first_ops)) +
-	       catalog_footprint(&probe->entry->entry);
+	       kmalloc_size_roundup(probe->fetches_size) + catalog_footprint(&probe->entry->entry);
 }
 
 /* No hit can reach @probe any more. Keep what is needed to decode its events. */
@@ -193,7 +194,7 @@ static int probe_check_room(struct netlink_ext_ack *extack)
 	if (too_many_retired())
 		return refuse(extack, -ENOSPC,
 			      "too many deleted probes still have events: read or destroy their buffers");
-	if (!page_memory.has_room(KTRACE_MAX_ENTRY))
+	if (!page_memory.has_room(KTRACE_MAX_EXTENDED_ENTRY))
 		return refuse(extack, -ENOMEM, "too little memory for another probe");
 	return 0;
 }
@@ -205,19 +206,26 @@ static bool extension_known(const struct ktrace_extension *extension)
 	if (extension->tag >= KTRACE_EXT_FRAME && extension->tag <= KTRACE_EXT_SAMPLE)
 		return extension->size == sizeof(*number) &&
 		       get_unaligned(&number->value) <= S32_MAX;
+	if (extension->tag == KTRACE_EXT_STEPS || extension->tag == KTRACE_EXT_EVENT)
+		return true;
 	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
 }
 
 static int probe_check_extensions(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_extension *extension;
+	bool shared = false;
 	u64 offset = 0;
 
 	while ((extension = ktrace_extension_next(config->extensions, config->extensions_size,
-						  &offset)))
+						  &offset))) {
 		if (!extension_known(extension))
 			return refuse(extack, -EOPNOTSUPP,
 				      "the probe has an extension that this module lacks");
+		shared |= extension->tag == KTRACE_EXT_EVENT;
+	}
+	if (!shared && name_taken(config->name))
+		return refuse(extack, -EEXIST, "a probe of that name exists");
 	if (offset != config->extensions_size)
 		return refuse(extack, -EINVAL, "an extension has a wrong size");
 	return 0;
@@ -229,8 +237,6 @@ static int probe_check(const struct probe_config *config, struct netlink_ext_ack
 		return refuse(extack, -EINVAL, "a probe's name has letters, digits and _.:+-@$");
 	if (!*config->symbol || !name_valid(config->symbol) || !name_valid(config->module))
 		return refuse(extack, -EINVAL, "that is no name of a symbol or module");
-	if (name_taken(config->name))
-		return refuse(extack, -EEXIST, "a probe of that name exists");
 	if (nr_probes == KTRACE_MAX_PROBES)
 		return refuse(extack, -ENOSPC,
 			      "there can be at most " __stringify(KTRACE_MAX_PROBES) " probes");

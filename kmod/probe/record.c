@@ -43,33 +43,17 @@ void record_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now
 		write_long(probe, local, now, from, size);
 }
 
-static void prepend_stack(const struct probe *probe, struct pt_regs *regs, struct scratch *scratch)
-{
-	u8 *payload = scratch->payload;
-	size_t stack_size;
-
-	memmove(payload + STACK_MAX_SIZE, payload, scratch->size);
-	stack_size = stack_save((void *)payload, probe->stack_start, probe->address, regs);
-	memmove(payload + stack_size, payload + STACK_MAX_SIZE, scratch->size);
-	scratch->size += stack_size;
-}
-
 /* Put the payload together in the scratch, and record that. */
 void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
 		     struct pt_regs *regs, struct ktrace_counters *row, unsigned int depth)
 {
 	struct scratch *scratch = this_scratch(depth);
 
-	if (!probe->filter_fetches) {
-		scratch->size = 0;
-		if (probe->stack_start)
-			scratch->size = stack_save((void *)scratch->payload, probe->stack_start,
-						   probe->address, regs);
-		if (probe->entry->nr_fetches)
-			fetch_all(probe, words, regs, scratch);
-	} else if (probe->stack_start) {
-		/* The filter has left the values. No stack is walked for what it rejects. */
-		prepend_stack(probe, regs, scratch);
-	}
+	scratch->size = 0;
+	if (probe->stack_start)
+		scratch->size = stack_save((void *)scratch->payload, probe->stack_start,
+					   probe->address, regs);
+	if (probe->nr_recorded)
+		fetch_all(probe, words, regs, scratch);
 	record(probe, local, scratch->payload, scratch->size, row, depth, PAYLOAD_READY);
 }

@@ -7,6 +7,7 @@
 #define KTRACE_RECORD_H
 
 #include "compat/compat.h"
+#include "compile.h"
 #include "fetch.h"
 
 /* Always a constant, so that the compiler keeps only the code for one. */

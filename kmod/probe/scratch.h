@@ -8,9 +8,8 @@
 
 /* Where a hit puts its payload together. Each CPU has one for each depth of nesting. */
 struct scratch {
-	u8 *payload;				/* KTRACE_MAX_PAYLOAD bytes */
-	size_t size;				/* without the hidden values */
-	u16 offsets[KTRACE_MAX_FETCHES];	/* of each value */
+	u8 *payload;	/* KTRACE_MAX_PAYLOAD bytes */
+	size_t size;
 };
 
 DECLARE_PER_CPU(struct scratch, hit_scratch[GUARD_MAX_DEPTH]);

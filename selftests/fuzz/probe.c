@@ -16,7 +16,8 @@ static void seed_locations(void)
 {
 	seed_texts((const char *[]) {
 		"vfs_read", "ext4:ext4_*", "f.isra.0+0x1F", "f+12", "0xffffffff81000000",
-		"tracepoint:sched_switch", "f+0x10/0x90 [ext4]", NULL,
+		"tracepoint:sched_switch", "f+0x10/0x90 [ext4]",
+		"[ 1.5] RIP: 0010:f+0x1/0x2 [m 1f]", NULL,
 	});
 }
 
@@ -45,33 +46,38 @@ const struct target location_target = { "location", seed_locations, run_location
 
 static bool is_forward(const struct kt_program *program, unsigned int from, unsigned int to)
 {
-	return to > from && (to < program->nr_tests || to >= KTRACE_FILTER_ACCEPT);
+	return to > from && (to < program->filter.nr_tests || to >= KTRACE_FILTER_ACCEPT);
 }
 
 /* What compiles must pass the checks of a catalog, and its filter must end. */
 static bool compile(const char *const *fetches, const char *filter)
 {
-	static const struct kt_place place = { .symbol = "function", .entry = true };
-	static struct kt_program program;
+	static struct kt_program *program;
 	static struct kt_kernel kernel;
+	struct ktrace_fetch records[KTRACE_MAX_FETCHES];
 	struct ktrace_inventory *inventory;
 	struct ktrace_probe_entry *probe;
 
-	if (!kernel.symtab)
-		make_kernel(&kernel);
-	program = (struct kt_program){ .kernel = &kernel, .place = &place, .on_return = true };
-	if (kt_program_compile(&program, fetches, filter))
+	program = program ?: make_program(&kernel);
+	if (kt_program_compile(program, fetches, filter))
 		return false;
-	for (unsigned int i = 0; i < program.nr_tests; i++) {
-		const struct ktrace_test *test = &program.tests[i];
+	for (unsigned int i = 0; i < program->filter.nr_tests; i++) {
+		const struct ktrace_test *test = &program->filter.tests[i];
 
-		g_assert_cmpuint(test->fetch, <, program.nr_fetches);
-		g_assert_true(is_forward(&program, i, test->on_match) &&
-			      is_forward(&program, i, test->on_mismatch) &&
-			      is_forward(&program, i, test->on_fault));
+		g_assert_cmpuint(test->fetch, <, program->nr_fetches);
+		g_assert_true(is_forward(program, i, test->on_match) &&
+			      is_forward(program, i, test->on_mismatch) &&
+			      is_forward(program, i, test->on_fault));
+	}
+	for (unsigned int i = 0; i < program->nr_fetches; i++) {
+		const struct kt_value *value = &program->fetches[i].value;
+
+		records[i] = program->fetches[i].record;
+		g_assert_true(!value->nr_steps ||
+			      !ktrace_steps_check(&records[i], value->steps, value->nr_steps));
 	}
 	inventory = kt_inventory_new();
-	probe = new_probe(PROBE_ID, "p", 0, program.fetches, program.nr_fetches);
+	probe = new_probe(PROBE_ID, "p", 0, records, program->nr_fetches);
 	if (kt_inventory_add(inventory, probe, probe->entry.size))
 		g_error("%s", ktrace_error());
 	g_free(probe);
@@ -81,11 +87,25 @@ static bool compile(const char *const *fetches, const char *filter)
 
 static void seed_fetches(void)
 {
-	seed_texts((const char *[]) {
-		"%di\n%RSI:s16", "n = $arg12 : u8", "$stack3:symbol\n$comm\n$retval", "\\-1:char",
-		"@variable-4:u32\n@0xFFFF0", "p=-0X10(+u8($arg1)):string", "+0(%si):ustring[2]",
-		"+4(%si):b4@28/32", "$args", "path[2]:x8", "node->next->next.id\nnode->sign",
-		"node->name:ustring\nnode->tag\nnode->pair[1]", NULL,
+	seed_texts((const char *[]){
+		"%di\n%RSI:s16",
+		"n = $arg12 : u8",
+		"$stack3:symbol\n$comm\n$retval",
+		"\\-1:char",
+		"@variable-4:u32\n@0xFFFF0",
+		"p=-0X10(+u8($arg1)):string",
+		"+0(%si):ustring[2]",
+		"+4(%si):b4@28/32",
+		"$args",
+		"path[2]:x8",
+		"node->next->next.id\nnode->sign",
+		"node->name:ustring\nnode->tag\nnode->pair[1]",
+		"((struct node *)(path + node->id * 2))->name",
+		"(node,next)(%di & ~7)->sign",
+		"n=node->id\npath:bytes[n]\n\\\"text\"",
+		"((u8[2][4])*node)[1][sizeof(int) >> 1]:be16",
+		"this_cpu_read(&@per_cpu):errno\npath:ipv6\nnode->id:enum(RED)",
+		NULL,
 	});
 }
 
@@ -106,14 +126,17 @@ static void seed_filters(void)
 {
 	seed_texts((const char *[]) {
 		"u == 1", "s < -5 || u >= 0x10 && u != 7", "!(u & 4) && (s <= 3 || s > 9)",
-		"text == \"a b\"", "text ~ \"*.[ch]\"", "comm != \"sh\" && pid > 1 || cpu == 0", NULL,
+		"text == \"a b\"", "text ~ \"*.[ch]\"", "comm != \"sh\" && pid > 1 || cpu == 0",
+		"retval == -ENOENT || u > 1.5ms", "node->id != GREEN && node->name != NULL",
+		"six == fe80::/10 || four != 10.0.0.0/8", "u & (1 | 4K)", NULL,
 	});
 }
 
 static bool run_filter(uint8_t *data, size_t size)
 {
 	static const char *const fetches[] = {
-		"u=%di:u64", "s=%si:s8", "text=+0(%di):string", "list=+0(%di):u8[2]", NULL,
+		"u=%di:u64", "s=%si:s8", "text=+0(%di):string", "list=+0(%di):u8[2]",
+		"six=path:ipv6", "four=path:ipv4", NULL,
 	};
 	g_autofree char *text = g_strndup((char *)data, size);
 

@@ -57,7 +57,7 @@ test_a_breakpoint_in_our_own_work_is_recursion() {
 	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push/ && !seen++ { print $1 }')
 	echo 0 > /proc/sys/debug/kprobes-optimization
 	new_buffer
-	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp)' \
+	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp):u8[2]' \
 		"copy_from_kernel_nofault$offset --name $name --filter 'tid == $me'" |
 		ktracectl probe load -
 	echo 1 > "$TARGET/call"

@@ -170,6 +170,55 @@ TEST_F(netlink, fetches_are_checked)
 	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
 }
 
+#define STEP(name, ...)	{ .op = KTRACE_OP_##name, __VA_ARGS__ }
+#define ARGUMENT	STEP(SOURCE, .size = KTRACE_SRC_ARGUMENT)
+
+static struct nl_msg *steps_request(const struct ktrace_step *steps, size_t count)
+{
+	const struct ktrace_fetch fetch = { .name = "n", .source = KTRACE_SRC_CONSTANT, .size = 8 };
+	const struct ktrace_steps_extension head = {
+		{ KTRACE_EXT_STEPS, sizeof(head) + count * sizeof(*steps) }, 0,
+	};
+	struct nl_msg *msg = fetch_request(&fetch, sizeof(fetch));
+	char *to = nla_data(nla_reserve(msg, KTRACE_A_EXTENSIONS, (int)head.extension.size));
+
+	memcpy(mempcpy(to, &head, sizeof(head)), steps, count * sizeof(*steps));
+	return msg;
+}
+
+TEST_F(netlink, steps_are_checked)
+{
+	static const struct {
+		size_t count;
+		struct ktrace_step steps[KTRACE_MAX_STEPS + 1];
+	} bad[] = {
+		{ 0 },
+		{ 1, { STEP(VALUE) } },
+		{ 1, { ARGUMENT } },
+		{ 3, { ARGUMENT, STEP(ADD), STEP(VALUE) } },
+		{ 3, { ARGUMENT, ARGUMENT, STEP(VALUE) } },
+		{ 3, { ARGUMENT, STEP(VALUE), STEP(VALUE) } },
+		{ 2, { ARGUMENT, STEP(STRING) } },
+		{ 2, { ARGUMENT, { .op = KTRACE_OP_PATH + 1 } } },
+		{ 3, { ARGUMENT, STEP(LOAD, .size = 8), STEP(VALUE) } },
+		{ 3, { ARGUMENT, STEP(SWAP, .size = 3), STEP(VALUE) } },
+		{ 3, { ARGUMENT, STEP(BITS, .size = 2, .operand = 63), STEP(VALUE) } },
+		{ 2, { STEP(SOURCE, .size = KTRACE_SRC_RETVAL), STEP(VALUE) } },
+		{ 2, { STEP(SOURCE, .size = KTRACE_SRC_TEXT, .operand = 4096), STEP(VALUE) } },
+		{ 2, { STEP(SOURCE, .size = 0xff), STEP(VALUE) } },
+		{ 18, { [0 ... 8] = ARGUMENT, [9 ... 16] = STEP(ADD), STEP(VALUE) } },
+		{ 33, { ARGUMENT, [1 ... 31] = STEP(OFFSET), STEP(VALUE) } },
+	};
+	static const struct ktrace_step good[] = { [0 ... 7] = ARGUMENT,
+						   [8 ... 14] = STEP(ADD),
+						   STEP(VALUE) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		EXPECT_EXPLAINED(steps_request(bad[i].steps, bad[i].count));
+	ASSERT_EQ(0, submit(steps_request(good, ARRAY_SIZE(good)))) TH_LOG("%s", answer.message);
+	EXPECT_EQ(0, command_probe(KTRACE_CMD_PROBE_DEL, answer.probe));
+}
+
 TEST_F(netlink, library_reads_the_longest_text)
 {
 	static const char text[KTRACE_MAX_TEXT];

@@ -23,7 +23,7 @@ tracefs_accepts() {
 test_offset_inside_an_instruction_moves_to_its_start() {
 	local inside=0x10 before after place
 
-	mount -t tracefs tracefs $TRACEFS
+	mountpoint -q $TRACEFS || mount -t tracefs tracefs $TRACEFS
 	while tracefs_accepts "do_sys_open+$inside"; do printf -v inside 0x%x $((inside + 1)); done
 	before=$((inside)) after=$((inside))
 	until tracefs_accepts do_sys_open+$before; do holds "$((--before)) >= 0"; done

@@ -56,7 +56,7 @@ test_names_and_types_from_btf() {
 	said '^b tiny=-2 small=65000 medium=-70000 large=0x1122334455667788 inside=9$'
 	said '^c name="second" array=\{1,2,3\} full="full" words="two"$'
 	said "^d low=5 high=-3 medium=\\(fault\\) name='f'$"
-	said '^e duration_ns=[1-9][0-9]* retval=-7 count=7 label="label"$'
+	said '^e duration_ns=[1-9][0-9]* retval=-E2BIG count=7 label="label"$'
 	# O_WRONLY | O_CREAT | O_TRUNC | O_LARGEFILE
 	said "^do_sys_openat2 filename=\"$PWD/sought\" flags=$((0101101))$"
 	said "^vfs_write i_ino=$(stat -c %i sought) "
@@ -88,9 +88,9 @@ test_bad_fetches_and_filters() {
 		probed_item \$retval => needs --return
 		probed_item %xx => unknown register
 		probed_item @no_such => unknown symbol
-		probed_item $(printf 'count %.0s' {1..33}) => at most 32 fetches
+		probed_item $(printf 'count %.0s' {1..129}) => at most 128 fetches
 		probed_item count --filter 'count > 1 && && 2' => filter: expected a name
-		probed_item count --filter 'label == x' => 'label' is not fetched
+		probed_item count --filter 'lable == x' => 'lable' is not fetched
 		probed_item --return --max-active 65537 => from 1 to 65536
 	END
 	matches "$message" $'\n  count > 1 && && 2\n               \\^\n'
@@ -109,7 +109,7 @@ test_without_btf_the_rest_works() {
 	call numbers 1
 	message=$(shown)
 	said '^probed_item count=3 label="label"$'
-	said '^probed_number__return duration_ns=[0-9]+ retval=0xffffffffffffffff$'
+	said '^probed_number__return duration_ns=[0-9]+ retval=-EPERM$'
 	said '^sched_process_exit$'
 	all_refused without_btf <<< 'vfs_read count => names need BTF, so use \$argN'
 }

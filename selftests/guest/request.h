@@ -20,6 +20,7 @@
 #include <ktrace/device.h>
 #include <ktrace/extension.h>
 #include <ktrace/netlink.h>
+#include <ktrace/steps.h>
 
 #define NEEDS_MODULE	"needs root, and ktrace.ko loaded"
 #define NEEDS_GUEST	"could harm this machine; 'make test-abuse' runs it in a guest"

@@ -81,7 +81,7 @@ test_presets_see_what_they_are_for() {
 		exec path="/bin/sh"$
 		signal sig=9 to=[0-9]+ to_comm="dd"$
 		exit code=768$
-		open duration_ns=[0-9]+ path="/no/such/file" flags=0x[0-9a-f]+ fd=-2$
+		open duration_ns=[0-9]+ path="/no/such/file" flags=0x[0-9a-f]+ fd=-ENOENT$
 		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096$
 		block_command rq=0x[0-9a-f]+ disk="loop0" op=2$
 		block_done rq=0x[0-9a-f]+ error=0 bytes=4096$

@@ -14,11 +14,14 @@ static const char kallsyms[] =
 	"0000000000002000 A __per_cpu_end\n"
 	"ffffffff81000000 T function\n"
 	"ffffffff82000000 D variable\n"
+	"ffffffff82000010 d small.0\n"
+	"ffffffff82000014 d count\n"
 	"ffffffffc0000000 d movable\t[other]\n";
 
 /*
  * struct node { int id; int sign:3; char *name; struct node *next; char tag[4]; int pair[2]; };
  * int function(struct node *node, char *path);
+ * enum color { RED, GREEN = 5 };
  */
 static struct btf *make_btf(void)
 {
@@ -41,6 +44,9 @@ static struct btf *make_btf(void)
 	btf__add_func_param(btf, "node", pointer);
 	btf__add_func_param(btf, "path", string);
 	btf__add_func(btf, "function", BTF_FUNC_GLOBAL, prototype);
+	btf__add_enum(btf, "color", 4);
+	btf__add_enum_value(btf, "RED", 0);
+	btf__add_enum_value(btf, "GREEN", 5);
 	return btf;
 }
 
@@ -51,9 +57,24 @@ static void make_kernel(struct kt_kernel *kernel)
 	close(g_file_open_tmp(NULL, &path, NULL));
 	g_assert_true(g_file_set_contents(path, kallsyms, -1, NULL));
 	*kernel = (struct kt_kernel) {
-		.symtab = kt_symtab_load(path), .kcore = -1, .vmlinux_btf = make_btf(),
+		.symtab = kt_symtab_load(path), .kcore = -1,
+		.btfs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)btf__free),
 	};
+	g_hash_table_insert(kernel->btfs, g_strdup("vmlinux"), make_btf());
 	unlink(path);
+}
+
+/* For a return probe on the function. */
+static struct kt_program *make_program(struct kt_kernel *kernel)
+{
+	static const struct kt_place place = { .symbol = "function", .entry = true };
+	struct kt_program *program = kt_program_new();
+
+	make_kernel(kernel);
+	program->scope.kernel = kernel;
+	program->scope.place = &place;
+	program->scope.on_return = true;
+	return program;
 }
 
 #endif

@@ -9,33 +9,58 @@
 
 FIXTURE(parser) {
 	struct kt_kernel kernel;
-	struct kt_place place;
-	struct kt_program program;
+	struct kt_program *program;
 };
 
 FIXTURE_SETUP(parser)
 {
-	make_kernel(&self->kernel);
-	self->place = (struct kt_place) { .symbol = "function", .entry = true };
-	self->program = (struct kt_program) {
-		.kernel = &self->kernel, .place = &self->place, .on_return = true,
-	};
+	self->program = make_program(&self->kernel);
 }
 
 FIXTURE_TEARDOWN(parser)
 {
+	kt_program_free(self->program);
 	kt_kernel_release(&self->kernel);
 }
 
-/* "NAME SOURCE OFFSET... TYPE", for g_free(). */
-static char *describe(const struct ktrace_fetch *fetch)
+/* NULL if it is refused. */
+static const struct kt_fetch *parse(struct kt_program *program, const char *text)
 {
+	return kt_program_compile(program, (const char *[]){ text, NULL }, NULL) ? NULL :
+	       &program->fetches[program->nr_fetches - 1];
+}
+
+static void describe_steps(GString *text, const struct kt_value *value)
+{
+	static const char *const names[] = {
+		"source", "load",   "offset",  "bits", "swap", "widen", "add",
+		"sub",	  "mul",    "and",     "or",   "shl",  "shr",	"value",
+		"array",  "string", "strings", "hex",  "path",
+	};
+
+	for (const struct ktrace_step *step = value->steps; step < value->steps + value->nr_steps;
+	     step++) {
+		g_string_append_printf(text, " %s%s", step->flags & KTRACE_STEP_SIGNED ? "s" : "",
+				       names[step->op]);
+		if (step->size || step->operand || !step->op)
+			g_string_append_printf(text, ":%u:%lld", step->size, step->operand);
+	}
+}
+
+/* "NAME SOURCE OFFSET... TYPE", or "NAME STEP... TYPE"; for g_free(). */
+static char *describe(const struct kt_fetch *parsed)
+{
+	const struct ktrace_fetch *fetch = &parsed->record;
 	static const char *const sources[] = { "reg", "arg", "const", "retval", "time", "comm" };
 	static const char *const types[] = { "u", "s", "x", "char", "symbol", "string" };
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "%s %s:%llx", fetch->name, sources[fetch->source], fetch->operand);
-	for (int i = 0; i < fetch->nr_derefs; i++)
+	g_string_append(text, fetch->name);
+	if (parsed->has_steps)
+		describe_steps(text, &parsed->value);
+	else
+		g_string_append_printf(text, " %s:%llx", sources[fetch->source], fetch->operand);
+	for (int i = 0; i < fetch->nr_derefs && !parsed->has_steps; i++)
 		g_string_append_printf(text, " %s%+d", fetch->user >> i & 1 ? "u" : "",
 				       fetch->offsets[i]);
 	g_string_append_printf(text, " %s%s%d", fetch->user >> fetch->nr_derefs ? "u" : "",
@@ -52,7 +77,7 @@ static const char *const good[][2] = {
 	{ "%di", "di reg:70 x64" },
 	{ "%RDI:s16", "rdi reg:70 s16" },
 	{ "%eax", "eax reg:50 x32" },
-	{ "n = $arg12 : u8", "n arg:b u8" },
+	{ "n = $arg2 : u8", "n arg:1 u8" },
 	{ "$stack", "stack reg:98 x64" },
 	{ "$stack3:symbol", "stack3 reg:98 +24 symbol64" },
 	{ "$stack1:string", "stack1 reg:98 +8 +0 string0" },
@@ -80,18 +105,50 @@ static const char *const good[][2] = {
 	{ "node->pair[1]", "pair arg:0 +32 s32" },
 	{ "node[1].id", "id arg:0 +40 s32" },
 	{ "+4(node->next):u8", "next arg:0 +16 +4 u8" },
+	{ "$arg1->next->id", "id arg:0 +16 +0 s32" },
+	{ "((struct node *)%si)->next[1].id", "id reg:68 +16 +40 s32" },
+	{ "( (const struct node*) (path + 2 * 4) ) -> id", "id arg:1 +8 s32" },
+	{ "(node)$arg2->id", "id arg:1 +0 s32" },
+	{ "(node,next)%si->id", "id reg:68 -16 s32" },
+	{ "*(unsigned short *)(path + sizeof(struct node))", "path arg:1 +40 u16" },
+	{ "*path", "path arg:1 +0 u8" },
+	{ "((u8[2][4])node->pair)[1][2]", "pair arg:0 +34 u8" },
+	{ "((int (*)[3])path)[1][2]", "path arg:1 +20 s32" },
+	{ "(int)@variable", "variable const:ffffffff82000000 +0 s32" },
+	{ "((struct node)@variable).name", "name const:ffffffff82000000 +8 +0 string0" },
+	{ "@small.0", "small_0 const:ffffffff82000010 +0 x32" },
+	{ "path:mac", "path arg:1 +0 x8[6]" },
+	{ "path:u16[2]", "path arg:1 +0 u16[2]" },
+	{ "node->id:u8", "id arg:0 +0 u8" },
+	{ "node->id:enum(GREEN)", "id arg:0 +0 s32" },
+	{ "1 + 2 * 3 << 1 | GREEN & ~1", "value const:e s32" },
+	{ "node->id:s64", "id source:1:0 load:4:0 sbits:32:0 value s64" },
+	{ "$retval:s64", "retval retval:0 s64 32@0" },
+	{ "&node->next", "next source:1:0 offset:0:16 value x64" },
+	{ "node->id:be32", "id source:1:0 load:4:0 swap:4:0 value u32" },
+	{ "path:ipv4", "path source:1:1 load:4:0 swap:4:0 value u32" },
+	{ "path[node->id]",
+	  "path source:1:1 source:1:0 load:4:0 sbits:32:0 add load:1:0 value u8" },
+	{ "node->tag:bytes[3]", "tag source:1:0 source:2:3 hex:0:24 string0" },
+	{ "@per_cpu:u32", "per_cpu source:10:4096 load:4:0 value u32" },
+	{ "this_cpu_read(@per_cpu):u32", "per_cpu source:10:4096 load:4:0 value u32" },
+	{ "this_cpu_ptr(node)->id", "id source:1:0 source:10:0 add load:4:0 value s32" },
+	{ "$current", "current source:9:0 value x64" },
+	{ "%di:errno", "di source:0:112 widen value s64" },
+	{ "+0x80000000(%di)", "di source:0:112 load:8:2147483648 value x64" },
 };
 
 TEST_F(parser, good_fetches)
 {
-	struct ktrace_fetch fetch;
-
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		const struct kt_fetch *fetch = parse(self->program, good[i][0]);
 		char *got;
 
-		ASSERT_EQ(0, kt_fetch_parse(&self->program, good[i][0], &fetch))
+		ASSERT_NE(NULL, fetch)
 			TH_LOG("%s: %s", good[i][0], ktrace_error());
-		got = describe(&fetch);
+		got = describe(fetch);
+		EXPECT_EQ(0, self->program->scope.warnings->len)
+			TH_LOG("%s", good[i][0]);
 		EXPECT_STREQ(good[i][1], got);
 		g_free(got);
 	}
@@ -104,8 +161,8 @@ TEST_F(parser, bad_fetches)
 		{ "n=", "is missing" },
 		{ "1n=%di", "C identifier" },
 		{ "%xmm0", "unknown register" },
-		{ "$arg0", "$arg1 to $arg12" },
-		{ "$arg13", "$arg1 to $arg12" },
+		{ "$arg0", "$arg1 to $arg64" },
+		{ "$arg65", "$arg1 to $arg64" },
 		{ "$what", "unknown variable" },
 		{ "%di:u7", "unknown type" },
 		{ "%di:", "unknown type" },
@@ -115,10 +172,22 @@ TEST_F(parser, bad_fetches)
 		{ "+0(%di):b9@0/8", "does not fit" },
 		{ "+0(%di", "')' is missing" },
 		{ "+(%di)", "expected an offset" },
-		{ "+0x80000000(%di)", "fit 32 bits" },
-		{ "+0(+0(+0(+0(+0(+0(+0(+0(+0(%di)))))))))", "at most 8" },
+		{ "****************************************path", "nests at most" },
+		{ "%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di+%di",
+		  "32 steps" },
+		{ "%di+(%di+(%di+(%di+(%di+(%di+(%di+(%di+%di)))))))", "8 operands" },
+		{ "(struct nod *)%di", "no struct, union or enum 'nod'" },
+		{ "(nod_t)%di", "no type 'nod_t'" },
+		{ "node->next - node", "power of 2" },
+		{ "&node", "no address" },
+		{ "node->pair[1][0]", "several dimensions" },
+		{ "node->id:enum(BLUE)", "no enum or enumerator 'BLUE'" },
+		{ "path:bytes[2049]", "from 1 to 2048" },
+		{ "path:bytes[node]", "is a pointer" },
+		{ "node:%pd", "no struct dentry" },
+		{ "count", "the variable is @count" },
+		{ "\\\"text", "does not end" },
 		{ "@nothing", "unknown symbol" },
-		{ "@per_cpu", "per-CPU" },
 		{ "@movable", "would move" },
 		{ "nod", "it has node, path" },
 		{ "node->di", "it has id, sign, name, next, tag, pair" },
@@ -127,32 +196,90 @@ TEST_F(parser, bad_fetches)
 		{ "node->sign:string", "a bitfield" },
 		{ "node[0]", "name a member" },
 	};
-	struct ktrace_fetch fetch;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		EXPECT_TRUE(kt_fetch_parse(&self->program, cases[i][0], &fetch) < 0 &&
+		EXPECT_TRUE(!parse(self->program, cases[i][0]) &&
 			    strstr(ktrace_error(), cases[i][1]))
-			TH_LOG("%s: %s", cases[i][0], ktrace_error());
+		TH_LOG("%s: %s", cases[i][0], ktrace_error());
+	}
+}
+
+TEST_F(parser, doubtful_fetches_and_filters_get_a_warning)
+{
+	static const char *const cases[][3] = {
+		{ "node->pair[2]", NULL, "outside the 2 elements" },
+		{ "node->pair[-1]", NULL, "pair[-1] is outside" },
+		{ "$arg12", NULL, "past the 2 arguments" },
+		{ "node->tag:x64", NULL, "has 4 bytes" },
+		{ "n=%di:u32", "n < 0", "never true: n is unsigned" },
+		{ "n=%di:u8", "n <= 255", "always true" },
+		{ "n=%di:u8", "n == 1 && n == 2", "never true" },
+		{ "n=%di:u8", "n != 1 || n != 2", "always true" },
+		{ "n=%di:u8", "n > 5 && cpu == 1 && n < 6", "never true" },
+		{ "n=%di:u8", "n & 0", "never true" },
+		{ "node->sign", "sign > 3", "with 3 bits" },
+		{ "node->tag", "tag == longer", "at most 4 characters" },
+		{ "path", "path == a && path ~ 'b*'", "never true" },
+		{ "path", "path ~ *", "always true" },
+		{ "path", "retval == EINVAL", "an error is -EINVAL" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const GPtrArray *warnings = self->program->scope.warnings;
+
+		ASSERT_EQ(0, kt_program_compile(self->program,
+						(const char *[]){ cases[i][0], NULL }, cases[i][1]))
+		TH_LOG("%s", ktrace_error());
+		EXPECT_TRUE(warnings->len == 1 && strstr(warnings->pdata[0], cases[i][2]))
+		TH_LOG("%s: %s", cases[i][2], warnings->len ? (char *)warnings->pdata[0] : "none");
+	}
+}
+
+TEST_F(parser, filters_take_names_units_and_addresses)
+{
+	static const char *const fetches[] = {
+		"n=%di:u64", "e=node->id:enum(color)", "a=path:ipv4", "path", NULL,
+	};
+	static const struct { const char *filter; uint64_t base, mask;
+	} cases[] = {
+		{ "n == 1ms", 1000000, -1 },
+		{ "n == 1.5 us", 1500, -1 },
+		{ "n == 4K", 4096, -1 },
+		{ "n == 2GiB", 2ULL << 30, -1 },
+		{ "n == GREEN", 5, -1 },
+		{ "e == GREEN", 5, ~0U },
+		{ "retval == -EINVAL", -22U, ~0U },
+		{ "retval == -erestartsys", -512U, ~0U },
+		{ "a == 10.1.2.3", 0x0a010203, ~0U },
+		{ "a == 10.1.2.3/12", 0x0a000000, 0xfff00000 },
+		{ "path == NULL", 0, -1 },
+		{ "node->next->id == -2", -2U, ~0U },
+		{ "n & (1 | GREEN)", 0, 5 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct ktrace_test *test = self->program->filter.tests;
+
+		ASSERT_EQ(0, kt_program_compile(self->program, fetches, cases[i].filter))
+			TH_LOG("%s", ktrace_error());
+			EXPECT_TRUE(test->base == cases[i].base && test->mask == cases[i].mask &&
+				    !test->span && !self->program->scope.warnings->len)
+			TH_LOG("%s: %llx & %llx", cases[i].filter, test->base, test->mask);
 	}
 }
 
 /* What the module would refuse, with a vaguer message. */
-static bool is_possible(const struct ktrace_fetch *fetch)
+static bool is_possible(const struct kt_fetch *fetch)
 {
-	bool string = fetch->type == KTRACE_TYPE_STRING;
-
-	if (!*fetch->name || g_ascii_isdigit(*fetch->name) || fetch->nr_derefs > KTRACE_MAX_DEREFS)
-		return false;
-	if ((string || fetch->count) && (!fetch->nr_derefs || fetch->bit_width))
-		return false;
-	return string ? !fetch->size :
-			fetch->size && fetch->bit_offset + fetch->bit_width <= fetch->size * 8;
+	return !ktrace_fetch_check(&fetch->record, 0) &&
+	       !ktrace_steps_check(&fetch->record, fetch->value.steps, fetch->value.nr_steps) &&
+	       fetch->record.bit_offset + fetch->record.bit_width <= fetch->record.size * 8;
 }
 
 TEST_F(parser, spliced_fetches_are_refused_or_possible)
 {
 	GRand *rand = g_rand_new_with_seed(SEED);
-	struct ktrace_fetch fetch;
+	const struct kt_fetch *fetch;
 	int taken = 0;
 
 	for (int n = 0; n < MUTATIONS; n++) {
@@ -162,8 +289,9 @@ TEST_F(parser, spliced_fetches_are_refused_or_possible)
 		char *text = g_strdup_printf("%.*s%s", kept, head,
 					     tail + g_rand_int_range(rand, 0, strlen(tail)));
 
-		if (!kt_fetch_parse(&self->program, text, &fetch)) {
-			ASSERT_TRUE(is_possible(&fetch))
+		fetch = parse(self->program, text);
+		if (fetch) {
+			ASSERT_TRUE(is_possible(fetch))
 				TH_LOG("%s", text);
 			taken++;
 		}

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "probe/program.h"
+#include "fake_kernel.h"
 
 #include "harness.h"
 
@@ -31,22 +31,25 @@ struct maker {
 	struct sample samples[SAMPLES];
 };
 
-static int compile(struct kt_program *program, const char *filter)
-{
-	static const struct kt_place place = { .entry = true };
+static struct kt_program *program;
 
-	*program = (struct kt_program) { .place = &place };
+static int compile(const char *filter)
+{
+	static struct kt_kernel kernel;
+
+	program = program ?: make_program(&kernel);
+	program->scope.on_return = false;
 	return kt_program_compile(program, fetches, filter);
 }
 
-static bool run(const struct kt_program *program, const struct sample *sample)
+static bool run(const struct sample *sample)
 {
 	unsigned int at = 0, next;
 
-	while (at < program->nr_tests) {
-		const struct ktrace_test *test = &program->tests[at];
+	while (at < program->filter.nr_tests) {
+		const struct ktrace_test *test = &program->filter.tests[at];
 		bool match = test->fetch == NR_INTEGERS ?
-			     !fnmatch(program->text + test->pattern, sample->text, 0) :
+			     !fnmatch(program->text.bytes + test->pattern, sample->text, 0) :
 			     ((sample->words[test->fetch] - test->base) & test->mask) <= test->span;
 
 		next = sample->faulted[test->fetch] ? test->on_fault :
@@ -179,10 +182,24 @@ static void make_samples(struct maker *maker)
 	}
 }
 
+/* No sample without faults may gainsay a warning about the whole filter. */
+static bool warnings_are_true(const char *text, const struct sample *samples, uint64_t passed)
+{
+	for (unsigned int k = 0; k < program->scope.warnings->len; k++) {
+		const char *warning = program->scope.warnings->pdata[k];
+		g_autofree char *start = g_strdup_printf("the filter's '%s' is ", text);
+
+		for (int i = 0; i < SAMPLES && g_str_has_prefix(warning, start); i++)
+			if (!memchr(samples[i].faulted, true, sizeof(samples[i].faulted)) &&
+			    (passed >> i & 1) != (warning[strlen(start)] == 'a'))
+				return false;
+	}
+	return true;
+}
+
 TEST(random_expressions_mean_what_they_do_in_c)
 {
 	struct maker maker = { g_rand_new_with_seed(SEED), g_string_new(NULL) };
-	struct kt_program program;
 
 	for (int n = 0; n < EXPRESSIONS; n++) {
 		uint64_t wanted, got = 0;
@@ -190,11 +207,13 @@ TEST(random_expressions_mean_what_they_do_in_c)
 		make_samples(&maker);
 		g_string_truncate(maker.text, 0);
 		wanted = make(&maker, OR, n % 7);
-		ASSERT_EQ(0, compile(&program, maker.text->str))
+		ASSERT_EQ(0, compile(maker.text->str))
 			TH_LOG("%s", ktrace_error());
 		for (int i = 0; i < SAMPLES; i++)
-			got |= (uint64_t)run(&program, &maker.samples[i]) << i;
+			got |= (uint64_t)run(&maker.samples[i]) << i;
 		ASSERT_EQ(wanted, got)
+			TH_LOG("%s", maker.text->str);
+		ASSERT_TRUE(warnings_are_true(maker.text->str, maker.samples, wanted))
 			TH_LOG("%s", maker.text->str);
 	}
 	g_string_free(maker.text, true);
@@ -222,12 +241,11 @@ TEST(mistakes_have_a_reason_and_a_caret)
 		{ "array == 1", "an array", 0 },
 		{ "u8 && nothing", "'nothing' is not fetched", 6 },
 	};
-	struct kt_program program;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		char *end = g_strdup_printf("\n  %s\n  %*s^", cases[i].filter, cases[i].column, "");
 
-		EXPECT_EQ(-EINVAL, compile(&program, cases[i].filter));
+		EXPECT_EQ(-EINVAL, compile(cases[i].filter));
 		EXPECT_TRUE(strstr(ktrace_error(), cases[i].reason) &&
 			    g_str_has_suffix(ktrace_error(), end))
 			TH_LOG("%s", ktrace_error());
@@ -239,19 +257,18 @@ TEST(limits)
 {
 	GString *text = g_string_new("pid");
 	char *deep = g_strnfill(5000, '(');
-	struct kt_program program;
 
 	for (int i = 1; i < KTRACE_MAX_TESTS; i++)
 		g_string_append(text, "||tid");
-	EXPECT_EQ(0, compile(&program, text->str));
-	EXPECT_EQ(-EINVAL, compile(&program, g_string_append(text, "||cpu")->str));
+	EXPECT_EQ(0, compile(text->str));
+	EXPECT_EQ(-EINVAL, compile(g_string_append(text, "||cpu")->str));
 	EXPECT_NE(NULL, strstr(ktrace_error(), "at most 64 comparisons"));
-	EXPECT_EQ(-EINVAL, compile(&program, deep));
+	EXPECT_EQ(-EINVAL, compile(deep));
 	EXPECT_NE(NULL, strstr(ktrace_error(), "nests at most"));
 	g_string_printf(text, "text == '%*s'", KTRACE_MAX_PATTERN, "");
-	EXPECT_EQ(0, compile(&program, text->str));
+	EXPECT_EQ(0, compile(text->str));
 	g_string_printf(text, "text == '%*s'", KTRACE_MAX_PATTERN + 1, "");
-	EXPECT_EQ(-EINVAL, compile(&program, text->str));
+	EXPECT_EQ(-EINVAL, compile(text->str));
 	g_string_free(text, true);
 	g_free(deep);
 }

@@ -25,4 +25,11 @@ bool kt_btf_member(const struct btf *btf, const struct btf_type *type, const cha
 /* "a, b, c", for g_free(). */
 char *kt_btf_member_names(const struct btf *btf, const struct btf_type *type);
 
+static inline const char *kt_enumerator_name(const struct btf *btf, const struct btf_type *type,
+					     unsigned int index)
+{
+	return btf__name_by_offset(btf, btf_is_enum64(type) ? btf_enum64(type)[index].name_off :
+							      btf_enum(type)[index].name_off) ?: "";
+}
+
 #endif

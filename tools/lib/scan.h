@@ -43,6 +43,13 @@ static inline void kt_skip_spaces(const char **text)
 		(*text)++;
 }
 
+/* Step past spaces, and past @token if it comes next. */
+static inline bool kt_accept(const char **text, const char *token)
+{
+	kt_skip_spaces(text);
+	return kt_scan(text, token);
+}
+
 /* The length of the C identifier at @text. */
 static inline size_t kt_identifier_length(const char *text)
 {

@@ -224,6 +224,9 @@ bool kt_ksym_is_text(const struct kt_ksym *symbol)
 
 bool kt_ksym_is_percpu(const struct kt_symtab *symtab, const struct kt_ksym *symbol)
 {
+	/* A module's per-CPU section is not loaded with the rest, which gives it this type. */
+	if (*symbol->module)
+		return g_ascii_tolower(symbol->type) == 'a';
 	return symbol->address >= kt_symtab_address(symtab, "__per_cpu_start") &&
 	       symbol->address < kt_symtab_address(symtab, "__per_cpu_end");
 }

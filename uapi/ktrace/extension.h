@@ -17,7 +17,7 @@
 /* The largest entry that a reader of extensions must take. */
 #define KTRACE_MAX_EXTENDED_ENTRY	61440
 /* Bytes of extensions that a tool may give a probe. */
-#define KTRACE_MAX_EXTENSIONS		8192
+#define KTRACE_MAX_EXTENSIONS		32768
 
 /* Bits of a tag. */
 #define KTRACE_EXT_REQUIRED	0x80000000U	/* it changes the layout of records */
@@ -29,6 +29,10 @@
 #define KTRACE_EXT_FRAME	2	/* enum ktrace_frame, for stacks by frame pointer */
 #define KTRACE_EXT_RATE		3	/* the most events in a second, up to 2^31 */
 #define KTRACE_EXT_SAMPLE	4	/* each CPU records one hit in so many, up to 2^31 */
+/* Of a probe: */
+#define KTRACE_EXT_STEPS	5	/* struct ktrace_steps_extension */
+#define KTRACE_EXT_EVENT	6	/* its group in tracefs; its name may be shared */
+#define KTRACE_EXT_FORMAT	(KTRACE_EXT_TOOL | 1)	/* struct ktrace_format_extension */
 
 /**
  * struct ktrace_extension - the start of an extension
@@ -48,6 +52,46 @@ struct ktrace_extension {
 struct ktrace_value_extension {
 	struct ktrace_extension extension;
 	__u64 value;
+};
+
+/**
+ * enum ktrace_format - what a value means, beyond its &enum ktrace_type
+ * @KTRACE_FORMAT_NONE: nothing; a reader takes an unknown one for this
+ * @KTRACE_FORMAT_ENUM: it has labels
+ * @KTRACE_FORMAT_ERRNO: an errno, of either sign
+ * @KTRACE_FORMAT_ERROR: from -4095 to -1, an errno; a pointer or a count otherwise
+ * @KTRACE_FORMAT_RESULT: likewise, of a function with no known type; an errno has its sign
+ * @KTRACE_FORMAT_IPV4: an address, as a 32-bit number in the host's order
+ * @KTRACE_FORMAT_IPV4_LABEL: such a number, which has the address as its label
+ * @KTRACE_FORMAT_IPV6: an address of 16 bytes
+ * @KTRACE_FORMAT_MAC: an address of 6 bytes
+ */
+enum ktrace_format {
+	KTRACE_FORMAT_NONE,
+	KTRACE_FORMAT_ENUM,
+	KTRACE_FORMAT_ERRNO,
+	KTRACE_FORMAT_ERROR,
+	KTRACE_FORMAT_RESULT,
+	KTRACE_FORMAT_IPV4,
+	KTRACE_FORMAT_IPV4_LABEL,
+	KTRACE_FORMAT_IPV6,
+	KTRACE_FORMAT_MAC,
+};
+
+/**
+ * struct ktrace_format_extension - the meaning of one fetch
+ * @extension: %KTRACE_EXT_FORMAT
+ * @fetch: its index
+ * @format: &enum ktrace_format
+ * @nr_labels: how many @values
+ * @values: of an enum, with their signs extended. Their names follow, each with a NUL
+ */
+struct ktrace_format_extension {
+	struct ktrace_extension extension;
+	__u16 fetch;
+	__u16 format;
+	__u32 nr_labels;
+	__u64 values[];
 };
 
 /**

@@ -6,10 +6,13 @@
 #include <linux/types.h>
 
 #define KTRACE_MAX_PROBES	32768
-/* 32 of the user's, the duration, and four that only the filter reads. */
-#define KTRACE_MAX_FETCHES	37
+/* 128 of the user's, the duration, and those that only the filter reads. */
+#define KTRACE_MAX_FETCHES	144
+/* A probe with more is sent only to those who ask with KTRACE_A_EXTENDED. */
+#define KTRACE_BASE_FETCHES	37
 #define KTRACE_MAX_DEREFS	8
-#define KTRACE_MAX_ARGS		12
+#define KTRACE_MAX_ARGS		12	/* of a tracepoint, or without steps */
+#define KTRACE_MAX_ARG_WORDS	64	/* of a function */
 #define KTRACE_MAX_ARRAY	64
 #define KTRACE_MAX_STRING	4096
 #define KTRACE_MAX_TESTS	64
@@ -32,7 +35,8 @@
 /**
  * enum ktrace_source - where a fetch starts
  * @KTRACE_SRC_REGISTER: the word at byte offset operand of struct pt_regs
- * @KTRACE_SRC_ARGUMENT: argument number operand, from 0, as it was at entry
+ * @KTRACE_SRC_ARGUMENT: word number operand of the arguments, from 0, as it was at entry:
+ *	first those in registers, then those on the stack
  * @KTRACE_SRC_CONSTANT: the operand
  * @KTRACE_SRC_RETVAL: the return value
  * @KTRACE_SRC_DURATION: nanoseconds from entry to return
@@ -40,6 +44,9 @@
  * @KTRACE_SRC_TID: the thread id
  * @KTRACE_SRC_PID: the thread group id
  * @KTRACE_SRC_CPU: the CPU's number
+ * @KTRACE_SRC_CURRENT: the address of the task
+ * @KTRACE_SRC_PERCPU: the address of this CPU's copy of the per-CPU variable at the operand
+ * @KTRACE_SRC_TEXT: the address of that offset in the probe's text
  */
 enum ktrace_source {
 	KTRACE_SRC_REGISTER,
@@ -51,6 +58,9 @@ enum ktrace_source {
 	KTRACE_SRC_TID,
 	KTRACE_SRC_PID,
 	KTRACE_SRC_CPU,
+	KTRACE_SRC_CURRENT,
+	KTRACE_SRC_PERCPU,
+	KTRACE_SRC_TEXT,
 };
 
 /**
@@ -72,7 +82,7 @@ enum ktrace_type {
 };
 
 /**
- * struct ktrace_fetch - one value
+ * struct ktrace_fetch - one value; steps.h has the ways to one that this cannot spell
  * @name: a C identifier
  * @operand: see &enum ktrace_source
  * @offsets: each is added to the value so far, which is then read from memory:
@@ -166,8 +176,9 @@ enum ktrace_value_state {
  *	expresses every comparison and bit test, signed or not, at any width
  * @mask: see @base
  * @span: see @base
- * @pattern: a string matches the glob at this offset of the probe's text
- * @fetch: index of the value, which is no array
+ * @pattern: a string matches the glob at this offset of the probe's text. Of an array of
+ *	integers, the little-endian word at this byte offset is tested
+ * @fetch: index of the value
  * @on_match: the index of a later test, or a KTRACE_FILTER_* verdict
  * @on_mismatch: likewise
  * @on_fault: likewise, if the value could not be read

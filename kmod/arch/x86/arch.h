@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
+#include <asm/vsyscall.h>
 #include <ktrace/catalog.h>
 
 #define ARCH_ELF_MACHINE	EM_X86_64
@@ -50,6 +51,15 @@ static inline bool arch_ftrace_saves(unsigned long offset)
 	default:
 		return false;
 	}
+}
+
+/*
+ * Can a word be read there with nothing worse than a page fault? That is so from the lowest
+ * canonical address of the kernel's half up to the vsyscall page, which is a user's.
+ */
+static __always_inline bool arch_is_kernel_word(unsigned long address)
+{
+	return address >= -(1UL << __VIRTUAL_MASK_SHIFT) && address <= VSYSCALL_ADDR - sizeof(long);
 }
 
 /* Trampolines store a selector's 16 bits, and leave old stack in the rest of its word. */

@@ -105,7 +105,8 @@ static const struct place {
 
 struct program {
 	const struct place *place;
-	unsigned int nr_fetches, nr_tests, text_size;
+	unsigned int nr_fetches, nr_tests, text_size, extensions_size;
+	__u64 extensions[512];
 	/* One more than is allowed. */
 	struct ktrace_fetch fetches[KTRACE_MAX_FETCHES + 1];
 	struct ktrace_test tests[KTRACE_MAX_TESTS + 1];
@@ -195,6 +196,36 @@ static void make_filter(struct program *program, unsigned int count)
 	program->nr_tests = count;
 }
 
+/* Mostly sound: a pointer of the workload's, some arithmetic and loads, and an end that suits. */
+static void add_steps(struct program *program, unsigned int index)
+{
+	struct ktrace_steps_extension *head = (void *)program->extensions +
+					      program->extensions_size;
+	struct ktrace_fetch *fetch = &program->fetches[index];
+	struct ktrace_step *step = head->steps;
+	unsigned int end = fetch->size ? KTRACE_OP_VALUE + !!fetch->count :
+			   fetch->count ? KTRACE_OP_STRINGS :
+			   ONE_OF(KTRACE_OP_STRING, KTRACE_OP_HEX, KTRACE_OP_PATH);
+
+	*step++ = (struct ktrace_step) { program->place->argument, .size = KTRACE_SRC_ARGUMENT };
+	for (unsigned int left = below(5); left; left--) {
+		unsigned int op = one_in(2) ? KTRACE_OP_LOAD : 1 + below(KTRACE_OP_SHR);
+
+		if (op >= KTRACE_OP_ADD)
+			*step++ = (struct ktrace_step) { below(16), .size = KTRACE_SRC_CONSTANT };
+		*step++ = (struct ktrace_step) { 8 * below(4), op, ONE_OF(8, 8, 1 << below(4)), below(16) };
+	}
+	if (end == KTRACE_OP_HEX)
+		*step++ = (struct ktrace_step) { ONE_OF(below(40), extreme()), .size = KTRACE_SRC_CONSTANT };
+	*step++ = (struct ktrace_step) { ONE_OF(0, 8 * below(4), extreme()), end, below(2), below(16) };
+	*head = (struct ktrace_steps_extension) {
+		{ KTRACE_EXT_STEPS, (char *)step - (char *)head }, index,
+	};
+	program->extensions_size += head->extension.size;
+	fetch->source = KTRACE_SRC_CONSTANT;
+	fetch->nr_derefs = 1;
+}
+
 static void make_program(struct program *program, const struct place *place)
 {
 	unsigned int most = place->busy ? 2 : KTRACE_MAX_FETCHES, shown;
@@ -205,6 +236,8 @@ static void make_program(struct program *program, const struct place *place)
 	shown = one_in(4) ? below(program->nr_fetches + 1) : program->nr_fetches;
 	for (unsigned int i = 0; i < program->nr_fetches; i++) {
 		make_fetch(&program->fetches[i], place, plain);
+		if (!plain && i < 8 && one_in(3))
+			add_steps(program, i);
 		sprintf(program->fetches[i].name, "f%u", i);
 		program->fetches[i].hidden = i >= shown;
 	}
@@ -224,7 +257,10 @@ static void spoil_program(struct program *program)
 	struct ktrace_fetch *fetch = &program->fetches[below(program->nr_fetches ?: 1)];
 	const size_t types = offsetof(struct ktrace_fetch, user);
 
-	switch (below(8)) {
+	switch (below(9)) {
+	case 8:
+		spoil(program->extensions, program->extensions_size);
+		break;
 	case 0:
 		spoil(fetch, sizeof(*fetch));
 		break;
@@ -287,6 +323,7 @@ static struct nl_msg *random_probe(const char *buffer, const char *name)
 	nla_put(msg, KTRACE_A_TESTS, (int)(program.nr_tests * sizeof(*program.tests)),
 		program.tests);
 	nla_put(msg, KTRACE_A_TEXT, (int)program.text_size, program.text);
+	nla_put(msg, KTRACE_A_EXTENSIONS, (int)program.extensions_size, program.extensions);
 	return msg;
 }
 

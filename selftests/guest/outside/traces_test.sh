@@ -16,4 +16,17 @@ test_babeltrace2_reads_every_folder() {
 	done
 }
 
+test_names_are_enumerations() {
+	local trace
+
+	for trace in "$KTRACE_OUT"/traces/*; do
+		! grep -q 'MOOD_LOW\|"bare_int"' "$trace/metadata" || babeltrace2 "$trace"
+	done > printed
+	[ -s printed ] || skip_case "values_test has not run"
+	grep -F 'mood = { state = ( "ok" : container = 0 ), value = ( "MOOD_LOW" : container = -1 ) }' printed
+	grep -F 'value = ( "EPIPE" : container = 32 )' printed
+	grep -E ' int: .* retval = \( "EAGAIN" : container = -11 \)' printed
+	grep -E ' pointer: .* retval = \( "EAGAIN" : container = 0xFFFFFFFFFFFFFFF5 \)' printed
+}
+
 run_tests

@@ -66,9 +66,10 @@ const struct command cmd_probe_add = {
 		"\n"
 		"LOCATION  [module:]symbol[+offset], 0xADDRESS, a glob, or tracepoint:NAME\n"
 		"FETCH     [NAME=]VALUE[:TYPE]\n"
-		"  VALUE   an argument's name, file->f_flags, $args, $argN, $retval, %REGISTER,\n"
-		"          $stackN, $comm, @symbol, +OFFSET(VALUE), +uOFFSET(VALUE)\n"
-		"  TYPE    u8..u64, s8..s64, x8..x64, char, string, ustring, symbol,\n"
+		"  VALUE   an argument's name, current, $args, $argN, $retval, %REGISTER, $stackN,\n"
+		"          $comm, @symbol, +OFFSET(VALUE); with C's members, casts and arithmetic\n"
+		"  TYPE    u8..u64, s8..s64, x8..x64, be16..be64, char, string, ustring, symbol,\n"
+		"          errno, enum(NAME), ipv4, ipv6, mac, bytes[N], path, %pd, %pD,\n"
 		"          bWIDTH@OFFSET/SIZE, TYPE[N]\n"
 		"\n"
 		"  --name NAME      call it that, instead of after its place\n"
@@ -91,6 +92,7 @@ const struct command cmd_probe_add = {
 		"  ktracectl probe add do_sys_open+0x10\n"
 		"  ktracectl probe add do_sys_openat2 filename 'flags=how->flags:x32' --stack\n"
 		"  ktracectl probe add vfs_read --return '$retval' count --filter 'retval < 0'\n"
+		"  ktracectl probe add vfs_write file:path --filter 'count >= 4K'\n"
 		"  ktracectl probe add 'ext4:ext4_*_inode' --dry-run\n"
 		"  ktracectl probe add tracepoint:sched_switch 'next->comm'\n",
 	.run = run_add,

@@ -8,7 +8,7 @@ enum {
 	OPT_RAW = 0x100, OPT_LTTNG,
 	/* From here on, only for printing. */
 	OPT_FORMAT, OPT_SUMMARY, OPT_TIME, OPT_SINCE, OPT_UNTIL, OPT_LAST, OPT_PROBE, OPT_CPU,
-	OPT_TID,
+	OPT_TID, OPT_FILTER,
 };
 
 static void take_option(struct view *view, int option)
@@ -60,6 +60,9 @@ static void take_option(struct view *view, int option)
 	case OPT_TID:
 		ktrace_select_tid(selection, parse_number("--tid", optarg, INT32_MAX));
 		break;
+	case OPT_FILTER:
+		ktrace_select_filter(selection, optarg);
+		break;
 	case OPT_RAW:
 		view->form = MAX(view->form, KTRACE_FORM_RAW);
 		break;
@@ -96,10 +99,12 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		{ "probe", required_argument, NULL, OPT_PROBE },
 		{ "cpu", required_argument, NULL, OPT_CPU },
 		{ "tid", required_argument, NULL, OPT_TID },
+		{ "filter", required_argument, NULL, OPT_FILTER },
 		/* Abbreviations that were released before other options began with these letters. */
 		{ "b", required_argument, NULL, 'b' },
 		{ "ti", required_argument, NULL, OPT_TID },
 		{ "t", required_argument, NULL, OPT_TID },
+		{ "f", required_argument, NULL, OPT_FORMAT },
 		own,
 		{ view->takes_raw ? "raw" : NULL, no_argument, NULL, OPT_RAW },
 		{ "lttng", no_argument, NULL, OPT_LTTNG },

@@ -39,7 +39,8 @@ struct view {
 	"  --last N            only the last N events\n" \
 	"  --probe NAME        only this probe's events; may be a glob, or repeated\n" \
 	"  --cpu N             only this CPU's; may be repeated\n" \
-	"  --tid N             only this thread's; may be repeated\n"
+	"  --tid N             only this thread's; may be repeated\n" \
+	"  --filter EXPR       only events whose values pass, as for 'probe add'\n"
 
 /*
  * Parse the options of VIEW_HELP, and the command's @own one. Returns true if

@@ -2,15 +2,24 @@
 #include "members.h"
 
 static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		      enum ktrace_type type, const struct ktrace_value *value, bool hex)
+		      const struct ktrace_field_info *field, const struct ktrace_value *value,
+		      bool hex)
 {
-	char c = (char)value->number;
+	char c = (char)value->number, buffer[KTRACE_LABEL_LEN];
+	enum ktrace_type type = field->type;
 
 	if (value->state == KTRACE_VALUE_FAULT) {
 		json_separate(out);
 		put(out, "null");
 		return;
 	}
+	if (field->format && (hex || ktrace_field_is_address(field)) &&
+	    ktrace_value_label(field, value, buffer)) {
+		json_string(out, NULL, ktrace_value_label(field, value, buffer));
+		return;
+	}
+	if (field->format == KTRACE_FORMAT_RESULT && ktrace_value_is_error(field, value))
+		type = KTRACE_TYPE_SIGNED;
 	switch (type) {
 	case KTRACE_TYPE_UNSIGNED:
 	case KTRACE_TYPE_HEX:
@@ -47,14 +56,57 @@ void put_field_member(struct output *out, struct ktrace_trace *trace, uint64_t t
 {
 	json_key(out, field->name);
 	/* An array of integers is read in one piece, and faults as one. */
-	if (!field->count || (field->size && values->state == KTRACE_VALUE_FAULT)) {
-		put_value(out, trace, time, field->type, values, hex);
+	if (!field->count || ktrace_field_is_address(field) ||
+	    (field->size && values->state == KTRACE_VALUE_FAULT)) {
+		put_value(out, trace, time, field, values, hex);
 		return;
 	}
 	put_char(out, '[');
 	for (unsigned int i = 0; i < field->count; i++)
-		put_value(out, trace, time, field->type, &values[i], hex);
+		put_value(out, trace, time, field, &values[i], hex);
 	put_char(out, ']');
+}
+
+void put_label_member(struct output *out, const struct ktrace_field_info *field,
+		      const struct ktrace_value *values, bool *open)
+{
+	char buffer[KTRACE_LABEL_LEN];
+	unsigned int first = 0;
+
+	if (!field->format || ktrace_field_is_address(field))
+		return;
+	while (!ktrace_value_label(field, &values[first], buffer))
+		if (++first >= field->count)
+			return;
+	if (!*open)
+		json_open(out, "labels", '{');
+	*open = true;
+	json_key(out, field->name);
+	put(out, field->count ? "[" : "");
+	for (unsigned int i = 0; i < MAX(field->count, 1); i++) {
+		const char *label = ktrace_value_label(field, &values[i], buffer);
+
+		if (label) {
+			json_string(out, NULL, label);
+		} else {
+			json_separate(out);
+			put(out, "null");
+		}
+	}
+	put(out, field->count ? "]" : "");
+}
+
+static void put_labels(struct output *out, const struct ktrace_probe_info *probe,
+		       const struct ktrace_value *values)
+{
+	bool open = false;
+
+	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+		put_label_member(out, probe->fields[i], values, &open);
+		values += MAX(probe->fields[i]->count, 1);
+	}
+	if (open)
+		put_char(out, '}');
 }
 
 static void put_stack(struct output *out, struct ktrace_trace *trace,
@@ -89,6 +141,8 @@ void put_event_members(struct output *out, const char *key, struct ktrace_trace 
 		values += MAX(field->count, 1);
 	}
 	put_char(out, '}');
+	if (!hex)
+		put_labels(out, probe, item->event.values);
 	if (duration)
 		json_number(out, "duration_ns", duration->number);
 	if (item->event.stack)

@@ -136,6 +136,8 @@ static void put_task(struct output *out, const struct ktrace_task *task)
 
 static void put_call(struct output *out, struct ktrace_trace *trace, const struct ktrace_call *call)
 {
+	bool labelled = false;
+
 	open_line(out, "call");
 	put_who(out, call->task);
 	json_string(out, "function", call->probe->symbol);
@@ -146,7 +148,11 @@ static void put_call(struct output *out, struct ktrace_trace *trace, const struc
 		if (call->values[i])
 			put_field_member(out, trace, UINT64_MAX, call->probe->fields[i],
 					 call->values[i], false);
-	put(out, "}}\n");
+	put_char(out, '}');
+	for (uint32_t i = 0; i < call->probe->nr_fields; i++)
+		if (call->values[i])
+			put_label_member(out, call->probe->fields[i], call->values[i], &labelled);
+	put(out, labelled ? "}}\n" : "}\n");
 }
 
 void report_json(struct output *out, struct ktrace_trace *trace, const struct ktrace_report *report,

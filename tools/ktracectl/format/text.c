@@ -60,8 +60,24 @@ static void put_task(struct output *out, const struct ktrace_item *item)
 	put_padded(out, item->tid, used == COMM_WIDTH ? 7 : COMM_WIDTH - used + 8, ' ');
 }
 
+static bool put_label(struct output *out, const struct ktrace_field_info *field,
+		      const struct ktrace_value *value)
+{
+	char buffer[KTRACE_LABEL_LEN];
+	const char *label = ktrace_value_label(field, value, buffer);
+	bool error = ktrace_value_is_error(field, value);
+
+	if (error)
+		put_char(out, '-');
+	if (label)
+		put(out, label);
+	else if (error)
+		put_unsigned(out, -value->number);
+	return label || error;
+}
+
 static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		      enum ktrace_type type, const struct ktrace_value *value)
+		      const struct ktrace_field_info *field, const struct ktrace_value *value)
 {
 	char c = (char)value->number;
 
@@ -69,7 +85,9 @@ static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t t
 		put(out, "(fault)");
 		return;
 	}
-	switch (type) {
+	if (field->format && put_label(out, field, value))
+		return;
+	switch (field->type) {
 	case KTRACE_TYPE_UNSIGNED:
 		put_unsigned(out, value->number);
 		break;
@@ -104,13 +122,14 @@ void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t tim
 	put_char(out, '=');
 	paint(out, PLAIN);
 	/* An array of integers is read in one piece, and faults as one. */
-	if (!field->count || (field->size && values->state == KTRACE_VALUE_FAULT)) {
-		put_value(out, trace, time, field->type, values);
+	if (!field->count || ktrace_field_is_address(field) ||
+	    (field->size && values->state == KTRACE_VALUE_FAULT)) {
+		put_value(out, trace, time, field, values);
 		return;
 	}
 	for (unsigned int i = 0; i < field->count; i++) {
 		put_char(out, i ? ',' : '{');
-		put_value(out, trace, time, field->type, &values[i]);
+		put_value(out, trace, time, field, &values[i]);
 	}
 	put_char(out, '}');
 }

@@ -5,6 +5,7 @@
 #include "backlog.h"
 #include "catalog/inventory.h"
 #include "error.h"
+#include "event_filter.h"
 #include "globs.h"
 #include "moment.h"
 #include "trace/source.h"
@@ -19,11 +20,13 @@ struct ktrace_selection {
 	GHashTable *cpus, *tids;	/* each is empty for all */
 	struct kt_moment from, to;
 	uint64_t last;
+	char *expression;
 
 	struct ktrace_trace *trace;
 	uint64_t since, until;
 	uint64_t start;			/* @since, or later if only the last events are wanted */
 	GByteArray *verdicts;		/* by probe_index */
+	struct kt_event_filter *filter;	/* the expression, for this trace */
 	GHashTable *past;		/* rings that have had an event after @until */
 	GTree *early_gaps;		/* by ring */
 
@@ -62,6 +65,8 @@ void ktrace_selection_free(struct ktrace_selection *selection)
 	g_hash_table_destroy(selection->tids);
 	g_hash_table_destroy(selection->cpus);
 	g_ptr_array_unref(selection->globs);
+	g_clear_pointer(&selection->filter, kt_event_filter_free);
+	g_free(selection->expression);
 	g_free(selection);
 }
 
@@ -88,6 +93,14 @@ int ktrace_select_since(struct ktrace_selection *selection, const char *time)
 int ktrace_select_until(struct ktrace_selection *selection, const char *time)
 {
 	return kt_moment_parse(&selection->to, "--until", time);
+}
+
+void ktrace_select_filter(struct ktrace_selection *selection, const char *expression)
+{
+	g_autofree char *before = selection->expression;
+
+	selection->expression = before ? g_strdup_printf("(%s) && (%s)", before, expression) :
+					 g_strdup(expression);
 }
 
 void ktrace_select_last(struct ktrace_selection *selection, uint64_t count)
@@ -156,6 +169,13 @@ int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_tra
 		if (!probe)
 			return kt_fail(ENOENT, "no probe is named '%s'", glob);
 	}
+	g_clear_pointer(&selection->filter, kt_event_filter_free);
+	if (selection->expression) {
+		selection->filter = kt_event_filter_new(selection->expression,
+							ktrace_trace_inventory(trace), selection);
+		if (!selection->filter)
+			return kt_errno();
+	}
 	if (!end && ktrace_selection_needs_end(selection, trace))
 		return kt_fail(EINVAL,
 			       "there is no panic to count back from; save the trace with -o, and 'show' counts from its last event");
@@ -204,7 +224,8 @@ static bool is_chosen(struct ktrace_selection *selection, const struct ktrace_it
 			return false;
 		}
 		return probe_is_chosen(selection, &item->event) &&
-		       allows(selection->cpus, item->cpu) && allows(selection->tids, item->tid);
+		       allows(selection->cpus, item->cpu) && allows(selection->tids, item->tid) &&
+		       (!selection->filter || kt_event_filter_passes(selection->filter, item));
 	case KTRACE_ITEM_GAP:
 		return allows(selection->cpus, item->cpu) &&
 		       !g_hash_table_contains(selection->past, ring_key(item));

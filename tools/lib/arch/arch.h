@@ -8,6 +8,7 @@
 #include <libkdumpfile/addrxlat.h>
 #include <libktrace/info.h>
 
+#include "btf_types.h"
 #include "dump/linux/core.h"
 
 #define KT_MAX_INSTRUCTION	15
@@ -42,11 +43,23 @@ enum kt_site {
 	KT_SITE_UNSURE,		/* what ftrace or a kprobe may have put there */
 };
 
+/* Where the calling convention puts a function's values. */
+struct kt_call_layout {
+	bool result_in_memory;		/* its address is what is returned */
+	unsigned int nr_words;		/* up to the last that is taken */
+	/* The first word of each parameter, as KTRACE_SRC_ARGUMENT counts them. */
+	unsigned int words[KTRACE_MAX_ARG_WORDS];
+};
+
 /* For placing probes. */
 struct kt_code_ops {
 	/* The offset in struct pt_regs of a register, and its size; or -1. */
 	int (*find_register)(const char *name, size_t length, unsigned int *size);
 	int (*stack_register)(void);
+	/* That of the upper half of a result of two words. */
+	int (*second_result_register)(void);
+	void (*lay_out_call)(const struct btf *btf, const struct btf_type *prototype,
+			     struct kt_call_layout *layout);
 	/* "di, si, ...": all of them, or just those of the arguments. For g_free(). */
 	char *(*register_names)(bool arguments);
 	/* Bytes of landing pad that start @code, after which a function's entry is. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "labels.h"
 #include "object.h"
 
 #define terminated(array)	(memchr(array, 0, sizeof(array)) != NULL)
@@ -50,13 +51,28 @@ static void update_buffer(struct kt_object *object)
 		entry->frozen.cause = KTRACE_CAUSE_WARN;
 }
 
+static void convert_formats(struct kt_object *object, struct ktrace_field_info *fields)
+{
+	const struct ktrace_format_extension *format;
+	__u64 offset = ktrace_entry_body(object->stored);
+
+	while ((format = (const void *)ktrace_extension_next(object->stored, object->stored->size,
+							     &offset)))
+		if (format->extension.tag == KTRACE_EXT_FORMAT &&
+		    format->extension.size >= sizeof(*format) &&
+		    format->fetch < object->probe.nr_fields)
+			object->labels = g_slist_prepend(object->labels,
+							 kt_field_set_format(&fields[format->fetch],
+									     format));
+}
+
 static const char *convert_fetches(struct kt_object *object)
 {
 	struct ktrace_probe_entry *entry = (void *)object->released;
 	const struct ktrace_field_info **list;
 	struct ktrace_field_info *field;
 
-	list = g_malloc_n(entry->nr_fetches, sizeof(*list) + sizeof(*field));
+	list = g_malloc_n(entry->nr_fetches ?: 1, sizeof(*list) + sizeof(*field));
 	object->fields = list;
 	object->probe.fields = list;
 	for (unsigned int i = 0; i < entry->nr_fetches; i++) {
@@ -71,17 +87,11 @@ static const char *convert_fetches(struct kt_object *object)
 		if (fault)
 			return fault;
 		field = (struct ktrace_field_info *)(list + entry->nr_fetches) + i;
-		*field = (struct ktrace_field_info) {
-			.name = fetch->source == KTRACE_SRC_DURATION ? "duration_ns" : fetch->name,
-			.type = fetch->type,
-			.size = fetch->size,
-			.count = fetch->count,
-			.in_memory = fetch->nr_derefs,
-			.is_duration = fetch->source == KTRACE_SRC_DURATION,
-		};
+		*field = kt_field_of(fetch);
 		list[i] = field;
 		object->probe.nr_fields += !fetch->hidden;
 	}
+	convert_formats(object, (struct ktrace_field_info *)(list + entry->nr_fetches));
 	return NULL;
 }
 
@@ -293,6 +303,7 @@ void kt_object_free(void *data)
 {
 	struct kt_object *object = data;
 
+	g_slist_free_full(object->labels, g_free);
 	g_free(object->fields);
 	g_free(object->stored);
 	g_free(object);

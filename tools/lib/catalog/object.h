@@ -3,6 +3,7 @@
 #ifndef KT_OBJECT_H
 #define KT_OBJECT_H
 
+#include <glib.h>
 #include <libktrace/info.h>
 
 #define KT_NR_ENTRY_TYPES	(KTRACE_ENTRY_MACHINE + 1)
@@ -15,6 +16,7 @@ struct kt_object {
 	};
 	uint64_t counters[KTRACE_NR_COUNTERS];
 	void *fields;
+	GSList *labels;
 	struct ktrace_entry *stored;	/* as it came, to be saved */
 	/* With nothing that release 1 lacks: for its programs, and for our strings to point into. */
 	struct ktrace_entry released[];
@@ -40,6 +42,12 @@ static inline struct kt_object *kt_object_of_entry(const void *released)
 static inline const struct ktrace_probe_entry *kt_probe_entry(const struct ktrace_probe_info *probe)
 {
 	return (const void *)((const struct kt_object *)probe)->released;
+}
+
+/* With its extensions. */
+static inline const struct ktrace_entry *kt_probe_stored(const struct ktrace_probe_info *probe)
+{
+	return ((const struct kt_object *)probe)->stored;
 }
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "probe/location.h"
 #include "probe_words.h"
 #include "words.h"
 
@@ -66,8 +67,25 @@ static int take_option(void *context, int option, const char *value)
 	return 0;
 }
 
+/* A frame that was pasted with no quotes is several words. Returns how many. */
+static unsigned int count_location_words(char **words)
+{
+	unsigned int count = 0;
+
+	while (words[count] && !kt_has_frame(words[count]))
+		count++;
+	if (!words[count++])
+		return 1 + (words[1] && (!strcmp(*words, "?") || !strcmp(*words, "=>")));
+	/* "[module]", "[module BUILD_ID]", arm64's "(P)", or ftrace's "<ADDRESS>". */
+	while (words[count] && (strchr("[<", *words[count]) || !strcmp(words[count], "(P)") ||
+				(*words[count - 1] == '[' && !strchr(words[count - 1], ']'))))
+		count++;
+	return count;
+}
+
 int kt_probe_words_parse(struct kt_probe_words *words, char **argv)
 {
+	g_autoptr(GString) location = g_string_new(NULL);
 	char **operands;
 	int err;
 
@@ -76,8 +94,10 @@ int kt_probe_words_parse(struct kt_probe_words *words, char **argv)
 	      kt_check_operands(operands, 1, UINT_MAX, "the location");
 	if (err)
 		return err;
-	words->location = ktrace_location_parse(operands[0]);
+	for (unsigned int left = count_location_words(operands); left; left--)
+		g_string_append_printf(location, "%s%s", *operands++, left > 1 ? " " : "");
+	words->location = ktrace_location_parse(location->str);
 	words->spec.location = words->location;
-	words->spec.fetches = (const char *const *)operands + 1;
+	words->spec.fetches = (const char *const *)operands;
 	return words->location ? 0 : kt_errno();
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arguments are as they were saved at the entry. What they point to is read from the dump. */
+#include <ktrace/steps.h>
+
 #include "calls.h"
 #include "catalog/inventory.h"
 #include "dump/linux/trampolines.h"
@@ -11,57 +13,117 @@ static bool read_kernel(struct kt_core *core, uint64_t address, void *to, size_t
 	return (int64_t)address < 0 && kt_space_read(core->space, address, to, size);
 }
 
-static uint64_t extract(const struct ktrace_fetch *fetch, uint64_t value)
-{
-	unsigned int width = CLAMP(fetch->bit_width ?: 8 * fetch->size, 1, 64);
+struct call {
+	struct kt_core *core;
+	uint64_t task, args;
+	const struct ktrace_probe_entry *probe;
+};
 
-	value <<= 64 - MIN(fetch->bit_offset + width, 64);
-	return fetch->type == KTRACE_TYPE_SIGNED ? (uint64_t)((int64_t)value >> (64 - width)) :
-						   value >> (64 - width);
+enum outcome { FOUND, FAULTED, UNKNOWN };
+
+static enum outcome read_source(const struct call *call, const struct ktrace_step *step,
+				uint64_t *top)
+{
+	*top = step->size == KTRACE_SRC_CURRENT ? call->task : step->operand;
+	if (step->size == KTRACE_SRC_ARGUMENT)
+		return read_kernel(call->core, call->args + step->operand * sizeof(*top), top,
+				   sizeof(*top)) ? FOUND : FAULTED;
+	return step->size == KTRACE_SRC_CURRENT || step->size == KTRACE_SRC_CONSTANT ? FOUND :
+										       UNKNOWN;
 }
 
-/* Of element @index, where @at is the value itself or else its address. */
-static GVariant *read_value(struct kt_core *core, const struct ktrace_fetch *fetch, uint64_t at,
-			    size_t index, bool located)
+/* Do the steps before @last, which leave one word in @stack, or two. */
+static enum outcome evaluate(const struct call *call, const struct ktrace_step *step,
+			     const struct ktrace_step *last, uint64_t *stack)
 {
-	char text[KTRACE_MAX_STRING + 1] = "";
-	uint64_t number = 0;
+	enum outcome outcome = FOUND;
+	int top = -1;
 
-	if (!fetch->nr_derefs) {
-		number = at;
-	} else if (fetch->size) {
+	for (; step != last && outcome == FOUND; step++) {
+		if (step->op == KTRACE_OP_SOURCE) {
+			outcome = read_source(call, step, &stack[++top]);
+		} else if (step->op == KTRACE_OP_LOAD) {
+			uint64_t address = stack[top] + step->operand;
+
+			stack[top] = 0;
+			outcome = read_kernel(call->core, address, &stack[top], step->size) ?
+					  FOUND :
+					  FAULTED;
+		} else if (step->op < KTRACE_OP_ADD) {
+			stack[top] = ktrace_step_apply(step, 0, stack[top]);
+		} else {
+			top--;
+			stack[top] = ktrace_step_apply(step, stack[top], stack[top + 1]);
+		}
+	}
+	return outcome;
+}
+
+static bool read_hex(struct kt_core *core, uint64_t address, size_t count, char *text)
+{
+	uint8_t bytes[KTRACE_MAX_STRING / 2];
+
+	if (!read_kernel(core, address, bytes, count))
+		return !count;
+	for (size_t i = 0; i < count; i++)
+		g_snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+	return true;
+}
+
+/* Element @index of a fetch whose @last step has its operands in @stack. */
+static GVariant *read_value(struct kt_core *core, const struct ktrace_fetch *fetch,
+			    const struct ktrace_step *last, const uint64_t *stack, size_t index,
+			    bool located)
+{
+	const struct ktrace_step cut = {
+		.op = KTRACE_OP_BITS, .size = 8 * fetch->size,
+		.flags = fetch->type == KTRACE_TYPE_SIGNED ? KTRACE_STEP_SIGNED : 0,
+	};
+	uint64_t at = *stack + last->operand, number = 0;
+	enum ktrace_value_state state = KTRACE_VALUE_OK;
+	char text[KTRACE_MAX_STRING + 1] = "";
+
+	if (last->op == KTRACE_OP_VALUE) {
+		number = *stack;
+	} else if (last->op == KTRACE_OP_ARRAY) {
 		located = located &&
 			  read_kernel(core, at + index * fetch->size, &number, fetch->size);
+		if (last->flags & KTRACE_STEP_SWAP)
+			number = GUINT64_SWAP_LE_BE(number) >> (64 - cut.size);
+	} else if (last->op == KTRACE_OP_HEX) {
+		located = located &&
+			  read_hex(core, at, CLAMP((int64_t)stack[1], 0, KTRACE_MAX_STRING / 2),
+				   text);
+		state = (int64_t)stack[1] > KTRACE_MAX_STRING / 2 ? KTRACE_VALUE_CUT : state;
 	} else {
-		if (fetch->count)
+		if (last->op == KTRACE_OP_STRINGS)
 			located = located &&
 				  read_kernel(core, at + index * sizeof(at), &at, sizeof(at));
 		located = located && read_kernel(core, at, text, 1);
 		kt_core_string(core, located ? at : 0, text,
 			       (fetch->max_length ?: KTRACE_MAX_STRING) + 1);
 	}
-	return g_variant_new("(yt^ay)", located ? KTRACE_VALUE_OK : KTRACE_VALUE_FAULT,
-			     fetch->size ? extract(fetch, number) : 0, text);
+	return g_variant_new("(yt^ay)", located ? state : KTRACE_VALUE_FAULT,
+			     fetch->size && located ? ktrace_step_apply(&cut, 0, number) : 0, text);
 }
 
-/* It has no elements if only the return could tell. */
-static GVariant *read_field(struct kt_core *core, const struct ktrace_fetch *fetch, uint64_t args)
+/* It has no elements if only the return could tell, or the module's walk of a path. */
+static GVariant *read_field(const struct call *call, const struct ktrace_fetch *fetch,
+			    unsigned int index)
 {
-	uint64_t at = fetch->operand;
+	uint64_t stack[KTRACE_MAX_OPERANDS + 1] = { 0 };
+	struct ktrace_step steps[KTRACE_MAX_STEPS];
+	unsigned int count = ktrace_probe_steps(call->probe, index, steps);
+	enum outcome outcome = UNKNOWN;
 	GVariantBuilder values;
-	bool located = true;
 
 	g_variant_builder_init(&values, G_VARIANT_TYPE("a" KT_STATE_VALUE));
-	if (fetch->source == KTRACE_SRC_ARGUMENT)
-		located = read_kernel(core, args + fetch->operand * sizeof(at), &at, sizeof(at));
-	else if (fetch->source != KTRACE_SRC_CONSTANT)
-		return g_variant_builder_end(&values);
-	for (unsigned int i = 0; i < fetch->nr_derefs; i++) {
-		located = located && (!i || read_kernel(core, at, &at, sizeof(at)));
-		at += fetch->offsets[i];
-	}
-	for (size_t i = 0; i < MAX(fetch->count, 1U); i++)
-		g_variant_builder_add_value(&values, read_value(core, fetch, at, i, located));
+	if (!ktrace_steps_check(fetch, steps, count) && steps[count - 1].op != KTRACE_OP_PATH)
+		outcome = evaluate(call, steps, &steps[count - 1], stack);
+	for (size_t i = 0; outcome != UNKNOWN && i < MAX(fetch->count, 1U); i++)
+		g_variant_builder_add_value(&values,
+					    read_value(call->core, fetch, &steps[count - 1], stack,
+						       i, outcome == FOUND));
 	return g_variant_builder_end(&values);
 }
 
@@ -111,8 +173,9 @@ void kt_calls_add(GVariantBuilder *calls, struct kt_core *core,
 		g_variant_builder_init(&fields, G_VARIANT_TYPE("aa" KT_STATE_VALUE));
 		for (unsigned int k = 0; k < probe->nr_fields; k++)
 			g_variant_builder_add_value(&fields,
-				read_field(core, &kt_probe_entry(probe)->fetches[k],
-					   data + sizeof(call)));
+				read_field(&(struct call){ core, task->address, data + sizeof(call),
+							   (const void *)kt_probe_stored(probe) },
+					   &kt_probe_entry(probe)->fetches[k], k));
 		g_variant_builder_add(calls, KT_STATE_CALL, task->index, probe->id,
 				      entry_time(inventory, &call), &fields);
 	}

@@ -10,7 +10,15 @@ static char *signature(const struct ktrace_probe_info *probe, const char *name, 
 			       probe->rate, probe->sample, probe->fetch_text, probe->filter_text);
 }
 
-GHashTable *kt_existing_new(const struct ktrace_inventory *inventory)
+static bool is_among(const GArray *ids, uint32_t id)
+{
+	for (unsigned int i = 0; i < ids->len; i++)
+		if (g_array_index(ids, uint32_t, i) == id)
+			return true;
+	return false;
+}
+
+GHashTable *kt_existing_new(const struct ktrace_inventory *inventory, const GArray *doomed)
 {
 	GHashTable *existing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const struct ktrace_probe_info *probe;
@@ -18,10 +26,14 @@ GHashTable *kt_existing_new(const struct ktrace_inventory *inventory)
 	ktrace_for_each_probe(probe, inventory) {
 		const char *name = probe->name, *suffix = strrchr(name, '_');
 
-		if (probe->state == KTRACE_STATE_DELETED)
+		if (probe->state == KTRACE_STATE_DELETED || is_among(doomed, probe->id))
 			continue;
 		g_hash_table_add(existing, signature(probe, name, 0));
 		g_hash_table_add(existing, signature(probe, name, strlen(name)));
+		/* An event whose name another group had is GROUP:NAME. */
+		if (strchr(name, ':'))
+			g_hash_table_add(existing,
+					 signature(probe, strchr(name, ':') + 1, KTRACE_NAME_LEN));
 		/* A glob's matches are NAME, NAME_2 and so on. */
 		if (suffix && g_ascii_isdigit(suffix[1]))
 			g_hash_table_add(existing, signature(probe, name, suffix - name));

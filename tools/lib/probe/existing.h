@@ -6,8 +6,8 @@
 #include <glib.h>
 #include <libktrace/info.h>
 
-/* Returns a set for g_hash_table_unref(). */
-GHashTable *kt_existing_new(const struct ktrace_inventory *inventory);
+/* Returns a set for g_hash_table_unref(). The probes whose ids are in @doomed do not count. */
+GHashTable *kt_existing_new(const struct ktrace_inventory *inventory, const GArray *doomed);
 
 /* A @probe without a name is like one of any name. */
 bool kt_existing_has(GHashTable *existing, const struct ktrace_probe_info *probe);

@@ -1,361 +1,256 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Parse one fetch: [NAME=]VALUE[:TYPE], as in tracefs's kprobe_events. */
-#include "arch/choose.h"
-#include "program.h"
+/* One fetch: its name, its expression, and the type that it is given. */
+#include "expression.h"
+#include "fetch.h"
+#include "infer.h"
 #include "scan.h"
+#include "variable.h"
 
-static int fail_at(const char *rest, const char *expected)
-{
-	if (!*rest)
-		return kt_fail(EINVAL, "%s is missing at the end", expected);
-	return kt_fail(EINVAL, "expected %s at '%s'", expected, rest);
-}
+#define WORD	sizeof(uint64_t)
 
-/* Go on from @value to the memory at @offset from it. */
-int kt_value_follow(struct kt_value *value, int64_t offset, bool user)
-{
-	struct ktrace_fetch *fetch = &value->fetch;
+#define UNKNOWN_TYPE \
+	"unknown type; there are u8 to u64, s8 to s64, x8 to x64, be16 to be64, char, string, ustring, " \
+	"symbol, errno, enum(NAME), ipv4, ipv6, mac, bytes[N], path, %%pd, %%pD, bitfields and arrays"
 
-	if (fetch->nr_derefs == KTRACE_MAX_DEREFS)
-		return kt_fail(E2BIG, "a fetch follows at most %d pointers", KTRACE_MAX_DEREFS);
-	if (offset < INT32_MIN || offset > INT32_MAX)
-		return kt_fail(ERANGE, "an offset must fit 32 bits");
-	if (fetch->bit_width)
-		return kt_fail(EINVAL, "a bitfield is no pointer");
-	fetch->user |= user << fetch->nr_derefs;
-	fetch->offsets[fetch->nr_derefs++] = offset;
-	fetch->type = KTRACE_TYPE_HEX;
-	fetch->size = sizeof(uint64_t);
-	fetch->count = 0;
-	fetch->max_length = 0;
-	value->in_place = true;
-	value->points_to_string = false;
-	value->aggregate = false;
-	return 0;
-}
-
-int kt_need_entry(const struct kt_program *program, const char *what)
-{
-	g_autofree char *names = NULL;
-
-	if (program->place->entry)
-		return 0;
-	names = kt_native_arch->code->register_names(true);
-	return kt_fail(EINVAL,
-		       "%s is known only at a function's entry; further in, the compiler may have moved it. Fetch a register: at entry the arguments are in %s",
-		       what, names);
-}
-
-static void set_name(struct kt_value *value, const char *name, size_t length)
-{
-	g_strlcpy(value->fetch.name, name, MIN(length + 1, sizeof(value->fetch.name)));
-	g_strcanon(value->fetch.name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-}
-
-static int parse_register(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	g_autofree char *names = NULL;
-	size_t length = kt_identifier_length(*text);
-	unsigned int size;
-	int offset = kt_native_arch->code->find_register(*text, length, &size);
-	size_t i;
-
-	if (program->place->tracepoint)
-		return kt_fail(EINVAL, "a tracepoint has arguments, not registers");
-	if (offset < 0) {
-		names = kt_native_arch->code->register_names(false);
-		return kt_fail(EINVAL, "unknown register; there are %s", names);
-	}
-	value->fetch.source = KTRACE_SRC_REGISTER;
-	value->fetch.operand = offset;
-	value->fetch.size = size;
-	set_name(value, *text, length);
-	for (i = 0; value->fetch.name[i]; i++)
-		value->fetch.name[i] = g_ascii_tolower(value->fetch.name[i]);
-	*text += length;
-	return 0;
-}
-
-static int parse_stack(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	uint64_t slot;
-
-	if (program->place->tracepoint)
-		return kt_fail(EINVAL, "a tracepoint has arguments, not a stack pointer");
-	value->fetch.source = KTRACE_SRC_REGISTER;
-	value->fetch.operand = kt_native_arch->code->stack_register();
-	if (!kt_scan_number(text, &slot))
-		return 0;
-	if (kt_value_follow(value, MIN(slot, INT32_MAX) * sizeof(uint64_t), false))
-		return kt_errno();
-	value->in_place = false;
-	return 0;
-}
-
-static int parse_variable(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	struct ktrace_fetch *fetch = &value->fetch;
-	uint64_t number;
-
-	set_name(value, *text, kt_identifier_length(*text));
-	if (kt_scan(text, "arg")) {
-		if (!kt_scan_number(text, &number) || !number || number > KTRACE_MAX_ARGS)
-			return kt_fail(EINVAL, "arguments go from $arg1 to $arg%d",
-				       KTRACE_MAX_ARGS);
-		fetch->source = KTRACE_SRC_ARGUMENT;
-		fetch->operand = number - 1;
-		return kt_need_entry(program, "an argument");
-	}
-	if (kt_scan(text, "retval")) {
-		if (!program->on_return)
-			return kt_fail(EINVAL, "$retval needs --return");
-		fetch->source = KTRACE_SRC_RETVAL;
-		return MIN(kt_btf_retval(program, text, value), 0);
-	}
-	if (kt_scan(text, "comm") || kt_scan(text, "COMM")) {
-		fetch->source = KTRACE_SRC_COMM;
-		value->points_to_string = true;
-		return 0;
-	}
-	if (kt_scan(text, "stack"))
-		return parse_stack(program, text, value);
-	return kt_fail(EINVAL,
-		       "unknown variable; there are $argN, $args, $retval, $stack, $stackN and $comm");
-}
-
-/* An optional sign, then a number. */
-static bool scan_signed(const char **text, int64_t *value)
-{
-	bool negative = kt_scan(text, "-");
-	uint64_t magnitude;
-
-	if (!negative)
-		kt_scan(text, "+");
-	if (!kt_scan_number(text, &magnitude))
-		return false;
-	*value = negative ? -magnitude : magnitude;
-	return true;
-}
-
-/* @ADDRESS, or @SYMBOL with an optional offset. */
-static int parse_memory(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	g_autofree char *name = NULL;
-	size_t length = strspn(*text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
-	const struct kt_symtab *symtab;
-	const struct kt_ksym *symbol;
-	int64_t offset = 0;
-	uint64_t address;
-
-	value->fetch.source = KTRACE_SRC_CONSTANT;
-	if (kt_scan_number(text, &address)) {
-		value->fetch.operand = address;
-		return kt_value_follow(value, 0, false);
-	}
-	symtab = kt_kernel_symtab(program->kernel);
-	if (!symtab)
-		return kt_errno();
-	name = g_strndup(*text, length);
-	symbol = kt_symtab_find(symtab, program->place->module, name) ?:
-		 kt_symtab_find(symtab, NULL, name);
-	if (!symbol)
-		return kt_fail(ENOENT, "unknown symbol '%.*s'", (int)length, *text);
-	if (kt_ksym_is_percpu(symtab, symbol))
-		return kt_fail(EINVAL, "%s is a per-CPU variable, which has no one address",
-			       symbol->name);
-	if (*symbol->module && (program->pending || strcmp(symbol->module, program->place->module)))
-		return kt_fail(EINVAL, "%s would move if module %s were loaded again", symbol->name,
-			       symbol->module);
-	set_name(value, *text, length);
-	*text += length;
-	if ((**text == '+' || **text == '-') && !scan_signed(text, &offset))
-		return fail_at(*text, "an offset");
-	value->fetch.operand = symbol->address;
-	return kt_value_follow(value, offset, false);
-}
-
-static int parse_start(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	int64_t constant;
-
-	if (kt_scan(text, "%"))
-		return parse_register(program, text, value);
-	if (kt_scan(text, "$"))
-		return parse_variable(program, text, value);
-	if (kt_scan(text, "@"))
-		return parse_memory(program, text, value);
-	if (kt_scan(text, "\\")) {
-		if (!scan_signed(text, &constant))
-			return fail_at(*text, "a number");
-		value->fetch.source = KTRACE_SRC_CONSTANT;
-		value->fetch.operand = constant;
-		return 0;
-	}
-	if (kt_identifier_length(*text))
-		return kt_btf_argument(program, text, value);
-	return fail_at(*text,
-		       "%register, $variable, @symbol, +offset(...) or a name (quote a $ from the shell)");
-}
-
-/* Any number of +OFFSET( before the start, and as many ) after it. */
-static int parse_value(struct kt_program *program, const char **text, struct kt_value *value)
-{
-	int64_t offsets[KTRACE_MAX_DEREFS];
-	bool user[KTRACE_MAX_DEREFS];
-	unsigned int depth = 0;
-	uint64_t magnitude;
-
-	for (kt_skip_spaces(text); **text == '+' || **text == '-'; kt_skip_spaces(text)) {
-		bool negative = *(*text)++ == '-';
-
-		if (depth == KTRACE_MAX_DEREFS)
-			return kt_fail(E2BIG, "a fetch follows at most %d pointers",
-				       KTRACE_MAX_DEREFS);
-		user[depth] = kt_scan(text, "u");
-		if (!kt_scan_number(text, &magnitude))
-			return fail_at(*text, "an offset");
-		magnitude = MIN(magnitude, UINT32_MAX);
-		offsets[depth++] = negative ? -magnitude : magnitude;
-		if (!kt_scan(text, "("))
-			return fail_at(*text, "'('");
-	}
-	if (parse_start(program, text, value))
-		return kt_errno();
-	while (depth--) {
-		kt_skip_spaces(text);
-		if (!kt_scan(text, ")"))
-			return fail_at(*text, "')'");
-		if (kt_value_follow(value, offsets[depth], user[depth]))
-			return kt_errno();
-	}
-	kt_skip_spaces(text);
-	return 0;
-}
-
-static bool scan_size(const char **text, struct ktrace_fetch *fetch)
+static bool scan_size(const char **text, struct kt_number *number)
 {
 	uint64_t bits;
 
 	if (!kt_scan_number(text, &bits) || (bits != 8 && bits != 16 && bits != 32 && bits != 64))
 		return false;
-	fetch->size = bits / 8;
+	number->size = bits / 8;
 	return true;
 }
 
 /* bWIDTH@OFFSET/CONTAINER */
-static int parse_bitfield(const char **text, struct ktrace_fetch *fetch)
+static int parse_bitfield(const char **text, struct kt_number *number)
 {
 	uint64_t width, offset;
 
 	if (!kt_scan_number(text, &width) || !kt_scan(text, "@") ||
-	    !kt_scan_number(text, &offset) ||
-	    !kt_scan(text, "/") || !scan_size(text, fetch))
+	    !kt_scan_number(text, &offset) || !kt_scan(text, "/") || !scan_size(text, number))
 		return kt_fail(EINVAL,
 			       "a bitfield is bWIDTH@OFFSET/SIZE, with a size of 8, 16, 32 or 64");
-	if (!width || width > 64 || offset > 64 || width + offset > fetch->size * 8U)
-		return kt_fail(EINVAL, "the bitfield does not fit its %u bits", fetch->size * 8);
-	fetch->type = KTRACE_TYPE_UNSIGNED;
-	fetch->bit_width = width;
-	fetch->bit_offset = offset;
+	if (!width || width > 64 || offset > 64 || width + offset > number->size * 8ULL)
+		return kt_fail(EINVAL, "the bitfield does not fit its %u bits", number->size * 8);
+	number->bit_width = width;
+	number->bit_offset = offset;
 	return 0;
 }
 
-static int make_string(struct kt_value *value, bool user)
+/* The size of the integer or pointer that @value is, or has as its elements; else @otherwise. */
+static unsigned int own_size(const struct kt_value *value, unsigned int otherwise)
 {
-	struct ktrace_fetch *fetch = &value->fetch;
+	struct kt_type type = kt_type_unwrap(&value->type);
 
-	if (!value->in_place && kt_value_follow(value, 0, false))
-		return kt_errno();
-	fetch->type = KTRACE_TYPE_STRING;
-	fetch->size = 0;
-	fetch->user |= user << (fetch->nr_derefs - !fetch->count);
+	if (kt_type_kind(&type) == KT_ARRAY)
+		type = kt_type_target(&type);
+	return kt_type_kind(&type) == KT_INTEGER || kt_type_kind(&type) == KT_POINTER ?
+	       kt_type_size(&type) : otherwise;
+}
+
+/* "NAME)": an enum's tag or typedef, or any of its enumerators. */
+static int parse_enum(const struct kt_scope *scope, const char **text, struct kt_fetch *fetch,
+		      struct kt_number *number)
+{
+	g_autofree char *name = g_strndup(*text, kt_identifier_length(*text));
+	struct kt_type *type = &fetch->enumeration;
+
+	*text += strlen(name);
+	if (!*name || !kt_scan(text, ")"))
+		return kt_fail(EINVAL,
+			       "enum(NAME) takes the name of an enum, or of one of its values");
+	if ((!kt_scope_type(scope, g_ascii_isupper(*name) ? KT_ENUMERATOR : BTF_KIND_ENUM, name,
+			    true, type) &&
+	     !kt_scope_type(scope, g_ascii_isupper(*name) ? BTF_KIND_ENUM : KT_ENUMERATOR, name,
+			    true, type) &&
+	     !kt_scope_type(scope, BTF_KIND_TYPEDEF, name, true, type)) ||
+	    !btf_is_any_enum(kt_type_resolve(type)))
+		return kt_fail(ENOENT, "BTF has no enum or enumerator '%s'", name);
+	fetch->format = KTRACE_FORMAT_ENUM;
+	number->size = own_size(&fetch->value, kt_type_size(type));
+	number->type = kt_type_is_signed(type) || kt_type_is_signed(&fetch->value.type) ?
+		       KTRACE_TYPE_SIGNED : KTRACE_TYPE_UNSIGNED;
 	return 0;
 }
 
-static int parse_scalar_type(const char **text, struct ktrace_fetch *fetch)
+static void choose_errno(struct kt_fetch *fetch, struct kt_number *number)
+{
+	const struct kt_value *value = &fetch->value;
+
+	/* A word with no type may hold an int, a long or a pointer. */
+	number->widen_errno = !value->type.btf && value->storage != KT_IN_MEMORY;
+	number->size = own_size(value, number->widen_errno ? WORD : sizeof(int));
+	number->type = KTRACE_TYPE_SIGNED;
+	fetch->format = value->is_result || kt_type_kind(&value->type) == KT_POINTER ?
+			KTRACE_FORMAT_ERROR : KTRACE_FORMAT_ERRNO;
+}
+
+static int parse_integer(const struct kt_scope *scope, const char **text, struct kt_fetch *fetch,
+			 struct kt_number *number)
 {
 	static const char letters[] = {
 		[KTRACE_TYPE_UNSIGNED] = 'u', [KTRACE_TYPE_SIGNED] = 's', [KTRACE_TYPE_HEX] = 'x',
 	};
 	const char *letter = memchr(letters, **text, sizeof(letters));
-	unsigned int container = fetch->size;
 
-	if (kt_scan(text, "b"))
-		return parse_bitfield(text, fetch);
-	if (kt_scan(text, "symbol") || kt_scan(text, "symstr")) {
-		fetch->type = KTRACE_TYPE_SYMBOL;
-		fetch->size = sizeof(uint64_t);
-	} else if (kt_scan(text, "char")) {
-		fetch->type = KTRACE_TYPE_CHAR;
-		fetch->size = 1;
-	} else {
-		*text += !!letter;
-		if (!letter || !scan_size(text, fetch))
-			return kt_fail(EINVAL,
-				       "unknown type; there are u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, bitfields and arrays");
-		fetch->type = letter - letters;
+	*text += !!letter;
+	if (!letter || !scan_size(text, number))
+		return kt_fail(EINVAL, UNKNOWN_TYPE);
+	number->type = letter - letters;
+	if (number->type == KTRACE_TYPE_SIGNED && number->size >= sizeof(int) &&
+	    fetch->value.is_result) {
+		fetch->format = KTRACE_FORMAT_ERROR;
+		number->widen_errno = !fetch->value.type.btf && number->size == WORD &&
+				      !scope->old_module;
 	}
-	/* A member that is a bitfield keeps the word that holds it. */
-	if (fetch->bit_width)
-		fetch->size = container;
 	return 0;
 }
 
-static int parse_type(const char **text, struct kt_value *value)
+static int parse_number(const struct kt_scope *scope, const char **text, struct kt_fetch *fetch,
+			struct kt_number *number)
 {
-	struct ktrace_fetch *fetch = &value->fetch;
+	if (kt_scan(text, "enum("))
+		return parse_enum(scope, text, fetch, number);
+	if (kt_scan(text, "be")) {
+		number->swap = true;
+		return scan_size(text, number) && number->size > 1 ? 0 :
+								     kt_fail(EINVAL, UNKNOWN_TYPE);
+	}
+	if (**text == 'b' && g_ascii_isdigit((*text)[1]) && kt_scan(text, "b"))
+		return parse_bitfield(text, number);
+	if (kt_scan(text, "symbol") || kt_scan(text, "symstr")) {
+		*number = (struct kt_number){ .type = KTRACE_TYPE_SYMBOL, .size = WORD };
+	} else if (kt_scan(text, "char")) {
+		*number = (struct kt_number){ .type = KTRACE_TYPE_CHAR, .size = 1 };
+	} else if (kt_scan(text, "errno")) {
+		choose_errno(fetch, number);
+	} else if (kt_scan(text, "ipv4")) {
+		*number = (struct kt_number){ .size = sizeof(uint32_t), .swap = true };
+		fetch->format = KTRACE_FORMAT_IPV4;
+	} else {
+		return parse_integer(scope, text, fetch, number);
+	}
+	return 0;
+}
+
+/* "N]", where N is an earlier fetch or an expression. */
+static int parse_bytes(const struct kt_scope *scope, const char **text, struct kt_fetch *fetches,
+		       unsigned int index)
+{
+	struct kt_value count;
+	unsigned int i;
+
+	kt_skip_spaces(text);
+	for (i = 0; i < index; i++) {
+		const char *rest = *text;
+
+		if (kt_scan(&rest, fetches[i].record.name) && kt_accept(&rest, "]")) {
+			*text = rest;
+			break;
+		}
+	}
+	if (i < index &&
+	    fetches[i].value.steps[fetches[i].value.nr_steps - 1].op != KTRACE_OP_VALUE)
+		return kt_fail(EINVAL, "'%s' is no number of bytes", fetches[i].record.name);
+	if (i < index) {
+		struct kt_type type = kt_integer_type(fetches[i].record.size,
+						      fetches[i].record.type == KTRACE_TYPE_SIGNED);
+
+		count = fetches[i].value;
+		count.nr_steps--;
+		kt_value_convert(&count, &type);
+	} else if (kt_parse_expression(scope, text, &count)) {
+		return kt_errno();
+	} else if (!kt_accept(text, "]")) {
+		return kt_fail_at(*text, "']'");
+	}
+	return kt_record_bytes(&fetches[index], &count);
+}
+
+static int record_address(struct kt_fetch *fetch, enum ktrace_format format, unsigned int size)
+{
+	fetch->format = format;
+	return kt_record_array(fetch, (struct kt_number){ .type = KTRACE_TYPE_HEX, .size = 1 },
+			       size);
+}
+
+/* A type that may be followed by [N]. */
+static int parse_element_type(const struct kt_scope *scope, const char **text,
+			      struct kt_fetch *fetch)
+{
 	bool user = kt_scan(text, "ustring"), string = user || kt_scan(text, "string");
+	struct kt_value *value = &fetch->value;
+	struct kt_number number = { 0 };
 	uint64_t count = 0;
 
-	if (!string && parse_scalar_type(text, fetch))
+	if (!string && parse_number(scope, text, fetch, &number))
 		return kt_errno();
 	if (kt_scan(text, "[") && (!kt_scan_number(text, &count) || !kt_scan(text, "]") || !count ||
 				   count > KTRACE_MAX_ARRAY))
 		return kt_fail(EINVAL, "an array is TYPE[N], with N from 1 to %d",
 			       KTRACE_MAX_ARRAY);
-	if (count && !value->in_place)
+	if (count && value->storage != KT_IN_MEMORY && kt_type_kind(&value->type) != KT_POINTER)
 		return kt_fail(EINVAL, "an array lies in memory: write +0(...)");
-	if (fetch->bit_width && (count || string || fetch->type == KTRACE_TYPE_SYMBOL))
-		return kt_fail(EINVAL, "a bitfield is no array, string or symbol");
-	fetch->count = count;
-	if (!string || count)
-		fetch->max_length = 0;
-	return string ? make_string(value, user) : 0;
+	if (count && fetch->format == KTRACE_FORMAT_IPV4)
+		return kt_fail(EINVAL, "addresses are fetched one by one, or as be32[N]");
+	if (string)
+		return kt_record_string(fetch, user, count);
+	if (count)
+		return kt_record_array(fetch, number, count);
+	if (number.swap && kt_type_kind(&value->type) == KT_POINTER &&
+	    kt_value_follow_word(value, 0, false))
+		return kt_errno();
+	return kt_record_number(scope, fetch, number);
 }
 
-int kt_fetch_parse(struct kt_program *program, const char *text, struct ktrace_fetch *fetch)
+static int parse_type(const struct kt_scope *scope, const char **text, struct kt_fetch *fetches,
+		      unsigned int index)
 {
-	struct kt_value value = {
-		.fetch = { .name = "value", .type = KTRACE_TYPE_HEX, .size = sizeof(uint64_t) },
-	};
-	size_t length = kt_identifier_length(text);
-	const char *name = NULL;
-	int err = 0;
+	struct kt_fetch *fetch = &fetches[index];
 
-	if (strchr(text, '=')) {
-		name = text;
+	if (kt_accept(text, "bytes["))
+		return parse_bytes(scope, text, fetches, index);
+	if (kt_scan(text, "ipv6"))
+		return record_address(fetch, KTRACE_FORMAT_IPV6, 16);
+	if (kt_scan(text, "mac"))
+		return record_address(fetch, KTRACE_FORMAT_MAC, 6);
+	if (kt_scan(text, "path"))
+		return kt_record_path(scope, fetch);
+	if (kt_scan(text, "%pd"))
+		return kt_record_file_name(scope, fetch, "dentry");
+	if (kt_scan(text, "%pD"))
+		return kt_record_file_name(scope, fetch, "file");
+	return parse_element_type(scope, text, fetch);
+}
+
+bool kt_fetch_is_named(const char *text)
+{
+	return text[strcspn(text, "=\"")] == '=';
+}
+
+int kt_fetch_parse(const struct kt_scope *scope, const char *text, struct kt_fetch *fetches,
+		   unsigned int index)
+{
+	struct kt_fetch *fetch = &fetches[index];
+	size_t length = kt_identifier_length(text);
+
+	*fetch = (struct kt_fetch){ 0 };
+	if (kt_fetch_is_named(text)) {
+		g_strlcpy(fetch->record.name, text, MIN(length + 1, KTRACE_FETCH_NAME_LEN));
 		text += length;
-		kt_skip_spaces(&text);
-		if (!length || length >= KTRACE_FETCH_NAME_LEN || !kt_scan(&text, "="))
+		if (!length || length >= KTRACE_FETCH_NAME_LEN || !kt_accept(&text, "="))
 			return kt_fail(EINVAL, "a name is a C identifier of up to %d characters",
 				       KTRACE_FETCH_NAME_LEN - 1);
 	}
-	if (parse_value(program, &text, &value))
+	if (kt_parse_expression(scope, &text, &fetch->parsed))
 		return kt_errno();
-	if (name)
-		set_name(&value, name, length);
-
-	if (kt_scan(&text, ":")) {
-		kt_skip_spaces(&text);
-		err = parse_type(&text, &value);
-	} else if (value.points_to_string) {
-		err = make_string(&value, false);
-	} else if (value.aggregate) {
-		err = kt_fail(EINVAL,
-			      "it is a struct or a long array: name a member, or give a type");
-	}
-	if (!err && *text)
-		err = fail_at(text, "the end or ':TYPE'");
-	*fetch = value.fetch;
-	return err;
+	fetch->value = fetch->parsed;
+	if (!*fetch->record.name)
+		g_strlcpy(fetch->record.name, *fetch->value.name ? fetch->value.name : "value",
+			  KTRACE_FETCH_NAME_LEN);
+	if (!*text ? kt_record_inferred(scope, fetch) :
+		     kt_scan(&text, ":") && parse_type(scope, &text, fetches, index))
+		return kt_errno();
+	return *text ? kt_fail_at(text, "the end or ':TYPE'") : kt_record_finish(scope, fetch);
 }

@@ -29,11 +29,9 @@ void kt_kernel_release(struct kt_kernel *kernel)
 		g_array_free(kernel->segments, true);
 	if (kernel->kcore >= 0)
 		close(kernel->kcore);
-	if (kernel->functions)
-		g_hash_table_destroy(kernel->functions);
-	if (kernel->module_btfs)
-		g_hash_table_destroy(kernel->module_btfs);
-	btf__free(kernel->vmlinux_btf);
+	g_clear_pointer(&kernel->indexes, g_hash_table_destroy);
+	g_clear_pointer(&kernel->dimensions, g_hash_table_destroy);
+	g_clear_pointer(&kernel->btfs, g_hash_table_destroy);
 }
 
 const struct kt_symtab *kt_kernel_symtab(struct kt_kernel *kernel)
@@ -67,6 +65,16 @@ const struct kt_ksym *kt_kernel_code_at(const struct kt_kernel *kernel, uint64_t
 		if (!entry->until && address - entry->start < entry->size)
 			return symbol;
 	return NULL;
+}
+
+bool kt_kernel_same_code(const struct kt_kernel *kernel, uint64_t a, uint64_t b)
+{
+	const struct ktrace_module_info *entry;
+
+	ktrace_for_each_module(entry, kernel->inventory)
+		if (!entry->until && a - entry->start < entry->size)
+			return b - entry->start < entry->size;
+	return false;
 }
 
 static int open_kcore(struct kt_kernel *kernel)
@@ -134,53 +142,78 @@ static struct btf *load_btf(const char *name, struct btf *base)
 	return btf;
 }
 
-struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module)
+/* That there is none is noted too, as a probe file may ask for each of its fetches. */
+static struct btf *find_btf(struct kt_kernel *kernel, const char *name, struct btf *base)
 {
 	struct btf *btf;
 
-	if (!kernel->vmlinux_btf)
-		kernel->vmlinux_btf = load_btf("vmlinux", NULL);
-	if (!kernel->vmlinux_btf || !*module)
-		return kernel->vmlinux_btf;
-
-	if (!kernel->module_btfs)
-		kernel->module_btfs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							    (GDestroyNotify)btf__free);
-	btf = g_hash_table_lookup(kernel->module_btfs, module);
-	if (!btf) {
-		btf = load_btf(module, kernel->vmlinux_btf);
-		if (btf)
-			g_hash_table_insert(kernel->module_btfs, g_strdup(module), btf);
+	if (!kernel->btfs)
+		kernel->btfs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						     (GDestroyNotify)btf__free);
+	if (!g_hash_table_lookup_extended(kernel->btfs, name, NULL, (void **)&btf)) {
+		btf = load_btf(name, base);
+		g_hash_table_insert(kernel->btfs, g_strdup(name), btf);
+	} else if (!btf) {
+		kt_set_error(ENOENT, "there is no BTF for %s in " BTF_FOLDER, name);
 	}
 	return btf;
 }
 
-/* libbpf's own search is linear, and would find vmlinux's function before a module's. */
-const struct btf_type *kt_kernel_function(struct kt_kernel *kernel, const struct btf *btf,
-					  const char *name)
+struct btf *kt_kernel_btf(struct kt_kernel *kernel, const char *module)
 {
+	struct btf *base = find_btf(kernel, "vmlinux", NULL);
+
+	return base && *module ? find_btf(kernel, module, base) : base;
+}
+
+#define HAS_TWINS	0x80000000U
+
+static void index_name(GHashTable *index, const char *name, uint32_t id)
+{
+	uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(index, name));
+
+	g_hash_table_insert(index, (void *)name, GUINT_TO_POINTER(first ? first | HAS_TWINS : id));
+}
+
+static GHashTable *make_index(const struct btf *btf, unsigned int kind)
+{
+	GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
 	const struct btf *base = btf__base_btf(btf);
-	GHashTable *functions;
-	uint32_t id;
+	uint32_t end = btf__type_cnt(btf);
 
-	if (!kernel->functions)
-		kernel->functions = g_hash_table_new_full(NULL, NULL, NULL,
-							  (GDestroyNotify)g_hash_table_destroy);
-	functions = g_hash_table_lookup(kernel->functions, btf);
-	if (functions)
-		return g_hash_table_lookup(functions, name);
-
-	functions = g_hash_table_new(g_str_hash, g_str_equal);
-	for (id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
-		if (btf_is_func(type))
-			g_hash_table_insert(functions,
-					    (void *)btf__name_by_offset(btf, type->name_off),
-					    (void *)type);
+		if (kind == (btf_is_enum64(type) ? BTF_KIND_ENUM : btf_kind(type)))
+			index_name(index, btf__name_by_offset(btf, type->name_off), id);
+		else if (kind == KT_ENUMERATOR && btf_is_any_enum(type))
+			for (unsigned int i = 0; i < btf_vlen(type); i++)
+				index_name(index, kt_enumerator_name(btf, type, i), id);
 	}
-	g_hash_table_insert(kernel->functions, (void *)btf, functions);
-	return g_hash_table_lookup(functions, name);
+	return index;
+}
+
+/* libbpf's own search is linear, and would find vmlinux's type before a module's. */
+uint32_t kt_kernel_find(struct kt_kernel *kernel, const struct btf *btf, unsigned int kind,
+			const char *name, bool *twins)
+{
+	/* A struct btf has more bytes than there are kinds. */
+	void *key = (char *)btf + kind;
+	GHashTable *index;
+	uint32_t found;
+
+	if (!kernel->indexes)
+		kernel->indexes = g_hash_table_new_full(NULL, NULL, NULL,
+							(GDestroyNotify)g_hash_table_destroy);
+	index = g_hash_table_lookup(kernel->indexes, key);
+	if (!index) {
+		index = make_index(btf, kind);
+		g_hash_table_insert(kernel->indexes, key, index);
+	}
+	found = GPOINTER_TO_UINT(g_hash_table_lookup(index, name));
+	if (twins)
+		*twins = found & HAS_TWINS;
+	return found & ~HAS_TWINS;
 }
 
 static int take_verdicts(void *array, const void *data, size_t size)

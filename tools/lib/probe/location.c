@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <ktrace/catalog.h>
-#include <libktrace/location.h>
 
+#include "location.h"
 #include "scan.h"
 
 #define NAME_CHARACTERS	G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$:-*?[]!^"
@@ -10,11 +10,12 @@
 struct ktrace_location {
 	char *name;	/* NULL for an address */
 	uint64_t value;
+	uint64_t size;
 };
 
 static struct ktrace_location *location_new(const char *name, uint64_t value)
 {
-	struct ktrace_location *location = g_new(struct ktrace_location, 1);
+	struct ktrace_location *location = g_new0(struct ktrace_location, 1);
 
 	location->name = g_strdup(name);
 	location->value = value;
@@ -91,12 +92,57 @@ static bool parse_suffix(const char *rest, uint64_t *offset, GString *name)
 	return !*rest;
 }
 
+static void *compile_frame(void *unused)
+{
+	return g_regex_new(
+		"((?:[a-z_][\\w-]*:)?[a-z_.$][\\w.$]*)\\+0x([0-9a-f]{1,16})/0x([0-9a-f]{1,16})\\b"
+		"(?:\\s+\\([^()]*\\))?(?:\\s+\\[([\\w-]+)(?: [0-9a-f]+)?\\])?",
+		G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
+/* %pS's "symbol+0x10/0x90 [module]", amid whatever else its line of the log has. */
+static bool match_frame(const char *text, GMatchInfo **match)
+{
+	static GOnce once = G_ONCE_INIT;
+
+	return strchr(text, '/') &&
+	       g_regex_match(g_once(&once, compile_frame, NULL), text, 0, match);
+}
+
+bool kt_has_frame(const char *text)
+{
+	return match_frame(text, NULL);
+}
+
+static struct ktrace_location *take_frame(const GMatchInfo *match)
+{
+	g_auto(GStrv) parts = g_match_info_fetch_all(match);
+	g_autofree char *name = g_strconcat(parts[4] ?: "", parts[4] ? ":" : "", parts[1], NULL);
+	struct ktrace_location *location;
+
+	location = ktrace_location_symbol_create(name, g_ascii_strtoull(parts[2], NULL, 16));
+	if (location)
+		location->size = g_ascii_strtoull(parts[3], NULL, 16);
+	return location;
+}
+
+uint64_t kt_location_size(const struct ktrace_location *location)
+{
+	return location->size;
+}
+
 struct ktrace_location *ktrace_location_parse(const char *text)
 {
 	g_autoptr(GString) name = NULL;
+	g_autoptr(GMatchInfo) match = NULL;
 	uint64_t offset = 0;
 
 	text = text ?: "";
+	if (match_frame(text, &match))
+		return take_frame(match);
+	/* Marks of a doubtful frame, and of one in ftrace's stack traces. */
+	if (!kt_accept(&text, "? "))
+		kt_scan(&text, "=> ");
 	kt_skip_spaces(&text);
 	if (kt_has_hex_prefix(text) || is_bare_address(text))
 		return parse_address(text);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "globs.h"
+#include "location.h"
 #include "place.h"
 #include "scan.h"
 
@@ -62,10 +63,27 @@ char *kt_place_format(const struct kt_place *place)
 	return g_string_free(text, false);
 }
 
+static struct kt_place *last_place(struct search *search)
+{
+	return &g_array_index(search->places, struct kt_place, search->places->len - 1);
+}
+
 static struct kt_place *new_place(struct search *search)
 {
 	g_array_set_size(search->places, search->places->len + 1);
-	return &g_array_index(search->places, struct kt_place, search->places->len - 1);
+	return last_place(search);
+}
+
+/* Is a backtrace's size another? That of a module's last function is not in kallsyms. */
+static bool size_differs(const struct search *search, const struct kt_ksym *symbol)
+{
+	uint64_t given = kt_location_size(search->spec->location);
+	uint64_t size = kt_ksym_size(search->symtab, symbol);
+	const struct kt_ksym *next = kt_symtab_at(search->symtab, symbol->address + size);
+
+	return given && size && given != size && kt_ksym_is_text(next) &&
+	       (!*symbol->module ||
+		kt_kernel_same_code(search->kernel, symbol->address, next->address));
 }
 
 static int add_symbol(struct search *search, const struct kt_ksym *symbol, bool optional)
@@ -76,6 +94,10 @@ static int add_symbol(struct search *search, const struct kt_ksym *symbol, bool 
 	if (kt_ksym_is_padding(symbol))
 		return kt_fail(EINVAL, "%s is the padding before a function, not code that runs",
 			       symbol->name);
+	if (size_differs(search, symbol))
+		kt_note("warning: %s has 0x%" PRIx64 " bytes here, not 0x%" PRIx64
+			": that frame is from another build, and its offset may mean another place",
+			symbol->name, size, kt_location_size(search->spec->location));
 	if (size && search->offset >= size)
 		return kt_fail(ERANGE, "offset 0x%" PRIx64 " is past the end of %s, which has 0x%"
 			       PRIx64 " bytes", search->offset, symbol->name, size);
@@ -241,9 +263,9 @@ static int add_family(struct search *search, GPtrArray *found)
 		err = add_symbol(search, symbol, found->len > 1);
 		if (err || search->spec->options & KT_SPEC_LISTING)
 			continue;
-		if (strcmp(symbol->name, search->name) != 0)
-			kt_note("warning: probing %s, a clone that the compiler made of %s: its arguments may differ",
-				symbol->name, search->name);
+		last_place(search)->clone_noted = strcmp(symbol->name, search->name) != 0;
+		if (last_place(search)->clone_noted)
+			kt_note("warning: " KT_CLONE_WARNING, symbol->name, INT_MAX, search->name);
 		else if (!kt_ksym_is_function(symbol))
 			kt_note("%s is not a function's entry", symbol->name);
 	}
@@ -262,6 +284,18 @@ static void drop_live_patches(GPtrArray *found)
 {
 	for (unsigned int i = found->len; i-- && found->len > 1;)
 		if (in_live_patch(found->pdata[i]))
+			g_ptr_array_remove_index(found, i);
+}
+
+/* A backtrace's size tells twins apart. */
+static void drop_other_sizes(const struct search *search, GPtrArray *found)
+{
+	unsigned int others = 0;
+
+	for (unsigned int i = 0; i < found->len; i++)
+		others += size_differs(search, found->pdata[i]);
+	for (unsigned int i = others < found->len ? found->len : 0; i--;)
+		if (size_differs(search, found->pdata[i]))
 			g_ptr_array_remove_index(found, i);
 }
 
@@ -286,6 +320,7 @@ static int find_named(struct search *search)
 	}
 	if (!search->offset && !(search->spec->options & KTRACE_SPEC_ALL))
 		drop_live_patches(found);
+	drop_other_sizes(search, found);
 	if (search->spec->options & KTRACE_SPEC_INLINED)
 		copies = search->offset ? kt_fail(EINVAL, "--inlined takes no offset") :
 			 kt_find_inlined(search->kernel, search->module, search->name,
@@ -335,6 +370,11 @@ static int find_by_name(struct search *search, const char *name)
 		return kt_errno();
 	if (tracepoint)
 		return find_tracepoints(search);
+	/* 'perf probe' gives each place in vmlinux so. */
+	if (search->offset && (!strcmp(search->name, "_text") || !strcmp(search->name, "_stext")) &&
+	    kt_symtab_address(search->symtab, search->name))
+		return find_address(search, kt_symtab_address(search->symtab, search->name) +
+						    search->offset);
 	return kt_is_glob(search->name) ? find_glob(search) : find_named(search);
 }
 

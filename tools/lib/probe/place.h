@@ -10,6 +10,10 @@
 #define KT_SPEC_LISTING	(1U << 31)	/* nothing will be probed: keep aliases, and be quiet */
 #define KT_SPEC_ONE	(1U << 30)	/* leave clones out */
 #define KT_SPEC_OPTIONAL (1U << 29)	/* for probe-all: skip what is refused */
+#define KT_SPEC_EVENT	(1U << 28)	/* the name is tracefs's GROUP/NAME */
+
+#define KT_CLONE_WARNING \
+	"probing %s, a clone that the compiler made of %.*s: its arguments may differ"
 
 /* One place for one probe. */
 struct kt_place {
@@ -22,6 +26,7 @@ struct kt_place {
 	bool entry;		/* the arguments are where the ABI puts them */
 	bool optional;		/* one of many, so that it may be skipped */
 	bool inlined;
+	bool clone_noted;	/* the user has had KT_CLONE_WARNING */
 };
 
 /* Append to @places what @spec means. */

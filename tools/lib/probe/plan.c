@@ -1,25 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Take specs through places and programs to probes, with few trips to the kernel. */
-#include <inttypes.h>
-
 #include "control/netlink.h"
 #include "existing.h"
+#include "extensions.h"
 #include "interrupts.h"
+#include "naming.h"
+#include "plan.h"
 #include "program.h"
+
+#define MAX_WARNINGS	5	/* that one spec prints */
 
 /* A spec that the plan owns. */
 struct request {
 	char **fetches;
-	char *filter, *name, *buffer, *origin;
+	char *filter, *name, *group, *buffer, *origin;
 	uint32_t buffer_id, flags, options, max_active, rate, sample;
-	unsigned int first, count;	/* its items */
+	unsigned int first, count;	/* its items; with none, it removes an event */
 };
 
 struct item {
 	struct ktrace_planned planned;
 	const struct request *request;
 	struct kt_place place;
-	GBytes *fetches, *tests, *text;
+	GBytes *fetches, *tests, *text, *extensions;
 };
 
 struct ktrace_plan {
@@ -28,7 +31,10 @@ struct ktrace_plan {
 	GPtrArray *items;
 	GPtrArray *checked;	/* the items of the requests that passed; NULL before the check */
 	GStringChunk *strings;
-	GHashTable *names;	/* in use; the value is the last suffix tried */
+	struct kt_naming *naming;
+	struct kt_program *program;
+	unsigned int nr_probes;	/* that there will be */
+	GArray *doomed;		/* ids of the probes to delete */
 	GHashTable *existing;	/* once it is needed */
 	bool orc_offered;
 };
@@ -40,6 +46,7 @@ static void request_free(void *data)
 	g_strfreev(request->fetches);
 	g_free(request->filter);
 	g_free(request->name);
+	g_free(request->group);
 	g_free(request->buffer);
 	g_free(request->origin);
 	g_free(request);
@@ -52,6 +59,7 @@ static void item_free(void *data)
 	g_bytes_unref(item->fetches);
 	g_bytes_unref(item->tests);
 	g_bytes_unref(item->text);
+	g_bytes_unref(item->extensions);
 	g_free(item);
 }
 
@@ -67,10 +75,11 @@ struct ktrace_plan *ktrace_plan_new(struct ktrace_control *control)
 	plan->requests = g_ptr_array_new_with_free_func(request_free);
 	plan->items = g_ptr_array_new_with_free_func(item_free);
 	plan->strings = g_string_chunk_new(4096);
-	plan->names = g_hash_table_new(g_str_hash, g_str_equal);
+	plan->naming = kt_naming_new(plan->kernel.inventory);
+	plan->program = kt_program_new();
+	plan->doomed = g_array_new(false, false, sizeof(uint32_t));
 	ktrace_for_each_probe(probe, plan->kernel.inventory)
-		if (probe->state != KTRACE_STATE_DELETED)
-			g_hash_table_insert(plan->names, (void *)probe->name, GUINT_TO_POINTER(1));
+		plan->nr_probes += probe->state != KTRACE_STATE_DELETED;
 	return plan;
 }
 
@@ -82,26 +91,39 @@ void ktrace_plan_free(struct ktrace_plan *plan)
 		g_ptr_array_free(plan->checked, true);
 	g_ptr_array_free(plan->items, true);
 	g_ptr_array_free(plan->requests, true);
-	g_hash_table_destroy(plan->names);
+	g_array_unref(plan->doomed);
+	kt_program_free(plan->program);
+	kt_naming_free(plan->naming);
 	g_clear_pointer(&plan->existing, g_hash_table_unref);
 	g_string_chunk_free(plan->strings);
 	kt_kernel_release(&plan->kernel);
 	g_free(plan);
 }
 
+static bool is_valid_name(const char *name, size_t length)
+{
+	return length && *name != '-' && length < KTRACE_NAME_LEN &&
+	       strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:+-@$") == length;
+}
+
+static const char *name_of(const struct ktrace_probe_spec *spec)
+{
+	return spec->options & KT_SPEC_EVENT ? strchr(spec->name, '/') + 1 : spec->name;
+}
+
 static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
 		      uint32_t *buffer_id)
 {
 	const struct ktrace_buffer_info *buffer;
-	const char *name = spec->name;
+	const char *name = name_of(spec);
 
 	if (plan->checked)
 		return kt_fail(EINVAL, "the plan was checked already");
 	for (size_t i = 0; i < G_N_ELEMENTS(spec->reserved); i++)
 		if (spec->reserved[i])
 			return kt_fail(EINVAL, "the spec asks for more than this libktrace knows");
-	if (name && (!*name || *name == '-' || strlen(name) >= KTRACE_NAME_LEN ||
-		     name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:+-@$")]))
+	if (name && (!is_valid_name(name, strlen(name)) ||
+		     (name > spec->name + 1 && !is_valid_name(spec->name, name - spec->name - 1))))
 		return kt_fail(EINVAL, "a probe's name has up to %d letters, digits and _.:+-@$",
 			       KTRACE_NAME_LEN - 1);
 	if (spec->max_active > KTRACE_MAX_ACTIVE)
@@ -126,10 +148,13 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 	if (check_spec(plan, spec, &buffer_id) || kt_place_find(&plan->kernel, spec, places))
 		return kt_fail_from(spec->origin);
 	request = g_new(struct request, 1);
-	*request = (struct request) {
+	*request = (struct request){
 		.fetches = g_strdupv((char **)spec->fetches),
 		.filter = g_strdup(spec->filter),
-		.name = g_strdup(spec->name),
+		.name = g_strdup(name_of(spec)),
+		.group = spec->options & KT_SPEC_EVENT ?
+				 g_strndup(spec->name, strcspn(spec->name, "/")) :
+				 NULL,
 		.buffer = g_strdup(spec->buffer ?: "default"),
 		.origin = g_strdup(spec->origin),
 		.flags = spec->flags,
@@ -152,6 +177,21 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 	return 0;
 }
 
+void kt_plan_remove(struct ktrace_plan *plan, const char *event, const char *origin)
+{
+	struct request *request = g_new0(struct request, 1);
+	size_t length = strcspn(event, "/ \t#");
+
+	if (event[length] == '/') {
+		request->group = g_strndup(event, length);
+		event += length + 1;
+	}
+	request->name = g_strndup(event, strcspn(event, "#"));
+	g_strchomp(request->name);
+	request->origin = g_strdup(origin);
+	g_ptr_array_add(plan->requests, request);
+}
+
 static const char *keep(struct ktrace_plan *plan, char *string)
 {
 	const char *kept = g_string_chunk_insert(plan->strings, string);
@@ -169,7 +209,8 @@ static int compile_item(struct ktrace_plan *plan, struct item *item, enum ktrace
 {
 	const struct request *request = item->request;
 	struct kt_place *place = &item->place;
-	struct kt_program program;
+	struct kt_program *program = plan->program;
+	struct ktrace_fetch fetches[KTRACE_MAX_FETCHES];
 
 	if (place->start &&
 	    kt_place_resolve(&plan->kernel, place, verdict, request->options & KTRACE_SPEC_EXACT))
@@ -179,48 +220,37 @@ static int compile_item(struct ktrace_plan *plan, struct item *item, enum ktrace
 	if (request->flags & KTRACE_PROBE_RETURN && !place->entry)
 		return kt_fail(EINVAL, "--return needs a function's entry, not a place inside one");
 
-	program.kernel = &plan->kernel;
-	program.place = place;
-	program.on_return = request->flags & KTRACE_PROBE_RETURN;
-	program.pending = request->flags & KTRACE_PROBE_PENDING;
-	if (kt_program_compile(&program, (const char *const *)request->fetches, request->filter))
+	program->scope.kernel = &plan->kernel;
+	program->scope.place = place;
+	program->scope.on_return = request->flags & KTRACE_PROBE_RETURN;
+	program->scope.pending = request->flags & KTRACE_PROBE_PENDING;
+	program->scope.old_module = !kt_kernel_takes_extensions(&plan->kernel);
+	if (kt_program_compile(program, (const char *const *)request->fetches, request->filter))
 		return kt_errno();
-	item->fetches = g_bytes_new(program.fetches, program.nr_fetches * sizeof(*program.fetches));
-	item->tests = g_bytes_new(program.tests, program.nr_tests * sizeof(*program.tests));
-	item->text = g_bytes_new(program.text, program.text_size);
+	for (unsigned int i = 0; i < program->nr_fetches; i++)
+		fetches[i] = program->fetches[i].record;
+	item->fetches = g_bytes_new(fetches, program->nr_fetches * sizeof(*fetches));
+	item->tests = g_bytes_new(program->filter.tests,
+				  program->filter.nr_tests * sizeof(*program->filter.tests));
+	item->text = g_bytes_new(program->text.bytes, program->text.size);
+	item->extensions = g_bytes_new(program->extensions->data, program->extensions->len);
 	return 0;
 }
 
-static const char *choose_name(struct ktrace_plan *plan, const struct item *item)
+/* Each warning of the item that was just compiled, unless it is among those @seen. */
+static void print_warnings(const struct ktrace_plan *plan, const struct request *request,
+			   GHashTable *seen)
 {
-	const struct kt_place *place = &item->place;
-	char base[KTRACE_NAME_LEN], name[KTRACE_NAME_LEN];
-	unsigned int copy;
-	const char *kept;
-	int length;
+	const GPtrArray *warnings = plan->program->scope.warnings;
 
-	if (item->request->name) {
-		g_strlcpy(base, item->request->name, sizeof(base));
-	} else {
-		/* Room is left for an offset and the suffixes. */
-		length = g_snprintf(base, sizeof(base), "%.96s", place->symbol);
-		if (!place->entry && place->offset)
-			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64,
-				   place->offset);
-		if (item->request->flags & KTRACE_PROBE_RETURN)
-			g_strlcat(base, "__return", sizeof(base));
+	for (unsigned int i = 0; i < warnings->len; i++) {
+		if (!g_hash_table_add(seen, g_strdup(warnings->pdata[i])) ||
+		    g_hash_table_size(seen) > MAX_WARNINGS + 1)
+			continue;
+		kt_note("%s%swarning: %s", request->origin ?: "", request->origin ? ": " : "",
+			g_hash_table_size(seen) > MAX_WARNINGS ? "more warnings are left out" :
+								 (char *)warnings->pdata[i]);
 	}
-
-	copy = GPOINTER_TO_UINT(g_hash_table_lookup(plan->names, base));
-	g_strlcpy(name, base, sizeof(name));
-	while (g_hash_table_contains(plan->names, name))
-		g_snprintf(name, sizeof(name), "%.120s_%u", base, ++copy);
-	if (copy)
-		g_hash_table_insert(plan->names, (void *)keep(plan, g_strdup(base)),
-				    GUINT_TO_POINTER(copy));
-	kept = keep(plan, g_strdup(name));
-	g_hash_table_insert(plan->names, (void *)kept, GUINT_TO_POINTER(1));
-	return kept;
 }
 
 static uint32_t flags_of(const struct item *item)
@@ -234,7 +264,7 @@ static bool exists_already(struct ktrace_plan *plan, const struct item *item)
 
 	if (!(request->options & KTRACE_SPEC_ONCE))
 		return false;
-	plan->existing = plan->existing ?: kt_existing_new(plan->kernel.inventory);
+	plan->existing = plan->existing ?: kt_existing_new(plan->kernel.inventory, plan->doomed);
 	return kt_existing_has(plan->existing, &(struct ktrace_probe_info) {
 		.name = request->name, .module = item->place.module, .symbol = item->place.symbol,
 		.offset = item->place.offset, .flags = flags_of(item), .buffer = request->buffer_id,
@@ -243,46 +273,101 @@ static bool exists_already(struct ktrace_plan *plan, const struct item *item)
 	});
 }
 
-static int check_request(struct ktrace_plan *plan, const struct request *request,
-			 const uint8_t *verdicts)
+static int check_removal(struct ktrace_plan *plan, const struct request *request)
 {
-	struct item **items = (struct item **)plan->items->pdata + request->first;
-	unsigned int i, skipped = 0, existing = 0;
-	const char *reason = NULL;
+	const char *name = kt_naming_release(plan->naming, request->group, request->name);
+	const struct ktrace_probe_info *probe;
 
-	for (i = 0; i < request->count; i++) {
-		if (compile_item(plan, items[i], verdicts[request->first + i])) {
-			if (!items[i]->place.optional)
-				return kt_errno();
+	if (!name)
+		return kt_fail(ENOENT, "there is no event '%s' to remove", request->name);
+	for (unsigned int i = 0; i < plan->checked->len; i++) {
+		struct ktrace_planned *planned = &((struct item *)plan->checked->pdata[i])->planned;
+
+		if (!g_strcmp0(planned->name, name))
+			*planned = (struct ktrace_planned){ .location = planned->location,
+							    .skipped = "a later line removes it" };
+	}
+	ktrace_for_each_probe(probe, plan->kernel.inventory)
+		if (probe->state != KTRACE_STATE_DELETED && !strcmp(probe->name, name))
+			g_array_append_val(plan->doomed, probe->id);
+	g_clear_pointer(&plan->existing, g_hash_table_unref);
+	return 0;
+}
+
+/* Compile the items, or say why each is skipped. Returns how many are to be added. */
+static int compile_request(struct ktrace_plan *plan, const struct request *request,
+			   const uint8_t *verdicts)
+{
+	g_autoptr(GHashTable)
+		warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct item **items = (struct item **)plan->items->pdata + request->first;
+	unsigned int skipped = 0, existing = 0, misspelt = 0;
+	const char *reason = NULL, *misspelling = NULL;
+
+	for (unsigned int i = 0; i < request->count; i++) {
+		int err = compile_item(plan, items[i], verdicts[request->first + i]);
+
+		if (err && !items[i]->place.optional)
+			return err;
+		if (err) {
 			items[i]->planned.skipped = keep(plan, g_strdup(ktrace_error()));
 			reason = reason ?: items[i]->planned.skipped;
 			skipped++;
+			if (err == -KT_UNKNOWN_CONSTANT && !misspelt++)
+				misspelling = items[i]->planned.skipped;
 		} else if (exists_already(plan, items[i])) {
 			items[i]->planned.skipped = "it exists";
 			existing++;
+		} else {
+			print_warnings(plan, request, warnings);
 		}
 	}
-	if (request->name && skipped + existing < request->count &&
-	    g_hash_table_contains(plan->names, request->name))
-		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
+	/* The few matches that have a string there would take any word. */
+	if (misspelt > request->count - skipped)
+		return kt_fail(EINVAL, "%s", misspelling);
 	if (skipped == request->count && !(request->options & KT_SPEC_OPTIONAL))
 		return kt_fail(EINVAL, "none of the %u matches can be probed: %s", skipped, reason);
-	if (g_hash_table_size(plan->names) + request->count - skipped - existing >
-	    KTRACE_MAX_PROBES)
-		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
-			       g_hash_table_size(plan->names) + request->count - skipped - existing,
-			       KTRACE_MAX_PROBES);
 	if (skipped && !(request->options & KT_SPEC_OPTIONAL))
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
 			request->origin ?: "", request->origin ? ": " : "", skipped, request->count,
 			reason);
+	return (int)(request->count - skipped - existing);
+}
 
-	for (i = 0; i < request->count; i++) {
+static int check_request(struct ktrace_plan *plan, const struct request *request,
+			 const uint8_t *verdicts)
+{
+	struct item **items = (struct item **)plan->items->pdata + request->first;
+	bool event = request->group && request->count == 1 &&
+		     kt_kernel_takes_extensions(&plan->kernel);
+	int count = compile_request(plan, request, verdicts);
+	const char *name = NULL;
+
+	if (count < 0)
+		return count;
+	if (plan->nr_probes + count > KTRACE_MAX_PROBES)
+		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
+			       plan->nr_probes + count, KTRACE_MAX_PROBES);
+	if (count && event) {
+		name = kt_naming_join(plan->naming, request->group, request->name,
+				      &items[0]->place);
+		if (!name)
+			return kt_errno();
+	} else if (count && request->name && kt_naming_has(plan->naming, request->name)) {
+		return kt_fail(EEXIST, "a probe named '%s' exists", request->name);
+	}
+	plan->nr_probes += count;
+	for (unsigned int i = 0; i < request->count; i++) {
 		struct ktrace_planned *planned = &items[i]->planned;
 
 		planned->location = keep(plan, kt_place_format(&items[i]->place));
 		planned->address = place_address(&items[i]->place);
-		planned->name = planned->skipped ? NULL : choose_name(plan, items[i]);
+		if (!planned->skipped)
+			planned->name = name  ?:
+						kt_naming_choose(plan->naming, request->name,
+								 &items[i]->place,
+								 request->flags &
+									 KTRACE_PROBE_RETURN);
 		g_ptr_array_add(plan->checked, items[i]);
 	}
 	return 0;
@@ -332,7 +417,8 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 	for (i = 0; i < plan->requests->len && errors.last != -ENOSPC; i++) {
 		const struct request *request = plan->requests->pdata[i];
 
-		if (check_request(plan, request, verdicts))
+		if (request->count ? check_request(plan, request, verdicts) :
+				     check_removal(plan, request))
 			kt_errors_add(&errors, kt_fail_from(request->origin));
 	}
 	if (errors.last)
@@ -357,27 +443,25 @@ static int take_id(void *id, const void *data, size_t size)
 #define KT_BYTES(name, bytes) \
 	{ KTRACE_A_##name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) }
 
-static void put_value(GByteArray *extensions, uint32_t tag, uint64_t value)
-{
-	struct ktrace_value_extension extension = { { tag, sizeof(extension) }, value };
-
-	g_byte_array_append(extensions, (const uint8_t *)&extension, sizeof(extension));
-}
-
 static GByteArray *make_extensions(struct kt_kernel *kernel, const struct item *item)
 {
 	GByteArray *extensions = g_byte_array_new();
 	const struct kt_place *place = &item->place;
 
+	g_byte_array_append(extensions, g_bytes_get_data(item->extensions, NULL),
+			    g_bytes_get_size(item->extensions));
+	if (item->request->group && kt_kernel_takes_extensions(kernel))
+		kt_extension_add(extensions, KTRACE_EXT_EVENT, item->request->group,
+				 strlen(item->request->group));
 	if (item->request->rate)
-		put_value(extensions, KTRACE_EXT_RATE, item->request->rate);
+		kt_extension_add_value(extensions, KTRACE_EXT_RATE, item->request->rate);
 	if (item->request->sample)
-		put_value(extensions, KTRACE_EXT_SAMPLE, item->request->sample);
+		kt_extension_add_value(extensions, KTRACE_EXT_SAMPLE, item->request->sample);
 	if (item->request->flags & KTRACE_PROBE_STACK && place->start && place->offset &&
 	    kt_kernel_takes_extensions(kernel) &&
 	    !kt_symtab_address(kernel->symtab, "__start_orc_unwind"))
-		put_value(extensions, KTRACE_EXT_FRAME,
-			  kt_kernel_frame_at(kernel, place_address(place)));
+		kt_extension_add_value(extensions, KTRACE_EXT_FRAME,
+				       kt_kernel_frame_at(kernel, place_address(place)));
 	return extensions;
 }
 
@@ -479,10 +563,19 @@ static int apply_items(struct ktrace_plan *plan, void **items, unsigned int nr_i
 	return err ? kt_fail(-err, "%s", why) : 0;
 }
 
+static int delete_doomed(struct ktrace_plan *plan)
+{
+	unsigned int count = plan->doomed->len;
+
+	plan->doomed->len = 0;
+	return ktrace_probes_delete(plan->kernel.control, (uint32_t *)plan->doomed->data, count);
+}
+
 int ktrace_plan_apply(struct ktrace_plan *plan)
 {
-	return ktrace_plan_check(plan) ?:
-	       apply_items(plan, plan->checked->pdata, plan->checked->len, NULL);
+	return ktrace_plan_check(plan)							 ?:
+		       apply_items(plan, plan->checked->pdata, plan->checked->len, NULL) ?:
+		       delete_doomed(plan);
 }
 
 int ktrace_plan_apply_each(struct ktrace_plan *plan)
@@ -501,5 +594,6 @@ int ktrace_plan_apply_each(struct ktrace_plan *plan)
 		kt_errors_add(&errors, apply_items(plan, plan->checked->pdata + i, request->count,
 						   request->origin));
 	}
+	kt_errors_add(&errors, delete_doomed(plan));
 	return kt_errors_finish(&errors);
 }

@@ -1,102 +1,286 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Put a probe's fetches together: defaults, $args, names, and the text that shows them. */
+/* Put a probe's fetches together: defaults, $args, names, and those that only the filter reads. */
+#include "arguments.h"
+#include "catalog/labels.h"
+#include "extensions.h"
+#include "fetch.h"
+#include "infer.h"
 #include "program.h"
 
-int kt_program_add_text(struct kt_program *program, const char *text)
+struct kt_program *kt_program_new(void)
 {
-	size_t size = strlen(text) + 1, at = program->text_size;
+	struct kt_program *program = g_new0(struct kt_program, 1);
 
-	if (size > sizeof(program->text) - at)
-		return kt_fail(E2BIG, "the fetches and the filter have over %d characters",
-			       KTRACE_MAX_TEXT);
-	memcpy(program->text + at, text, size);
-	program->text_size += size;
-	return at;
+	program->scope.text = &program->text;
+	program->scope.warnings = g_ptr_array_new_with_free_func(g_free);
+	program->extensions = g_byte_array_new();
+	program->labels = g_ptr_array_new_with_free_func(g_free);
+	return program;
 }
 
-static bool name_taken(const struct kt_program *program, const char *name)
+void kt_program_free(struct kt_program *program)
 {
-	unsigned int i;
-
-	for (i = 0; i < program->nr_fetches; i++)
-		if (!strcmp(program->fetches[i].name, name))
-			return true;
-	return false;
+	g_ptr_array_unref(program->labels);
+	g_byte_array_unref(program->extensions);
+	g_ptr_array_unref(program->scope.warnings);
+	g_free(program);
 }
 
-static int add_fetch(struct kt_program *program, const char *text)
+static struct kt_fetch *find_fetch(struct kt_program *program, const char *name)
 {
-	struct ktrace_fetch *fetch = &program->fetches[program->nr_fetches];
-	char base[KTRACE_FETCH_NAME_LEN];
-	unsigned int copy;
+	for (unsigned int i = 0; i < program->nr_fetches; i++)
+		if (!strcmp(program->fetches[i].record.name, name))
+			return &program->fetches[i];
+	return NULL;
+}
 
-	if (program->nr_fetches - program->on_return == KT_MAX_USER_FETCHES)
-		return kt_fail(E2BIG, "a probe has at most %d fetches", KT_MAX_USER_FETCHES);
-	if (kt_fetch_parse(program, text, fetch))
-		return kt_fail(errno, "fetch '%s': %s", text, ktrace_error());
-	if (strchr(text, '=') && name_taken(program, fetch->name))
-		return kt_fail(EEXIST, "two fetches are named '%s'", fetch->name);
+/* Count in the fetch that was just made, under a name of its own. */
+static struct kt_fetch *keep_fetch(struct kt_program *program)
+{
+	struct kt_fetch *fetch = &program->fetches[program->nr_fetches];
+	char base[KTRACE_FETCH_NAME_LEN], *name = fetch->record.name;
 
-	g_strlcpy(base, fetch->name, sizeof(base) - strlen("_99"));
-	for (copy = 2; name_taken(program, fetch->name); copy++)
-		g_snprintf(fetch->name, sizeof(fetch->name), "%s_%u", base, copy);
+	g_strlcpy(base, name, sizeof(base) - strlen("_999"));
+	for (unsigned int copy = 2; find_fetch(program, name); copy++)
+		g_snprintf(name, KTRACE_FETCH_NAME_LEN, "%s_%u", base, copy);
 	program->nr_fetches++;
+	return fetch;
+}
+
+static int add_fetch(struct kt_program *program, const char *text, bool named_by_user)
+{
+	const char *name = program->fetches[program->nr_fetches].record.name;
+
+	if (program->nr_fetches - program->scope.on_return == KT_MAX_USER_FETCHES)
+		return kt_fail(E2BIG, "a probe has at most %d fetches", KT_MAX_USER_FETCHES);
+	if (kt_fetch_parse(&program->scope, text, program->fetches, program->nr_fetches))
+		return kt_fail(errno, "fetch '%s': %s", text, ktrace_error());
+	if (named_by_user && find_fetch(program, name))
+		return kt_fail(EEXIST, "two fetches are named '%s'", name);
+	keep_fetch(program);
 	return 0;
 }
 
 static int add_all_arguments(struct kt_program *program)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	int err = kt_btf_argument_names(program, names);
-	unsigned int i;
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	int err = kt_argument_fetches(&program->scope, texts);
 
 	if (err)
 		kt_set_error(-err, "fetch '$args': %s", ktrace_error());
-	for (i = 0; i < names->len && !err; i++)
-		err = add_fetch(program, names->pdata[i]);
+	for (unsigned int i = 0; i < texts->len && !err; i++)
+		err = add_fetch(program, texts->pdata[i], false);
 	return err;
 }
 
 /* Without fetches, a return has its value and a tracepoint its arguments. */
-static const char *default_fetch(struct kt_program *program)
+static const char *default_fetch(const struct kt_scope *scope)
 {
-	const char *module = program->place->module, *rest = "";
-	struct kt_value value = {};
-
-	if (program->on_return)
-		return kt_btf_retval(program, &rest, &value) == KT_BTF_VOID ? NULL : "$retval";
-	return program->place->tracepoint && kt_kernel_btf(program->kernel, module) ?
+	if (scope->on_return)
+		return kt_returns_void(scope) ? NULL : "$retval";
+	return scope->place->tracepoint && kt_kernel_btf(scope->kernel, scope->place->module) ?
 	       "$args" : NULL;
+}
+
+/* What every task has. */
+static const struct ktrace_fetch *find_builtin(const char *name)
+{
+	static const struct ktrace_fetch builtins[] = {
+		{ .name = "pid", .source = KTRACE_SRC_PID, .size = 4 },
+		{ .name = "tid", .source = KTRACE_SRC_TID, .size = 4 },
+		{ .name = "cpu", .source = KTRACE_SRC_CPU, .size = 4 },
+		{ .name = "comm", .source = KTRACE_SRC_COMM, .type = KTRACE_TYPE_STRING,
+		  .nr_derefs = 1, .max_length = KTRACE_COMM_LEN - 1 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+		if (!strcmp(builtins[i].name, name))
+			return &builtins[i];
+	return NULL;
+}
+
+static int fail_unknown(const struct kt_program *program, const char *name)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] || errno == EOPNOTSUPP)
+		return kt_errno();
+	for (unsigned int i = 0; i < program->nr_fetches; i++)
+		if (!program->fetches[i].record.hidden)
+			g_string_append_printf(names, "%s, ", program->fetches[i].record.name);
+	return kt_fail(EINVAL, "'%s' is not fetched; there are %spid, tid, comm and cpu; %s", name,
+		       names->str, ktrace_error());
+}
+
+static bool same_value(const struct kt_value *a, const struct kt_value *b)
+{
+	return a->nr_steps == b->nr_steps && a->storage == b->storage && a->offset == b->offset &&
+	       a->bit_offset == b->bit_offset && a->type.id == b->type.id &&
+	       !memcmp(a->steps, b->steps, MIN(a->nr_steps, KTRACE_MAX_STEPS) * sizeof(*a->steps));
+}
+
+static struct kt_fetch *next_hidden(struct kt_program *program)
+{
+	if (program->nr_fetches < KTRACE_MAX_FETCHES)
+		return &program->fetches[program->nr_fetches];
+	kt_set_error(E2BIG, "a probe has at most %d values, with those that only its filter reads",
+		     KTRACE_MAX_FETCHES);
+	return NULL;
+}
+
+static struct kt_fetch *keep_hidden(struct kt_program *program)
+{
+	program->fetches[program->nr_fetches].record.hidden = 1;
+	return keep_fetch(program);
+}
+
+/* The fetch that a filter's @text means: by its name, by its value, or a new and hidden one. */
+static struct kt_fetch *find_or_add(struct kt_program *program, const char *text)
+{
+	const char *name = text + (*text == '$' || *text == '%');
+	const struct ktrace_fetch *builtin = find_builtin(name);
+	struct kt_fetch *fetch = find_fetch(program, name);
+
+	if (fetch && !fetch->record.hidden)
+		return fetch;
+	if (builtin && fetch && fetch->record.source == builtin->source)
+		return fetch;
+	fetch = next_hidden(program);
+	if (fetch && builtin) {
+		*fetch = (struct kt_fetch){ .record = *builtin };
+		return keep_hidden(program);
+	}
+	if (!strcmp(name, "retval") && program->scope.on_return &&
+	    kt_returns_void(&program->scope)) {
+		kt_set_error(EINVAL, "%s returns void", program->scope.place->symbol);
+		return NULL;
+	}
+	if (!fetch || kt_fetch_parse(&program->scope, strcmp(name, "retval") ? text : "$retval",
+				     program->fetches, program->nr_fetches)) {
+		fail_unknown(program, text);
+		return NULL;
+	}
+	for (unsigned int i = 0; i < program->nr_fetches; i++)
+		if (same_value(&program->fetches[i].parsed, &fetch->parsed))
+			return &program->fetches[i];
+	return keep_hidden(program);
+}
+
+/* The pointer that a string was read through. */
+static struct kt_fetch *add_pointer(struct kt_program *program, const struct kt_fetch *string)
+{
+	struct kt_fetch *fetch = next_hidden(program);
+
+	if (!fetch)
+		return NULL;
+	*fetch = (struct kt_fetch){ .value = string->parsed };
+	strcpy(fetch->record.name, string->record.name);
+	if (kt_record_inferred_number(&program->scope, fetch) ||
+	    kt_record_finish(&program->scope, fetch))
+		return NULL;
+	return keep_hidden(program);
+}
+
+static int find_operand(void *context, const char *text, bool pointer, struct kt_operand *operand)
+{
+	g_autoptr(GByteArray) format = g_byte_array_new();
+	struct kt_program *program = context;
+	const struct kt_fetch *fetch = find_or_add(program, text);
+
+	if (fetch && pointer && fetch->record.type == KTRACE_TYPE_STRING &&
+	    fetch->record.source != KTRACE_SRC_COMM &&
+	    kt_type_kind(&fetch->parsed.type) == KT_POINTER)
+		fetch = add_pointer(program, fetch);
+	if (!fetch)
+		return kt_errno();
+	*operand = (struct kt_operand){
+		.field = kt_field_of(&fetch->record),
+		.index = fetch - program->fetches,
+		.bits = fetch->bits,
+		.max_length = fetch->record.max_length,
+		.is_comm = fetch->record.source == KTRACE_SRC_COMM ||
+			   (fetch->record.max_length == KTRACE_COMM_LEN &&
+			    !strcmp(fetch->parsed.name, "comm")),
+	};
+	kt_extension_add_format(format, fetch, operand->index);
+	if (format->len)
+		g_ptr_array_add(program->labels,
+				kt_field_set_format(&operand->field, (void *)format->data));
+	return 0;
+}
+
+static bool find_enumerator(void *context, const char *name, uint64_t *value)
+{
+	const struct kt_program *program = context;
+
+	return kt_scope_enumerator(&program->scope, name, value);
+}
+
+static int add_extensions(struct kt_program *program)
+{
+	/* The plan adds some. */
+	const size_t room = KTRACE_MAX_EXTENSIONS - 256;
+	GByteArray *all = program->extensions;
+
+	for (unsigned int i = 0; i < program->nr_fetches; i++)
+		if (program->fetches[i].has_steps)
+			kt_extension_add_steps(all, &program->fetches[i], i);
+	if (all->len > room)
+		return kt_fail(E2BIG, "the fetches have over %zu steps in all",
+			       room / sizeof(struct ktrace_step));
+	for (unsigned int i = 0; i < program->nr_fetches && !program->scope.old_module; i++) {
+		unsigned int before = all->len;
+
+		if (!program->fetches[i].record.hidden)
+			kt_extension_add_format(all, &program->fetches[i], i);
+		if (all->len <= room)
+			continue;
+		g_byte_array_set_size(all, before);
+		kt_warn(&program->scope,
+			"'%s' will show as a number: a probe has room for %d KiB of names",
+			program->fetches[i].record.name, KTRACE_MAX_EXTENSIONS / 1024);
+	}
+	return 0;
 }
 
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter)
 {
-	g_autoptr(GString) shown = g_string_new(NULL);
-	const char *defaults[2] = {};
-	int err = 0;
+	const struct kt_filter_scope names = {
+		find_operand, find_enumerator, program, &program->text, program->scope.warnings,
+	};
+	const char *defaults[2] = { NULL };
+	g_auto(GStrv) texts = NULL;
+	g_autofree char *shown = NULL;
+	int err;
 
 	program->nr_fetches = 0;
-	program->nr_tests = 0;
-	program->text_size = 0;
-	if (program->on_return)
-		program->fetches[program->nr_fetches++] = (struct ktrace_fetch) {
-			.name = "duration_ns", .source = KTRACE_SRC_DURATION,
-			.size = sizeof(uint64_t),
+	program->filter.nr_tests = 0;
+	program->text.size = 0;
+	g_byte_array_set_size(program->extensions, 0);
+	g_ptr_array_set_size(program->labels, 0);
+	g_ptr_array_set_size(program->scope.warnings, 0);
+	if (program->scope.on_return)
+		program->fetches[program->nr_fetches++] = (struct kt_fetch){
+			.record = { "duration_ns", .source = KTRACE_SRC_DURATION,
+				    .size = sizeof(uint64_t) },
 		};
 	if (!fetches || !*fetches) {
-		defaults[0] = default_fetch(program);
+		defaults[0] = default_fetch(&program->scope);
 		fetches = defaults;
 	}
-
-	for (; *fetches && !err; fetches++) {
-		g_autofree char *text = g_strstrip(g_strdup(*fetches));
-
-		err = strcmp(text, "$args") && strcmp(text, "$arg*") ? add_fetch(program, text) :
-								       add_all_arguments(program);
-		g_string_append_printf(shown, "%s%s", shown->len ? " " : "", text);
-	}
-	if (!err && (kt_program_add_text(program, shown->str) < 0 ||
-		     kt_program_add_text(program, filter ?: "") < 0))
-		err = kt_errno();
-	return err || !filter ? err : kt_filter_compile(program, filter);
+	texts = g_strdupv((char **)fetches);
+	for (char **text = texts; *text; text++)
+		g_strstrip(*text);
+	shown = g_strjoinv(" ", texts);
+	err = kt_text_add(&program->text, shown) < 0 ||
+			      kt_text_add(&program->text, filter ?: "") < 0 ?
+		      kt_errno() :
+		      0;
+	for (char **text = texts; *text && !err; text++)
+		err = strcmp(*text, "$args") && strcmp(*text, "$arg*") ?
+			      add_fetch(program, *text, kt_fetch_is_named(*text)) :
+			      add_all_arguments(program);
+	if (!err && filter)
+		err = kt_filter_compile(&program->filter, &names, filter);
+	return err ?: add_extensions(program);
 }

@@ -161,8 +161,8 @@ static bool prototypes_agree(const struct btf *btf, const struct btf_type *a,
 /* Assembly has no type, and may be entered in any way. */
 static bool fits_a_pointer(struct kt_kernel *kernel, const struct btf *btf, const char *name)
 {
-	const struct btf_type *function = kt_kernel_function(kernel, btf, name);
-	uint32_t id;
+	uint32_t id = kt_kernel_find(kernel, btf, BTF_KIND_FUNC, name, NULL);
+	const struct btf_type *function = id ? btf__type_by_id(btf, id) : NULL;
 
 	for (id = 1; function && id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);

@@ -2,6 +2,7 @@
 /* Describe packets and records in CTF 1.8's metadata language. */
 #include <inttypes.h>
 
+#include "catalog/labels.h"
 #include "folder.h"
 
 #define NSEC_PER_SEC	1000000000
@@ -112,14 +113,69 @@ static void put_name(GString *out, GHashTable *taken, const char *wanted)
 	g_string_append_printf(out, " _%s", name);
 }
 
-static void put_field(GString *out, GHashTable *taken, const struct ktrace_field_info *field)
+struct enums {
+	GString *out;
+	GHashTable *numbers;	/* by declaration */
+};
+
+static void put_label(GString *out, const struct ktrace_field_info *field, const char *name,
+		      uint64_t value)
+{
+	uint64_t top = 1ULL << (8 * field->size - 1);
+
+	if (!name || (value + (field->type == KTRACE_TYPE_SIGNED ? top : 0)) / 2 >= top)
+		return;
+	g_string_append_printf(out,
+			       field->type == KTRACE_TYPE_SIGNED ? "%s\"%s\" = %" PRId64 :
+								   "%s\"%s\" = %" PRIu64,
+			       out->len ? ", " : "", name, value);
+}
+
+/* Pointers other than results are seldom errors, and stay plain. */
+static bool has_errnos(const struct ktrace_field_info *field)
+{
+	return field->format >= KTRACE_FORMAT_ERRNO && field->format <= KTRACE_FORMAT_RESULT &&
+	       (field->type == KTRACE_TYPE_SIGNED || !strcmp(field->name, "retval"));
+}
+
+/* For g_free(). An enum is declared in @enums the first time that it is needed. */
+static char *integer_type(struct enums *enums, const struct ktrace_field_info *field)
 {
 	bool hex = field->type == KTRACE_TYPE_HEX || field->type == KTRACE_TYPE_SYMBOL;
-	char integer[80], array[8] = "";
+	g_autoptr(GString) labels = g_string_new(NULL);
+	g_autofree char *integer = NULL, *type = NULL;
+	unsigned int number;
 
-	g_snprintf(integer, sizeof(integer),
-		   "integer { size = %u; align = 8; signed = %s; base = %d; }", 8 * field->size,
-		   field->type == KTRACE_TYPE_SIGNED ? "true" : "false", hex ? 16 : 10);
+	integer = g_strdup_printf("integer { size = %u; align = 8; signed = %s; base = %d; }",
+				  8 * field->size,
+				  field->type == KTRACE_TYPE_SIGNED ? "true" : "false",
+				  hex ? 16 : 10);
+	for (uint32_t i = 0; i < field->nr_labels; i++)
+		put_label(labels, field, field->labels[i].name, field->labels[i].value);
+	for (uint64_t code = 1; code <= KT_LAST_ERRNO && has_errnos(field); code++) {
+		put_label(labels, field, kt_errno_name(code), -code);
+		if (field->format == KTRACE_FORMAT_ERRNO)
+			put_label(labels, field, kt_errno_name(code), code);
+	}
+	if (!labels->len)
+		return g_steal_pointer(&integer);
+	type = g_strdup_printf("enum : %s { %s }", integer, labels->str);
+	number = GPOINTER_TO_UINT(g_hash_table_lookup(enums->numbers, type));
+	if (!number) {
+		number = g_hash_table_size(enums->numbers) + 1;
+		g_string_append_printf(enums->out, "\ntypealias %s := labels%u;\n", type, number);
+		g_hash_table_insert(enums->numbers, g_steal_pointer(&type),
+				    GUINT_TO_POINTER(number));
+	}
+	return g_strdup_printf("labels%u", number);
+}
+
+static void put_field(GString *out, struct enums *enums, GHashTable *taken,
+		      const struct ktrace_field_info *field)
+{
+	g_autofree char *integer = integer_type(enums, field);
+	char array[8] = "";
+
 	if (field->count)
 		g_snprintf(array, sizeof(array), "[%u]", field->count);
 	g_string_append(out, "\t\t");
@@ -134,7 +190,7 @@ static void put_field(GString *out, GHashTable *taken, const struct ktrace_field
 	g_string_append_printf(out, "%s;\n", field->type == KTRACE_TYPE_STRING ? array : "");
 }
 
-static void put_probe(GString *out, const struct ktrace_probe_info *probe)
+static void put_probe(GString *out, struct enums *enums, const struct ktrace_probe_info *probe)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -148,18 +204,21 @@ static void put_probe(GString *out, const struct ktrace_probe_info *probe)
 		g_string_append(out, ";\n");
 	}
 	for (unsigned int i = 0; i < probe->nr_fields; i++)
-		put_field(out, taken, probe->fields[i]);
+		put_field(out, enums, taken, probe->fields[i]);
 	g_string_append(out, "\t};\n};\n");
 }
 
 GString *kt_metadata(const struct ktrace_inventory *inventory)
 {
 	const struct ktrace_probe_info *probe;
+	g_autoptr(GHashTable)
+		numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GString) events = g_string_new(NULL);
 	GString *out = g_string_new(types);
 
 	put_machine(out, ktrace_inventory_machine(inventory));
 	g_string_append(out, stream);
 	ktrace_for_each_probe(probe, inventory)
-		put_probe(out, probe);
-	return out;
+		put_probe(events, &(struct enums){ out, numbers }, probe);
+	return g_string_append(out, events->str);
 }

@@ -2,6 +2,7 @@
 /* x86-64's registers and instructions. */
 #include <capstone/capstone.h>
 
+#include "abi.h"
 #include "code.h"
 
 #define WINDOW		8192
@@ -42,6 +43,11 @@ static int find_register(const char *name, size_t length, unsigned int *size)
 static int stack_register(void)
 {
 	return register_offset("sp", 2);
+}
+
+static int second_result_register(void)
+{
+	return register_offset("dx", 2);
 }
 
 static char *register_names(bool arguments)
@@ -269,6 +275,8 @@ const struct kt_code_ops kt_x86_code = {
 	.ftrace_site = ftrace_site,
 	.find_register = find_register,
 	.stack_register = stack_register,
+	.second_result_register = second_result_register,
+	.lay_out_call = kt_x86_lay_out_call,
 	.register_names = register_names,
 	.landing_pad = landing_pad,
 	.decode = decode,

@@ -54,6 +54,16 @@ struct ktrace_buffer_info {
 };
 
 /**
+ * struct ktrace_label - an enumerator; this does not grow
+ * @name: a C identifier
+ * @value: as in &struct ktrace_value
+ */
+struct ktrace_label {
+	const char *name;
+	uint64_t value;
+};
+
+/**
  * struct ktrace_field_info - a value that a probe records
  * @name: a C identifier
  * @type: how it is shown. One that this library does not know is hex or a string
@@ -61,6 +71,9 @@ struct ktrace_buffer_info {
  * @count: elements of an array, or 0
  * @in_memory: reading it may have faulted
  * @is_duration: it is the nanoseconds from a call's entry to its return
+ * @format: what it means; see ktrace_value_label()
+ * @nr_labels: how many @labels
+ * @labels: of an enum, by value
  */
 struct ktrace_field_info {
 	const char *name;
@@ -69,6 +82,9 @@ struct ktrace_field_info {
 	uint32_t count;
 	bool in_memory;
 	bool is_duration;
+	enum ktrace_format format;
+	uint32_t nr_labels;
+	const struct ktrace_label *labels;
 };
 
 /**

@@ -60,6 +60,14 @@ int ktrace_select_since(struct ktrace_selection *selection, const char *time);
 int ktrace_select_until(struct ktrace_selection *selection, const char *time);
 
 /**
+ * ktrace_select_filter() - keep only the events for which an expression holds; may be repeated
+ * @selection: not yet started
+ * @expression: as a probe's filter, over the recorded values, tid, comm and cpu. A comparison
+ *	with a value that a probe lacks is false. ktrace_selection_start() checks it
+ */
+void ktrace_select_filter(struct ktrace_selection *selection, const char *expression);
+
+/**
  * ktrace_select_last() - keep only the last of the events that are otherwise chosen
  * @selection: not yet started
  * @count: how many. Of a live trace, the first step then consumes all

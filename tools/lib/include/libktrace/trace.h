@@ -50,6 +50,36 @@ struct ktrace_event {
  */
 const struct ktrace_probe_info *ktrace_event_probe(const struct ktrace_event *event);
 
+#define KTRACE_LABEL_LEN	48
+
+/**
+ * ktrace_value_label() - name a value
+ * @field: its field
+ * @value: one element; of an address, the first of them
+ * @buffer: may receive the name
+ *
+ * Return: such as "ENOENT", with no sign, "TCP_CLOSE" or "::1"; or NULL if it has no name.
+ */
+const char *ktrace_value_label(const struct ktrace_field_info *field,
+			       const struct ktrace_value *value, char buffer[KTRACE_LABEL_LEN]);
+
+/**
+ * ktrace_value_is_error() - see whether a value is a negative errno or an error pointer
+ * @field: its field
+ * @value: one element
+ *
+ * Return: true if it is.
+ */
+bool ktrace_value_is_error(const struct ktrace_field_info *field, const struct ktrace_value *value);
+
+/**
+ * ktrace_field_is_address() - see whether a field's label stands for its numbers
+ * @field: the field
+ *
+ * Return: true for the types ipv4, ipv6 and mac.
+ */
+bool ktrace_field_is_address(const struct ktrace_field_info *field);
+
 /**
  * ktrace_event_duration() - find the nanoseconds that a call took
  * @event: from this library

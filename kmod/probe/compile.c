@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Check a probe's fetches when it is added, and make them ready for its hits. */
+#include <linux/slab.h>
+
+#include "arch.h"
+#include "compile.h"
+#include "error.h"
+#include "fetch.h"
+#include "modules.h"
+
+/* Its least size in a record: that with empty strings. */
+static size_t fetch_size(const struct ktrace_fetch *fetch)
+{
+	size_t count = fetch->count ?: 1;
+
+	return fetch->size ? !!fetch->nr_derefs + fetch->size * count : 2 * count;
+}
+
+/* The offset among a hit's words of a plain fetch, or -1 for any other. */
+int fetch_plain_word(const struct probe *probe, unsigned int index)
+{
+	const struct fetch *fetch = &probe->fetches[index];
+
+	return !fetch->type->nr_derefs && fetch->last == fetch->first + 1 &&
+	       fetch->first->size == SOURCE_WORD ? fetch->first->operand : -1;
+}
+
+static bool source_valid(const struct probe *probe, const struct ktrace_step *step)
+{
+	const struct attach_ops *ops = probe->first_ops;
+
+	if (step->size >= BITS_PER_TYPE(ops->sources) || !(ops->sources & BIT(step->size)))
+		return false;
+	switch (step->size) {
+	case KTRACE_SRC_REGISTER:
+		return step->operand <= MAX_REG_OFFSET && IS_ALIGNED(step->operand, sizeof(long));
+	case KTRACE_SRC_ARGUMENT:
+		return step->operand < ops->max_args;
+	case KTRACE_SRC_TEXT:
+		return step->operand < probe->entry->text_size;
+	default:
+		return true;
+	}
+}
+
+/* Note what a source needs of a hit, and put the quickest way to it in its place. */
+static void resolve_source(struct probe *probe, struct ktrace_step *step)
+{
+	int word = probe->first_ops->word(step->size, step->operand);
+
+	if (step->size == KTRACE_SRC_ARGUMENT)
+		probe->nr_args = max_t(u8, probe->nr_args, step->operand + 1);
+	if (step->size == KTRACE_SRC_REGISTER && !arch_ftrace_saves(step->operand))
+		probe->needs_all_registers = true;
+	if (step->size == KTRACE_SRC_TEXT)
+		step->operand += (unsigned long)ktrace_probe_text(probe->entry);
+	if (word >= 0)
+		*step = (struct ktrace_step) { .size = SOURCE_WORD, .operand = word };
+}
+
+/* What ktrace_fetch_check() leaves out, as no reader depends on it. */
+static bool bits_valid(const struct ktrace_fetch *fetch)
+{
+	return fetch->hidden <= 1 && !fetch->reserved && !(fetch->count && fetch->bit_width) &&
+	       fetch->bit_offset + fetch->bit_width <= fetch->size * 8 &&
+	       (fetch->source != KTRACE_SRC_ARGUMENT || fetch->operand < KTRACE_MAX_ARGS) &&
+	       (fetch->type != KTRACE_TYPE_SYMBOL || fetch->size == sizeof(u64));
+}
+
+/* Returns how many steps it has. */
+static noinline_for_stack int fetch_check(const struct probe *probe, unsigned int index,
+					  struct netlink_ext_ack *extack)
+{
+	const struct ktrace_fetch *fetches = probe->entry->fetches, *fetch = &fetches[index];
+	const char *fault = ktrace_fetch_check(fetches, index);
+	struct ktrace_step steps[KTRACE_MAX_STEPS];
+	unsigned int i, count = 0;
+
+	if (!fault && !bits_valid(fetch))
+		return refuse(extack, -EINVAL, "a fetch has an impossible type");
+	if (!fault) {
+		count = ktrace_probe_steps(probe->entry, index, steps);
+		fault = ktrace_steps_check(fetch, steps, count);
+	}
+	if (fault) {
+		extack->_msg = fault;
+		return -EINVAL;
+	}
+	for (i = 0; i < count; i++)
+		if (steps[i].op == KTRACE_OP_SOURCE && !source_valid(probe, &steps[i]))
+			return refuse(extack, -EINVAL,
+				      "this kind of probe has no such source to fetch");
+	for (i = 0; i < index; i++)
+		if (!strcmp(fetches[i].name, fetch->name))
+			return refuse(extack, -EINVAL, "two fetches have the same name");
+	return count;
+}
+
+/* probe->fetches, with all their steps after them. */
+static noinline_for_stack int compile_steps(struct probe *probe, size_t nr_steps)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	struct ktrace_step steps[KTRACE_MAX_STEPS], *to;
+	unsigned int i, k, count;
+
+	probe->fetches_size = entry->nr_fetches * sizeof(struct fetch) + nr_steps * sizeof(*to);
+	probe->fetches = kmalloc(probe->fetches_size, GFP_KERNEL);
+	if (!probe->fetches)
+		return -ENOMEM;
+	to = (void *)(probe->fetches + entry->nr_fetches);
+	for (i = 0; i < entry->nr_fetches; i++) {
+		count = ktrace_probe_steps(entry, i, steps);
+		probe->fetches[i] = (struct fetch) { to, to + count - 1, &entry->fetches[i] };
+		for (k = 0; k < count; k++) {
+			if (steps[k].op == KTRACE_OP_SOURCE)
+				resolve_source(probe, &steps[k]);
+			*to++ = steps[k];
+		}
+	}
+	return 0;
+}
+
+static int compile_plain(struct probe *probe)
+{
+	unsigned int i, count = probe->nr_recorded;
+	struct plain_store *store;
+
+	probe->plain_stores = kcalloc(count, sizeof(*store), GFP_KERNEL);
+	if (!probe->plain_stores)
+		return -ENOMEM;
+	probe->plain_end = probe->plain_stores + count;
+	for (i = 0; i < count; i++) {
+		const struct ktrace_fetch *fetch = &probe->entry->fetches[i];
+
+		probe->plain_size += fetch->size;
+		store = &probe->plain_stores[count - 1 - i];
+		store->word = fetch_plain_word(probe, i);
+		store->at = probe->plain_size;
+		store->shift = 64 - 8 * fetch->size;
+		/* The payload starts 4 bytes into a word, with a comm or without. */
+		store->rotate = (sizeof(u32) + probe->plain_size) * 8 % 64;
+	}
+	return 0;
+}
+
+/* A payload may take @room bytes. */
+int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack)
+{
+	const struct ktrace_probe_entry *entry = probe->entry;
+	bool addresses = probe->entry->flags & KTRACE_PROBE_STACK;
+	size_t size = addresses ? STACK_MAX_SIZE : 0;
+	unsigned int i, nr_steps = 0;
+	int ret;
+
+	for (i = 0; i < entry->nr_fetches; i++) {
+		ret = fetch_check(probe, i, extack);
+		if (ret < 0)
+			return ret;
+		nr_steps += ret;
+	}
+	ret = compile_steps(probe, nr_steps);
+	if (ret)
+		return ret;
+
+	probe->plain = !addresses && !probe->actions;
+	for (i = 0; i < entry->nr_fetches; i++) {
+		const struct ktrace_fetch *fetch = &entry->fetches[i];
+
+		size += fetch_size(fetch);
+		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
+		if (!fetch->hidden) {
+			probe->nr_recorded++;
+			probe->plain &= fetch_plain_word(probe, i) >= 0;
+		}
+	}
+
+	/* PAYLOAD_TIMED takes the duration for granted. */
+	if (probe_is_timed(probe))
+		probe->plain &= probe->nr_recorded && entry->fetches[0].size == sizeof(u64) &&
+				entry->fetches[0].source == KTRACE_SRC_DURATION;
+
+	/* See put_fetch() for the word that is kept spare. */
+	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64));
+	if (size > room)
+		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
+	probe->string_room = room - size;
+	if (addresses)
+		modules_keep_history();
+	return probe->plain ? compile_plain(probe) : 0;
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Compile a filter into tests that jump forward.
+ *
+ *   or    = and { "||" and }
+ *   and   = unary { "&&" unary }
+ *   unary = "!" unary | "(" or ")" | comparison
+ *
+ * Each test is first written with jumps to ACCEPT and REJECT, which mean "the
+ * expression that I am part of is true" and "false". An operator then rewrites
+ * those of its left side to lead to its right side.
+ */
+#include "comparison.h"
+#include "reachable.h"
+#include "scan.h"
+
+#define MAX_NESTING	64
+
+/* Of the expression that has just been parsed, from @start in the text and from test @first. */
+static void warn_if_constant(struct kt_filter_parser *parser, const char *start, unsigned int first)
+{
+	const struct kt_operand *operand = &parser->operands[first];
+	bool never = !kt_filter_can_reach(parser, first, KTRACE_FILTER_ACCEPT);
+	g_autofree char *text = NULL, *why = NULL;
+
+	if (!never && kt_filter_can_reach(parser, first, KTRACE_FILTER_REJECT))
+		return;
+	text = g_strstrip(g_strndup(start, parser->at - start));
+	if (parser->filter->nr_tests > first + 1 || operand->field.count)
+		why = g_strdup("");
+	else if (operand->field.size)
+		why = g_strdup_printf(": %s is %ssigned, with %u bits", operand->field.name,
+				      operand->field.type == KTRACE_TYPE_SIGNED ? "" : "un",
+				      operand->bits ?: 8 * operand->field.size);
+	else
+		why = g_strdup_printf(never ? ": %s has at most %u characters" : "%.0s",
+				      operand->field.name, operand->max_length);
+	g_ptr_array_add(parser->scope->warnings,
+			g_strdup_printf("the filter's '%s' is %s true%s", text,
+					never ? "never" : "always", why));
+}
+
+static int parse_or(struct kt_filter_parser *parser);
+
+static int parse_unary(struct kt_filter_parser *parser)
+{
+	unsigned int first = parser->filter->nr_tests;
+	const char *start = parser->at;
+	int err;
+
+	if (++parser->depth > MAX_NESTING)
+		return kt_filter_fail(parser, EINVAL, "a filter nests at most %d deep",
+				      MAX_NESTING);
+	if (kt_accept(&parser->at, "!")) {
+		err = parse_unary(parser);
+		kt_filter_lead(parser->filter, first, KTRACE_FILTER_REJECT, KTRACE_FILTER_ACCEPT);
+	} else if (kt_accept(&parser->at, "(")) {
+		err = parse_or(parser);
+		if (!err && !kt_accept(&parser->at, ")"))
+			err = kt_filter_fail(parser, EINVAL, "expected ')'");
+	} else {
+		err = kt_parse_comparison(parser);
+		if (!err)
+			warn_if_constant(parser, start, first);
+	}
+	parser->depth--;
+	return err;
+}
+
+/* Operands that @parse reads, joined by "&&" or "||". */
+static int parse_chain(struct kt_filter_parser *parser, const char *operator,
+		       int (*parse)(struct kt_filter_parser *))
+{
+	unsigned int first = parser->filter->nr_tests, warnings = parser->scope->warnings->len;
+	const char *start = parser->at;
+	int err = parse(parser);
+	bool joined = false;
+
+	while (!err && kt_accept(&parser->at, operator)) {
+		unsigned int next = parser->filter->nr_tests;
+
+		kt_filter_lead(parser->filter, first, *operator== '&' ? next : KTRACE_FILTER_ACCEPT,
+			       *operator== '&' ? KTRACE_FILTER_REJECT : next);
+		err = parse(parser);
+		joined = true;
+	}
+	if (!err && joined && parser->scope->warnings->len == warnings)
+		warn_if_constant(parser, start, first);
+	return err;
+}
+
+static int parse_and(struct kt_filter_parser *parser)
+{
+	return parse_chain(parser, "&&", parse_unary);
+}
+
+static int parse_or(struct kt_filter_parser *parser)
+{
+	return parse_chain(parser, "||", parse_and);
+}
+
+int kt_filter_compile(struct kt_filter *filter, const struct kt_filter_scope *scope,
+		      const char *text)
+{
+	struct kt_filter_parser parser = {
+		.filter = filter, .scope = scope, .text = text, .at = text
+	};
+	int err;
+
+	filter->nr_tests = 0;
+	err = parse_or(&parser);
+	kt_skip_spaces(&parser.at);
+	if (err || !*parser.at)
+		return err;
+	return kt_filter_fail(&parser, EINVAL,
+			      *parser.at == '=' ? "compare with '=='" :
+						  "expected '&&', '||' or the end");
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "debug_info.h"
+#include "error.h"
+#include "globs.h"
+
+struct walk {
+	const char *module;
+	kt_unit_fn *visit;
+	void *context;
+	bool has_dwarf;
+	const char *why;	/* it has none */
+};
+
+/* libdw reads only the first of a module's notes, which is often another. */
+static void report_build_id(Dwfl_Module *module, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
+	g_autofree char *note = NULL;
+	const size_t header = sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU);
+	size_t size;
+
+	if (g_file_get_contents(path, &note, &size, NULL) && size > header)
+		dwfl_module_report_build_id(module, (void *)(note + header), size - header, 0);
+}
+
+static int on_module(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr start,
+		     void *context)
+{
+	struct walk *walk = context;
+	Dwarf_Die *unit = NULL;
+	Dwarf_Addr bias;
+
+	if (!kt_glob_matches(walk->module, strcmp(name, "kernel") ? name : ""))
+		return DWARF_CB_OK;
+	report_build_id(module, name);
+	if (!dwfl_module_getdwarf(module, &bias)) {
+		walk->why = dwfl_errmsg(-1);
+		return DWARF_CB_OK;
+	}
+	walk->has_dwarf = true;
+	while ((unit = dwfl_module_nextcu(module, unit, &bias)))
+		if (!walk->visit(unit, bias, walk->context))
+			return DWARF_CB_ABORT;
+	return DWARF_CB_OK;
+}
+
+/* libdw gives up on a module if sysfs lacks one section, as it does __versions. */
+static int section_address(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			   const char *section, GElf_Word index, const Elf64_Shdr *header,
+			   Dwarf_Addr *address)
+{
+	if (dwfl_linux_kernel_module_section_address(module, user, name, base, section, index,
+						     header, address))
+		*address = (Dwarf_Addr)-1;
+	return DWARF_CB_OK;
+}
+
+int kt_for_each_unit(const char *module, kt_unit_fn *visit, void *context)
+{
+	/* NULL for libdw's own, which is /usr/lib/debug. */
+	char *path = getenv("KTRACE_DEBUG_PATH");
+	const Dwfl_Callbacks callbacks = {
+		.debuginfo_path = &path,
+		.find_elf = dwfl_linux_kernel_find_elf,
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = section_address,
+	};
+	struct walk walk = { module, visit, context, false, "no such module" };
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+
+	if (!dwfl)
+		return kt_fail(ENOMEM, "%s", dwfl_errmsg(-1));
+	if (kt_glob_matches(module, ""))
+		dwfl_linux_kernel_report_kernel(dwfl);
+	dwfl_linux_kernel_report_modules(dwfl);
+	dwfl_report_end(dwfl, NULL, NULL);
+	dwfl_getmodules(dwfl, on_module, &walk, 0);
+	dwfl_end(dwfl);
+	return walk.has_dwarf ? 0 : kt_fail(ENODATA, "%s", walk.why);
+}
+
+bool kt_debug_info_installed(void)
+{
+	g_autofree char *folder = NULL;
+	struct utsname system;
+
+	uname(&system);
+	folder = g_build_filename("/usr/lib/debug/lib/modules", system.release, NULL);
+	return getenv("KTRACE_DEBUG_PATH") || g_file_test(folder, G_FILE_TEST_IS_DIR);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "extensions.h"
+
+void kt_extension_add(GByteArray *all, uint32_t tag, const void *body, size_t size)
+{
+	static const uint8_t zeros[sizeof(uint64_t)];
+	size_t padding = -size % sizeof(zeros);
+	struct ktrace_extension head = { tag, sizeof(head) + size + padding };
+
+	g_byte_array_append(all, (const void *)&head, sizeof(head));
+	g_byte_array_append(all, body, size);
+	g_byte_array_append(all, zeros, padding);
+}
+
+void kt_extension_add_value(GByteArray *all, uint32_t tag, uint64_t value)
+{
+	kt_extension_add(all, tag, &value, sizeof(value));
+}
+
+/* @whole starts with room for a struct ktrace_extension. */
+static void add_whole(GByteArray *all, uint32_t tag, const GByteArray *whole)
+{
+	kt_extension_add(all, tag, whole->data + sizeof(struct ktrace_extension),
+			 whole->len - sizeof(struct ktrace_extension));
+}
+
+void kt_extension_add_steps(GByteArray *all, const struct kt_fetch *fetch, unsigned int index)
+{
+	const struct ktrace_steps_extension head = { .fetch = index };
+	g_autoptr(GByteArray) whole = g_byte_array_new();
+
+	g_byte_array_append(whole, (const void *)&head, sizeof(head));
+	g_byte_array_append(whole, (const void *)fetch->value.steps,
+			    fetch->value.nr_steps * sizeof(*head.steps));
+	add_whole(all, KTRACE_EXT_STEPS, whole);
+}
+
+/* As the field's values will be: an int may be given an enum that BTF calls unsigned. */
+static uint64_t label_value(const struct kt_fetch *fetch, const struct btf_type *type,
+			    unsigned int index)
+{
+	uint64_t value = kt_enum_value(type, index);
+
+	return fetch->record.type == KTRACE_TYPE_SIGNED && fetch->record.size == sizeof(int) &&
+	       btf_is_enum(type) ? (uint64_t)(int32_t)value : value;
+}
+
+void kt_extension_add_format(GByteArray *all, const struct kt_fetch *fetch, unsigned int index)
+{
+	const struct btf_type *type = kt_type_resolve(&fetch->enumeration);
+	const struct ktrace_format_extension head = {
+		.fetch = index, .format = fetch->format, .nr_labels = type ? btf_vlen(type) : 0,
+	};
+	g_autoptr(GByteArray) whole = NULL;
+
+	if (!fetch->format)
+		return;
+	whole = g_byte_array_append(g_byte_array_new(), (const void *)&head, sizeof(head));
+	for (unsigned int i = 0; i < head.nr_labels; i++) {
+		uint64_t value = label_value(fetch, type, i);
+
+		g_byte_array_append(whole, (const void *)&value, sizeof(value));
+	}
+	for (unsigned int i = 0; i < head.nr_labels; i++) {
+		const char *name = kt_enumerator_name(fetch->enumeration.btf, type, i);
+
+		g_byte_array_append(whole, (const void *)name, strlen(name) + 1);
+	}
+	add_whole(all, KTRACE_EXT_FORMAT, whole);
+}
