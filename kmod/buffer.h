@@ -35,6 +35,7 @@ struct buffer {
 	struct buffer_cpu * __percpu *cpus;	/* set once, when a CPU first comes up */
 	struct ktrace_buffer_entry *entry;
 	pid_t hidden_tgid;			/* a consumer whose hits are filtered, or -1 */
+	struct tree *scope; /* the only tasks that its consumer wants; or NULL */
 
 	const struct memory_ops *memory;	/* of the rings */
 	struct list_head list;			/* ktrace_lock, or RCU */

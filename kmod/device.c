@@ -15,6 +15,7 @@
 #include "device.h"
 #include "freeze.h"
 #include "lock.h"
+#include "tree.h"
 
 struct reader {
 	struct buffer *buffer;	/* set once */
@@ -160,6 +161,39 @@ static long ioctl_ring(struct file *file, unsigned int cmd, void __user *arg)
 	return copy_to_user(arg, &request, sizeof(request)) ? -EFAULT : 0;
 }
 
+static long ioctl_scope(struct file *file, unsigned long pid)
+{
+	const struct reader *reader = file->private_data;
+	struct buffer *buffer = reader_buffer(file);
+	struct tree *tree = ERR_PTR(-EBUSY);
+
+	if (!buffer || !reader->consumer)
+		return -EBADFD;
+	mutex_lock(&ktrace_lock);
+	if (!buffer->scope)
+		tree = tree_get(min_t(unsigned long, pid, INT_MAX), true, NULL);
+	if (!IS_ERR(tree)) {
+		/* hit_admit() depends on the pointer for what it reads through it. */
+		smp_store_release(&buffer->scope, tree);
+		synchronize_hits();
+	}
+	mutex_unlock(&ktrace_lock);
+	return PTR_ERR_OR_ZERO(tree);
+}
+
+static void end_scope(struct buffer *buffer)
+{
+	struct tree *tree = buffer->scope;
+
+	if (!tree)
+		return;
+	mutex_lock(&ktrace_lock);
+	WRITE_ONCE(buffer->scope, NULL);
+	synchronize_hits();
+	tree_put(tree);
+	mutex_unlock(&ktrace_lock);
+}
+
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
@@ -169,6 +203,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case KTRACE_IOC_GET:
 	case KTRACE_IOC_PUT:
 		return ioctl_ring(file, cmd, (void __user *)arg);
+	case KTRACE_IOC_SCOPE:
+		return ioctl_scope(file, arg);
 	default:
 		return -ENOTTY;
 	}
@@ -240,6 +276,7 @@ static int device_release(struct inode *inode, struct file *file)
 	struct reader *reader = file->private_data;
 
 	if (reader->consumer) {
+		end_scope(reader->buffer);
 		WRITE_ONCE(reader->buffer->hidden_tgid, -1);
 		buffer_clear_state(reader->buffer, KTRACE_BUFFER_READER);
 	}

@@ -4,6 +4,7 @@
 #include <linux/workqueue.h>
 #include <ktrace/version.h>
 
+#include "attach/fields.h"
 #include "attach/ftrace.h"
 #include "attach/kprobe_switch.h"
 #include "attach/site.h"
@@ -100,6 +101,7 @@ static const struct {
 	{ sites_init, sites_exit },
 	{ kprobe_switch_init, kprobe_switch_exit },
 	{ ftrace_attach_init, ftrace_attach_exit },
+	{ fields_attach_init, fields_attach_exit },
 	{ freeze_init, freeze_exit },
 	{ budget_init, budget_exit },
 	{ probes_init, probes_exit },

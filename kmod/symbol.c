@@ -48,3 +48,28 @@ int symbols_resolve(const char * const *names, unsigned long *addresses, unsigne
 	kfree(kps);
 	return 0;
 }
+
+struct tracepoint_search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct tracepoint_search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+struct tracepoint *tracepoint_by_name(const struct module *mod, const char *name)
+{
+	struct tracepoint_search search = { name };
+	unsigned int i;
+
+	if (!mod)
+		for_each_kernel_tracepoint(match_tracepoint, &search);
+	for (i = 0; mod && i < mod->num_tracepoints; i++)
+		match_tracepoint(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), &search);
+	return search.found;
+}

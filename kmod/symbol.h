@@ -3,6 +3,7 @@
 #ifndef KTRACE_SYMBOL_H
 #define KTRACE_SYMBOL_H
 
+#include <linux/tracepoint.h>
 #include <linux/types.h>
 
 struct symbol {
@@ -12,5 +13,8 @@ struct symbol {
 
 bool symbol_at(unsigned long address, struct symbol *symbol);
 int symbols_resolve(const char * const *names, unsigned long *addresses, unsigned int count);
+
+/* In @mod, or with NULL in vmlinux. */
+struct tracepoint *tracepoint_by_name(const struct module *mod, const char *name);
 
 #endif

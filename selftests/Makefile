@@ -155,7 +155,12 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 
 # Guests
 
-programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress
+programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress $(addprefix $(OUT)/guest/bare/calls,32 64)
+
+$(OUT)/guest/bare/calls%: guest/bare/calls.c
+	$(say) CC $(@F)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KT_CFLAGS) -m$* -static -nostdlib -fno-pie -no-pie -fno-stack-protector -o $@ $<
 
 $(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(BUILD)/tools/libktrace.a
 	$(say) CC stress

@@ -5,7 +5,7 @@
 
 PKG_CONFIG ?= pkg-config
 PACKAGES := libnl-genl-3.0 glib-2.0 libaddrxlat capstone libbpf libelf libdw libarchive \
-	zlib lzo2 snappy libzstd
+	libtraceevent libtracefs zlib lzo2 snappy libzstd
 
 # As system headers, so that their warnings are not ours.
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors \

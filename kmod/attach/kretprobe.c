@@ -20,6 +20,8 @@ struct kretprobe_hook {
 	struct kretprobe rp;
 	struct ktrace_call_tag tag;
 	kprobe_pre_handler_t take_instance;	/* pre_handler_kretprobe() */
+	u64 syscall_words;			/* KTRACE_EXT_SYSCALL, or 0 */
+	unsigned int register_args;
 };
 
 /* For kprobe_arm() and its kin. */
@@ -52,7 +54,21 @@ static bool may_never_return(void)
 	return READ_ONCE(ktrace_suspending) && irqs_disabled() && num_online_cpus() == 1;
 }
 
-/* For arguments on the stack, where cycles do not tell the time, and during a suspend. */
+/* A system call's are in the pt_regs that its function is given, which execve() overwrites. */
+static u64 call_argument(const struct probe *probe, struct pt_regs *regs, unsigned int index)
+{
+	const struct kretprobe_hook *hook = probe_hook(probe);
+	const u64 *saved = (const u64 *)regs_get_kernel_argument(regs, 0);
+	u64 word = 0;
+
+	if (!hook->syscall_words)
+		return regs_get_kernel_argument(regs, index);
+	copy_from_kernel_nofault(&word, saved + (u8)ror64(hook->syscall_words, 8 * index),
+				 sizeof(word));
+	return word;
+}
+
+/* For arguments in memory, where cycles do not tell the time, and during a suspend. */
 static noinline int hit_call_slowly(const struct probe *probe, struct return_words *words,
 				    struct pt_regs *regs)
 {
@@ -69,7 +85,7 @@ static noinline int hit_call_slowly(const struct probe *probe, struct return_wor
 	words->scale = 0;
 	words->start = ktime_get_mono_fast_ns();
 	for (i = 0; i < probe->nr_args; i++)
-		words->args[i] = regs_get_kernel_argument(regs, i);
+		words->args[i] = call_argument(probe, regs, i);
 	guard_leave(outer);
 	return 0;
 }
@@ -92,7 +108,8 @@ static int hit_before_call(struct kprobe *kp, struct pt_regs *regs)
  */
 static int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	const struct probe *probe = hook_probe(get_kretprobe(call));
+	const struct kretprobe_hook *hook = (const void *)get_kretprobe(call);
+	const struct probe *probe = hook_probe(hook);
 	struct return_words *words = (void *)call->data;
 	u64 scale = READ_ONCE(ktrace_clock_scale);
 	unsigned int i;
@@ -100,7 +117,7 @@ static int hit_call(struct kretprobe_instance *call, struct pt_regs *regs)
 	if (unlikely(!scale))
 		return hit_call_slowly(probe, words, regs);
 	for (i = 0; i < probe->nr_args; i++) {
-		if (unlikely(i == ARCH_REGISTER_ARGS))
+		if (unlikely(i == hook->register_args))
 			return hit_call_slowly(probe, words, regs);
 		words->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
 	}
@@ -192,6 +209,8 @@ static int kretprobe_place(struct probe *probe, unsigned long address,
 		return err;
 	if (trampoline_calls(&rp->kp))
 		return refuse(extack, -EDEADLK, "this kernel's return probes call that function");
+	hook->syscall_words = probe_value(probe, KTRACE_EXT_SYSCALL, 0);
+	hook->register_args = hook->syscall_words ? 0 : ARCH_REGISTER_ARGS;
 	rp->entry_handler = hit_call;
 	rp->handler = hit_return;
 	rp->maxactive = probe->entry->max_active;

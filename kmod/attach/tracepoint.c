@@ -7,6 +7,7 @@
 #include "error.h"
 #include "modules.h"
 #include "probe/hit.h"
+#include "symbol.h"
 #include "tracepoint.h"
 
 struct tracepoint_hook {
@@ -51,30 +52,23 @@ static int tracepoint_word(enum ktrace_source source, u64 operand)
 	return source == KTRACE_SRC_ARGUMENT ? operand * sizeof(u64) : -1;
 }
 
-static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+struct tracepoint *tracepoint_find(const struct probe *probe, struct netlink_ext_ack *extack)
 {
-	struct probe *probe = data;
-	struct tracepoint_hook *hook = probe_hook(probe);
-
-	if (!strcmp(tracepoint->name, probe->entry->symbol))
-		hook->tracepoint = tracepoint;
+	/* CFI would trap the call, as the handler's type is not the tracepoint's. */
+	if (COMPAT_CFI)
+		return ERR_PTR(refuse(extack, -EOPNOTSUPP,
+				      "this kernel's CFI forbids probes on tracepoints"));
+	return tracepoint_by_name(probe->code ? probe->code->module : NULL, probe->entry->symbol) ?:
+	       ERR_PTR(refuse(extack, -ENOENT, "there is no such tracepoint"));
 }
 
 static int tracepoint_place(struct probe *probe, unsigned long address,
 			    struct netlink_ext_ack *extack)
 {
-	const struct module *mod = probe->code ? probe->code->module : NULL;
-	unsigned int i;
+	struct tracepoint_hook *hook = probe_hook(probe);
 
-	/* CFI would trap the call, as the handler's type is not the tracepoint's. */
-	if (COMPAT_CFI)
-		return refuse(extack, -EOPNOTSUPP,
-			      "this kernel's CFI forbids probes on tracepoints");
-	if (!mod)
-		for_each_kernel_tracepoint(match_tracepoint, probe);
-	for (i = 0; mod && i < mod->num_tracepoints; i++)
-		match_tracepoint(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), probe);
-	return tracepoint_of(probe) ? 0 : refuse(extack, -ENOENT, "there is no such tracepoint");
+	hook->tracepoint = tracepoint_find(probe, extack);
+	return PTR_ERR_OR_ZERO(hook->tracepoint);
 }
 
 /* Placing claimed nothing. */

@@ -6,4 +6,6 @@
 
 extern const struct attach_ops tracepoint_attach;
 
+struct tracepoint *tracepoint_find(const struct probe *probe, struct netlink_ext_ack *extack);
+
 #endif

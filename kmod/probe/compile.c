@@ -38,6 +38,8 @@ static bool source_valid(const struct probe *probe, const struct ktrace_step *st
 		return step->operand < ops->max_args;
 	case KTRACE_SRC_TEXT:
 		return step->operand < probe->entry->text_size;
+	case KTRACE_SRC_IN_TREE:
+		return probe->tree;
 	default:
 		return true;
 	}
@@ -54,6 +56,8 @@ static void resolve_source(struct probe *probe, struct ktrace_step *step)
 		probe->needs_all_registers = true;
 	if (step->size == KTRACE_SRC_TEXT)
 		step->operand += (unsigned long)ktrace_probe_text(probe->entry);
+	if (step->size == KTRACE_SRC_IN_TREE)
+		step->operand = (unsigned long)probe->tree;
 	if (word >= 0)
 		*step = (struct ktrace_step) { .size = SOURCE_WORD, .operand = word };
 }
@@ -149,6 +153,7 @@ int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *exta
 	const struct ktrace_probe_entry *entry = probe->entry;
 	bool addresses = probe->entry->flags & KTRACE_PROBE_STACK;
 	size_t size = addresses ? STACK_MAX_SIZE : 0;
+	int origin = ktrace_probe_origin(entry);
 	unsigned int i, nr_steps = 0;
 	int ret;
 
@@ -168,10 +173,15 @@ int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *exta
 
 		size += fetch_size(fetch);
 		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
-		if (!fetch->hidden) {
+		if (!fetch->hidden && (origin < 0 || i < origin)) {
 			probe->nr_recorded++;
 			probe->plain &= fetch_plain_word(probe, i) >= 0;
 		}
+	}
+
+	if (origin >= 0) {
+		probe->origin_size = KTRACE_ORIGIN_SIZE;
+		probe->origin_scale = BIT_ULL(64 - 8 * KTRACE_ORIGIN_SIZE);
 	}
 
 	/* PAYLOAD_TIMED takes the duration for granted. */

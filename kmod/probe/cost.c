@@ -42,7 +42,7 @@ static u32 overhead_ns(const struct probe *probe)
 	static const u16 by_attach[] = {
 		[KTRACE_ATTACH_FTRACE] = 90, [KTRACE_ATTACH_KPROBE_FTRACE] = 200,
 		[KTRACE_ATTACH_JUMP] = 200, [KTRACE_ATTACH_INT3] = 1000,
-		[KTRACE_ATTACH_TRACEPOINT] = 110,
+		[KTRACE_ATTACH_TRACEPOINT] = 110, [KTRACE_ATTACH_PERF] = 450,
 	};
 
 	return probe_is_timed(probe) ? 500 : by_attach[READ_ONCE(probe->entry->attach)];

@@ -1,13 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/kernel.h>
+#include <linux/cgroup.h>
+#include <linux/compat.h>
+#include <linux/cred.h>
 
 #include "compat/compat.h"
 #include "fetch.h"
 #include "path.h"
 #include "peek.h"
+#include "tree.h"
 
 /* Most strings end within one such read. It never crosses a page. */
 #define STRING_CHUNK	128
+
+/* A hit has preemption off, which keeps what RCU frees. */
+static bool in_cgroup(u64 id)
+{
+#ifdef CONFIG_CGROUPS
+	struct cgroup *cgroup = rcu_dereference_raw(current->cgroups)->dfl_cgrp;
+
+	for (; cgroup; cgroup = cgroup_parent(cgroup))
+		if (cgroup_id(cgroup) == id)
+			return true;
+#endif
+	return false;
+}
 
 static u64 rare_source(const struct ktrace_step *step, struct pt_regs *regs)
 {
@@ -29,6 +45,16 @@ static u64 rare_source(const struct ktrace_step *step, struct pt_regs *regs)
 		return (unsigned long)current;
 	case KTRACE_SRC_PERCPU:
 		return step->operand + per_cpu_offset(raw_smp_processor_id());
+	case KTRACE_SRC_CONTEXT:
+		return guard_context();
+	case KTRACE_SRC_UID:
+		return __kuid_val(rcu_dereference_raw(current->cred)->uid);
+	case KTRACE_SRC_IN_CGROUP:
+		return in_cgroup(step->operand);
+	case KTRACE_SRC_IN_ABI:
+		return step->operand == (in_compat_syscall() ? sizeof(u32) : sizeof(long));
+	case KTRACE_SRC_IN_TREE:
+		return tree_has_current((const struct tree *)step->operand);
 	default:
 		return step->operand;
 	}

@@ -9,6 +9,8 @@
 
 #include <linux/percpu.h>
 #include <linux/preempt.h>
+#include <linux/sched.h>
+#include <ktrace/probe.h>
 
 #include "arch.h"
 
@@ -48,6 +50,21 @@ static __always_inline void guard_leave(unsigned int outer)
 static inline unsigned int guard_origin(unsigned int word)
 {
 	return (word & GUARD_CONTEXT) - (word & GUARD_TRAPPED ? ARCH_TRAP_CONTEXT : 0);
+}
+
+/* Of the hit that is being handled. */
+static __always_inline enum ktrace_context guard_context(void)
+{
+	unsigned int word = guard_read();
+
+	/* PREEMPT_RT does not count softirqs in preempt_count(). */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && likely(word == 1))
+		return KTRACE_CONTEXT_TASK;
+	if (guard_origin(word) & NMI_MASK)
+		return KTRACE_CONTEXT_NMI;
+	if (guard_origin(word) & HARDIRQ_MASK)
+		return KTRACE_CONTEXT_IRQ;
+	return in_serving_softirq() ? KTRACE_CONTEXT_SOFTIRQ : KTRACE_CONTEXT_TASK;
 }
 
 /* Returns false for a recursion. */

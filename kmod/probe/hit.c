@@ -2,10 +2,12 @@
 /* The parts of a hit that are not inlined. hit.h has the whole path. */
 #include "freeze.h"
 #include "hit.h"
+#include "tree.h"
 
 /* Count the hit and return false if the buffer's state or a limit keeps it out. */
 bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
 {
+	const struct tree *scope = READ_ONCE(probe->buffer->scope);
 	u64 state = READ_ONCE(probe->buffer->entry->state);
 
 	if (state & BUFFER_HALTED ||
@@ -13,8 +15,8 @@ bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
 		count(row, stopped);
 		return false;
 	}
-	if (current->tgid == READ_ONCE(probe->buffer->hidden_tgid) && !guard_origin(guard_read()) &&
-	    !in_serving_softirq()) {
+	if ((current->tgid == READ_ONCE(probe->buffer->hidden_tgid) &&
+	     guard_context() == KTRACE_CONTEXT_TASK) || (scope && !tree_has_current(scope))) {
 		count(row, filtered);
 		return false;
 	}

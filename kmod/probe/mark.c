@@ -14,21 +14,29 @@ static int mark_word(enum ktrace_source source, u64 operand)
 }
 
 static const struct attach_ops mark_attach = {
-	.sources = BIT(KTRACE_SRC_ARGUMENT),
+	.sources = BIT(KTRACE_SRC_ARGUMENT) | BIT(KTRACE_SRC_CONSTANT),
 	.max_args = 1,
 	.word = mark_word,
 };
 
-static const struct ktrace_fetch text_fetch = {
-	.name = "text", .source = KTRACE_SRC_ARGUMENT, .type = KTRACE_TYPE_STRING, .nr_derefs = 1,
+static const struct ktrace_fetch fetches[] = {
+	{ .name = "text",
+	  .source = KTRACE_SRC_ARGUMENT,
+	  .type = KTRACE_TYPE_STRING,
+	  .nr_derefs = 1 },
+	{ .name = "origin_low", .source = KTRACE_SRC_CONSTANT, .size = 2 },
+	{ .name = "origin_high", .source = KTRACE_SRC_CONSTANT, .size = 1 },
 };
+
+static const struct ktrace_extension origin = { KTRACE_EXT_ORIGIN, sizeof(origin) };
 
 int mark_write(struct buffer *buffer, const char *text, struct netlink_ext_ack *extack)
 {
 	const struct probe_config config = {
 		.ops = &mark_attach, .name = "mark", .module = "", .symbol = "mark",
-		.buffer = buffer, .flags = KTRACE_PROBE_TRACEPOINT, .fetches = &text_fetch,
-		.nr_fetches = 1, .tests = "", .text = "", .extensions = "",
+		.buffer = buffer, .flags = KTRACE_PROBE_TRACEPOINT, .fetches = fetches,
+		.nr_fetches = ARRAY_SIZE(fetches), .tests = "", .text = "", .extensions = &origin,
+		.extensions_size = sizeof(origin),
 	};
 	struct probe *probe = probe_get_unhooked(&config, extack);
 	struct ktrace_counters *row;

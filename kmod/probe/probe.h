@@ -14,6 +14,7 @@ struct fetch;
 struct plain_store;
 struct plain_test;
 struct probe;
+struct tree;
 
 /* From ->place(): not here, but the fallback may do. */
 #define ATTACH_DECLINED	1
@@ -55,10 +56,12 @@ struct attach_ops {
 };
 
 /* What every hit has. */
-#define SOURCES_COMMON	(BIT(KTRACE_SRC_ARGUMENT) | BIT(KTRACE_SRC_CONSTANT) | \
-			 BIT(KTRACE_SRC_COMM) | BIT(KTRACE_SRC_TID) | BIT(KTRACE_SRC_PID) | \
-			 BIT(KTRACE_SRC_CPU) | BIT(KTRACE_SRC_CURRENT) | BIT(KTRACE_SRC_PERCPU) | \
-			 BIT(KTRACE_SRC_TEXT))
+#define SOURCES_COMMON \
+	(BIT(KTRACE_SRC_ARGUMENT) | BIT(KTRACE_SRC_CONSTANT) | BIT(KTRACE_SRC_COMM) | \
+	 BIT(KTRACE_SRC_TID) | BIT(KTRACE_SRC_PID) | BIT(KTRACE_SRC_CPU) | \
+	 BIT(KTRACE_SRC_CURRENT) | BIT(KTRACE_SRC_PERCPU) | BIT(KTRACE_SRC_TEXT) | \
+	 BIT(KTRACE_SRC_CONTEXT) | BIT(KTRACE_SRC_UID) | BIT(KTRACE_SRC_IN_CGROUP) | \
+	 BIT(KTRACE_SRC_IN_TREE) | BIT(KTRACE_SRC_IN_ABI))
 
 /* A probe's hits and their nanoseconds, up to some time. */
 struct cost_sum {
@@ -76,6 +79,8 @@ struct probe {
 	struct plain_store *plain_stores;	/* last fetch first */
 	const struct plain_store *plain_end;
 	u64 record_id;
+	u64 origin_size;			/* KTRACE_ORIGIN_SIZE, or 0 */
+	u64 origin_scale;			/* moves it to the top of a word; or 0 */
 	u32 plain_size;
 	bool plain;				/* all fetches are, and it has no action */
 	bool bare;				/* and no filter, nor values but a return's */
@@ -83,7 +88,7 @@ struct probe {
 	u8 actions;				/* PROBE_ACT_* */
 	u8 stack_start;				/* enum stack_start */
 	u8 nr_args;				/* that the fetches reach */
-	u8 nr_recorded;				/* fetches that are not hidden */
+	u8 nr_recorded;				/* fetches but the hidden and the origin */
 	u32 string_room;			/* bytes that all strings may take */
 	u32 rate, sample;			/* or 0 */
 	u32 throttle;				/* enum ktrace_throttle; hits raise it */
@@ -99,6 +104,7 @@ struct probe {
 	struct list_head group;			/* those of a batch that share their ops */
 	struct hlist_node by_name;
 	size_t fetches_size;
+	struct tree *tree;			/* or NULL */
 	bool needs_all_registers;		/* more than ftrace saves */
 	bool enabled;				/* what the user wants */
 	bool placed;

@@ -20,6 +20,7 @@
 #include "modules.h"
 #include "probes.h"
 #include "record.h"
+#include "tree.h"
 
 /* Time for a reader that is running to note a deleted probe's last counts. */
 #define RETIRED_GRACE_NS	(5 * NSEC_PER_SEC)
@@ -147,6 +148,7 @@ static void probe_free(struct probe *probe)
 	kfree(probe->plain_stores);
 	kfree(probe->plain_tests);
 	kfree(probe->fetches);
+	tree_put(probe->tree);
 	catalog_free(probe->entry);
 	kfree(probe);
 }
@@ -162,6 +164,8 @@ static void probe_retire(struct probe *probe)
 {
 	kfree(probe->plain_stores);
 	kfree(probe->plain_tests);
+	tree_put(probe->tree);
+	probe->tree = NULL;
 	probe->plain_stores = NULL;
 	probe->plain_tests = NULL;
 	probe->entry->state = KTRACE_STATE_DELETED;
@@ -206,8 +210,10 @@ static bool extension_known(const struct ktrace_extension *extension)
 	if (extension->tag >= KTRACE_EXT_FRAME && extension->tag <= KTRACE_EXT_SAMPLE)
 		return extension->size == sizeof(*number) &&
 		       get_unaligned(&number->value) <= S32_MAX;
-	if (extension->tag == KTRACE_EXT_STEPS || extension->tag == KTRACE_EXT_EVENT)
+	if (extension->tag >= KTRACE_EXT_STEPS && extension->tag <= KTRACE_EXT_FIELDS)
 		return true;
+	if (extension->tag == KTRACE_EXT_SYSCALL || extension->tag == KTRACE_EXT_TREE)
+		return extension->size == sizeof(*number);
 	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
 }
 
@@ -297,6 +303,17 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+static int probe_get_tree(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	u64 root = probe_value(probe, KTRACE_EXT_TREE, 0);
+	struct tree *tree = root ? tree_get(min_t(u64, root, INT_MAX), false, extack) : NULL;
+
+	if (IS_ERR(tree))
+		return PTR_ERR(tree);
+	probe->tree = tree;
+	return 0;
+}
+
 /* A probe that is in the catalog, and on no list yet. */
 static struct probe *probe_create(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
@@ -323,7 +340,8 @@ static struct probe *probe_create(const struct probe_config *config, struct netl
 	if (config->flags & KTRACE_PROBE_FREEZE)
 		probe->actions |= PROBE_ACT_FREEZE;
 
-	err = fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:
+	err = probe_get_tree(probe, extack) ?:
+	      fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:
 	      filter_compile(probe, extack) ?: probe_publish(probe, extack);
 	if (!err)
 		return probe;

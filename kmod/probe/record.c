@@ -7,15 +7,20 @@ static void write_long(const struct probe *probe, struct buffer_cpu *local, u64 
 		       const void *payload, size_t size)
 {
 	struct ktrace_counters *row = this_row(probe);
+	__le32 origin = cpu_to_le32(hit_origin());
 	struct ring_space space;
 	void *to;
 
-	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size, now, &space)) {
+	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size + probe->origin_size, now,
+			      &space)) {
 		space.record->id = probe->record_id | KTRACE_RECORD_LONG;
 		to = space.record + 1;
 		put_unaligned(current->pid | KTRACE_TASK_HAS_COMM, (u32 *)to);
 		memcpy(to + sizeof(u32), current->comm, KTRACE_COMM_LEN);
 		memcpy(to + sizeof(u32) + KTRACE_COMM_LEN, payload, size);
+		if (probe->origin_size)
+			memcpy(to + sizeof(u32) + KTRACE_COMM_LEN + size, &origin,
+			       KTRACE_ORIGIN_SIZE);
 		ring_seal(&local->ring, &space);
 		count(row, recorded);
 	} else {

@@ -89,6 +89,13 @@ static __always_inline u64 write_copy(const u64 *from, size_t size, void *payloa
 	return rol64(fold, 32);
 }
 
+static_assert(PID_MAX_LIMIT <= BIT(KTRACE_ORIGIN_PID_BITS));
+
+static __always_inline u32 hit_origin(void)
+{
+	return current->tgid | guard_context() << KTRACE_ORIGIN_PID_BITS;
+}
+
 /*
  * Write a short record, with the comm only if this packet has not had it. The
  * payload is @size bytes at @from, or the plain fetches from there.
@@ -99,16 +106,21 @@ static __always_inline bool write_short(const struct probe *probe, struct buffer
 {
 	size_t start = SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0);
 	struct ring *ring = &local->ring;
-	u64 header, task, fold = 0;
+	size_t end = start + size + probe->origin_size;
+	u64 header, task, fold;
 	void *record;
 
-	if (!ring_reserve_short(ring, start + size, &now))
+	if (!ring_reserve_short(ring, end, &now))
 		return false;
 	record = ring_short_record(ring);
+	/* As write_plain() stores a value. With no origin, this is 0 and all overwritten. */
+	fold = hit_origin() * probe->origin_scale;
+	put_unaligned(fold, (u64 *)(record + end) - 1);
+	fold = rol64(fold, 8 * end);
 	if (kind == PAYLOAD_READY)
-		fold = write_copy(from, size, record + start);
+		fold ^= write_copy(from, size, record + start);
 	else if (kind != PAYLOAD_NONE)
-		fold = write_plain(probe, from, record + start, kind == PAYLOAD_TIMED);
+		fold ^= write_plain(probe, from, record + start, kind == PAYLOAD_TIMED);
 	task = (u32)current->pid;
 	if (with_comm) {
 		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
@@ -124,7 +136,7 @@ static __always_inline bool write_short(const struct probe *probe, struct buffer
 	header = probe->record_id | now << 32;
 	put_unaligned_le64(header, record);
 	put_unaligned_le32(task, record + sizeof(header));
-	if (unlikely(ring_commit_short(ring, start + size, fold ^ header ^ task)))
+	if (unlikely(ring_commit_short(ring, end, fold ^ header ^ task)))
 		buffer_wake(local);
 	return true;
 }

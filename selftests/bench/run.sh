@@ -29,6 +29,10 @@ budget() {
 	"$here/../vm/run.sh" -n -k "${@: -1}" -t 1500 -o guest --icount "$here/budget.sh" 2> status
 }
 
+blackbox() {
+	"$here/../vm/run.sh" -n -k "${@: -1}" -t 1500 -o guest --icount "$here/blackbox.sh" 2> status
+}
+
 ring() {
 	"$top/.build/selftests/bench/native/ring"
 }
@@ -53,7 +57,7 @@ if [ "${1-}" = --here ]; then
 		KTRACE_TEST_MODULES=$top/.build/modules/here taskset -c 0 "$here/rows.sh" > local
 	exec awk -F '|' -v unit=nanoseconds -f "$here/table.awk" local
 fi
-for part in ${B:-events budget ring show dumps report}; do
+for part in ${B:-events budget blackbox ring show dumps report}; do
 	"$part" "$@" || status=1
 	echo
 done

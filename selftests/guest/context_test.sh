@@ -14,7 +14,28 @@ test_task_softirq_irq_and_nmi_lose_nothing() {
 	ktracectl probe del "$name"
 	ktracectl snapshot --buffer "$name" -o trace
 	keep_trace trace
-	same "$(events | runs)" "1:1-4000 11:1-200 21:1-200 31:1-200"
+	events > json
+	same "$(runs json)" "1:1-4000 11:1-200 21:1-200 31:1-200"
+	same "$(grep -o '"context":"[a-z]*"' json | sort | uniq -c | tr -d '"' | xargs)" \
+		'200 context:irq 200 context:nmi 200 context:softirq 4000 context:task'
+	same "$(ktracectl show trace --filter 'context == nmi' | grep -c ' \[nmi\]$')" 200
+}
+
+test_a_filter_knows_the_context() {
+	new_buffer
+	new_probe ktrace_test_number 'n=$arg1:u64' --filter 'context == softirq || context > irq'
+	echo 20 > "$TARGET/nest"
+	ktracectl probe del "$name"
+	same "$(events | grep -o '"context":"[a-z]*"' | sort | uniq -c | tr -d '"' | xargs)" \
+		'20 context:nmi 20 context:softirq'
+}
+
+test_an_event_with_no_values_takes_at_most_16_bytes() {
+	new_buffer --size 256K --subbuf-size 16K --mode discard
+	new_probe mem_lseek
+	numbered 1 20000
+	ktracectl probe del "$name"
+	holds "2 * 256 * 1024 <= 16 * $(events | grep -c '"pid":[1-9].*"context":"task"')"
 }
 
 # kprobes itself drops a hit that interrupts another.

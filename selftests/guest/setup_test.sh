@@ -68,12 +68,20 @@ write_to_a_disk() {
 
 test_presets_see_what_they_are_for() {
 	need_options BLK_DEV_LOOP MEMCG
-	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 11 probes"
+	same "$(ktracectl setup "$packaging/presets" 2>&1)" "ktracectl: added 34 probes"
+	# An emulator is too slow for it.
+	ktracectl budget none
 	(exec /bin/sh -c '< /no/such/file; exit 3') || :
 	write_to_a_disk
 	run_out_of_memory
+	busybox ip link set lo up
+	(: < /dev/tcp/127.0.0.1/9) 2> /dev/null || :
+	echo > /dev/udp/127.0.0.1/9
+	insmod "$KTRACE_TEST_MODULES/ktrace_twin_a.ko"
+	rmmod ktrace_twin_a
 	ktracectl read > events
 	ktracectl probe clear
+	ktracectl buffer destroy profile
 	while read -r line; do
 		grep -Eq " $line" events || fail "no event is like: $line"
 	done <<- 'EOF'
@@ -82,11 +90,24 @@ test_presets_see_what_they_are_for() {
 		signal sig=9 to=[0-9]+ to_comm="dd"$
 		exit code=768$
 		open duration_ns=[0-9]+ path="/no/such/file" flags=0x[0-9a-f]+ fd=-ENOENT$
-		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096$
-		block_command rq=0x[0-9a-f]+ disk="loop0" op=2$
-		block_done rq=0x[0-9a-f]+ error=0 bytes=4096$
+		block_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096
+		block_command rq=0x[0-9a-f]+ disk="loop0" op=2( |$)
+		block_done rq=0x[0-9a-f]+ error=0 bytes=4096
 		oom order=0 gfp=0x[0-9a-f]+ memcg=0xff
 		oom_kill victim=[0-9]+ victim_comm="dd"$
+		switch prev_state=1 preempt=0 next_pid=[0-9]+
+		wake pid=[1-9]
+		blocked prev_state=0x[0-9a-f]*2$
+		io_issue rq=0x[0-9a-f]+ disk="loop0" op=1 sector=24 bytes=4096
+		io_done rq=0x
+		profile user=[01] \[irq\]$
+		task_exec path="/bin/sh"$
+		task_exit code=768$
+		task_signal sig=9 to=[0-9]+ to_comm="dd"$
+		oom_victim victim=[0-9]+ victim_comm="dd"$
+		module_load name="ktrace_twin_a"$
+		tcp_state .*dport=9 .*oldstate=TCP_SYN_SENT newstate=TCP_CLOSE
+		drop location=[a-z0-9_]+\+0x[0-9a-f]+ reason=NO_SOCKET
 	EOF
 }
 

@@ -45,7 +45,7 @@ test_services_save_an_incident_and_the_history() {
 
 test_readme_examples() {
 	run_examples README.md 'Look around'
-	ktracectl probe del do_sys_openat2 vfs_read__return
+	ktracectl probe del do_sys_openat2 vfs_read__return kfree_skb
 }
 
 test_walk_through_sets_its_probes() {

@@ -8,7 +8,8 @@ set -euo pipefail
 
 build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libkdumpfile-dev
 	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
-	libsnappy-dev libzstd-dev pahole python3-docutils kmod)
+	libtraceevent-dev libtracefs-dev libsnappy-dev libzstd-dev
+	pahole python3-docutils kmod)
 # Debian 12's kernels are built by gcc-12. patchelf lets Debian 13's programs run from .build.
 kernels=(gcc-12 xz-utils patchelf)
 guest=("${kernels[@]}" busybox-static cpio jq)
@@ -26,7 +27,7 @@ for job; do
 	demo)  wanted+=("${guest[@]}") ;;
 	fuzz)  wanted+=("${fuzz[@]}") ;;
 	test)  wanted+=("${guest[@]}" "${lttng[@]}" "${fuzz[@]}" babeltrace2 perl python3 spin zstd
-		bash-completion bsdutils git libjson-c-dev e2fsprogs time) ;;
+		bash-completion bsdutils git libjson-c-dev e2fsprogs time strace trace-cmd) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=("${kernels[@]}" git perl shellcheck sparse clang-tidy) ;;

@@ -15,6 +15,7 @@ ExclusiveArch:  x86_64
 BuildRequires:  gcc make python3-docutils lzo-devel snappy-devel
 BuildRequires:  pkgconfig(libnl-genl-3.0) pkgconfig(glib-2.0) pkgconfig(libaddrxlat)
 BuildRequires:  pkgconfig(capstone) pkgconfig(libbpf) pkgconfig(libelf) pkgconfig(libdw)
+BuildRequires:  pkgconfig(libtraceevent) pkgconfig(libtracefs)
 BuildRequires:  pkgconfig(libarchive) pkgconfig(libzstd) pkgconfig(zlib)
 
 %description

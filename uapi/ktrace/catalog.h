@@ -283,6 +283,7 @@ enum ktrace_probe_state {
  * @KTRACE_ATTACH_JUMP: a kprobe that was made a jump
  * @KTRACE_ATTACH_INT3: a kprobe by a breakpoint
  * @KTRACE_ATTACH_TRACEPOINT: a tracepoint
+ * @KTRACE_ATTACH_PERF: a tracepoint, by way of a perf counter on each CPU
  */
 enum ktrace_attach {
 	KTRACE_ATTACH_NONE,
@@ -291,6 +292,7 @@ enum ktrace_attach {
 	KTRACE_ATTACH_JUMP,
 	KTRACE_ATTACH_INT3,
 	KTRACE_ATTACH_TRACEPOINT,
+	KTRACE_ATTACH_PERF,
 };
 
 /**

@@ -53,5 +53,10 @@ struct ktrace_ring_request {
 /* Take the oldest packet, or the one that was never given back; else EAGAIN. */
 #define KTRACE_IOC_GET		_IOWR(0xb9, 0x42, struct ktrace_ring_request)
 #define KTRACE_IOC_PUT		_IOWR(0xb9, 0x43, struct ktrace_ring_request)
+/*
+ * Until this consumer closes, filter out all hits but those of a process from its next
+ * execve() on, and of its descendants. The argument is its pid.
+ */
+#define KTRACE_IOC_SCOPE	_IO(0xb9, 0x44)
 
 #endif

@@ -32,7 +32,23 @@
 /* Of a probe: */
 #define KTRACE_EXT_STEPS	5	/* struct ktrace_steps_extension */
 #define KTRACE_EXT_EVENT	6	/* its group in tracefs; its name may be shared */
+#define KTRACE_EXT_ORIGIN	7	/* no more; see KTRACE_ORIGIN_PID_BITS */
+#define KTRACE_EXT_FIELDS	8	/* its subsystem. Argument 0 is the record in tracefs */
+/* Each a struct ktrace_value_extension: */
+#define KTRACE_EXT_SYSCALL	9	/* byte N: the word of pt_regs with argument N */
+#define KTRACE_EXT_TREE		10	/* the root for KTRACE_SRC_IN_TREE, as the caller sees it */
+/* For readers: */
 #define KTRACE_EXT_FORMAT	(KTRACE_EXT_TOOL | 1)	/* struct ktrace_format_extension */
+#define KTRACE_EXT_PRINT	(KTRACE_EXT_TOOL | 2)	/* struct ktrace_print_extension */
+#define KTRACE_EXT_CGROUP	(KTRACE_EXT_TOOL | 3)	/* the path of its KTRACE_SRC_IN_CGROUP */
+
+/*
+ * With KTRACE_EXT_ORIGIN, the last two fetches that are recorded are constants of 2 bytes and
+ * of 1. In their place, a record has the thread group id | enum ktrace_context << 22.
+ */
+#define KTRACE_ORIGIN_PID_BITS	22
+#define KTRACE_ORIGIN_SIZE	3
+#define KTRACE_ORIGIN_FETCHES	2
 
 /**
  * struct ktrace_extension - the start of an extension
@@ -65,6 +81,7 @@ struct ktrace_value_extension {
  * @KTRACE_FORMAT_IPV4_LABEL: such a number, which has the address as its label
  * @KTRACE_FORMAT_IPV6: an address of 16 bytes
  * @KTRACE_FORMAT_MAC: an address of 6 bytes
+ * @KTRACE_FORMAT_BYTES: a string of two hex digits for each
  */
 enum ktrace_format {
 	KTRACE_FORMAT_NONE,
@@ -76,6 +93,7 @@ enum ktrace_format {
 	KTRACE_FORMAT_IPV4_LABEL,
 	KTRACE_FORMAT_IPV6,
 	KTRACE_FORMAT_MAC,
+	KTRACE_FORMAT_BYTES,
 };
 
 /**
@@ -92,6 +110,20 @@ struct ktrace_format_extension {
 	__u16 format;
 	__u32 nr_labels;
 	__u64 values[];
+};
+
+/**
+ * struct ktrace_print_extension - how tracefs prints a probe's fields
+ * @extension: %KTRACE_EXT_PRINT
+ * @first: index of the fetch of the first field
+ * @count: how many fetches are fields
+ * @format: the event's file of that name, with a NUL
+ */
+struct ktrace_print_extension {
+	struct ktrace_extension extension;
+	__u32 first;
+	__u32 count;
+	char format[];
 };
 
 /**
@@ -239,6 +271,27 @@ static inline struct ktrace_extension *ktrace_entry_extension(const struct ktrac
 		if (extension->tag == tag && extension->size >= size)
 			break;
 	return extension;
+}
+
+/**
+ * ktrace_probe_origin() - find the fetches that hold a probe's process and context
+ * @entry: whose parts fit its size
+ *
+ * Return: the index of the first of the two, or -1 if it has no sound ones.
+ */
+static inline int ktrace_probe_origin(const struct ktrace_probe_entry *entry)
+{
+	const struct ktrace_fetch *fetch;
+	int index = entry->nr_fetches;
+
+	while (index && entry->fetches[index - 1].hidden)
+		index--;
+	index -= KTRACE_ORIGIN_FETCHES;
+	if (index < 0 || !ktrace_entry_extension(&entry->entry, KTRACE_EXT_ORIGIN, 0))
+		return -1;
+	fetch = &entry->fetches[index];
+	return fetch[0].size == 2 && fetch[1].size == 1 && !fetch[0].nr_derefs &&
+	       !fetch[1].nr_derefs && !fetch[0].type && !fetch[1].type ? index : -1;
 }
 
 /**

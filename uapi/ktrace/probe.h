@@ -47,6 +47,11 @@
  * @KTRACE_SRC_CURRENT: the address of the task
  * @KTRACE_SRC_PERCPU: the address of this CPU's copy of the per-CPU variable at the operand
  * @KTRACE_SRC_TEXT: the address of that offset in the probe's text
+ * @KTRACE_SRC_CONTEXT: &enum ktrace_context
+ * @KTRACE_SRC_UID: the task's real user id, in the first user namespace
+ * @KTRACE_SRC_IN_CGROUP: 1 if the task is in or under the version 2 cgroup whose id is the operand
+ * @KTRACE_SRC_IN_TREE: 1 if it is or descends from the process of the probe's KTRACE_EXT_TREE
+ * @KTRACE_SRC_IN_ABI: 1 if its system call has words of as many bytes as the operand
  */
 enum ktrace_source {
 	KTRACE_SRC_REGISTER,
@@ -61,6 +66,25 @@ enum ktrace_source {
 	KTRACE_SRC_CURRENT,
 	KTRACE_SRC_PERCPU,
 	KTRACE_SRC_TEXT,
+	KTRACE_SRC_CONTEXT,
+	KTRACE_SRC_UID,
+	KTRACE_SRC_IN_CGROUP,
+	KTRACE_SRC_IN_TREE,
+	KTRACE_SRC_IN_ABI,
+};
+
+/**
+ * enum ktrace_context - what a CPU was running at a hit
+ * @KTRACE_CONTEXT_TASK: the task's own code
+ * @KTRACE_CONTEXT_SOFTIRQ: a softirq
+ * @KTRACE_CONTEXT_IRQ: an interrupt's handler
+ * @KTRACE_CONTEXT_NMI: that of an NMI, or of a trap that counts as one
+ */
+enum ktrace_context {
+	KTRACE_CONTEXT_TASK,
+	KTRACE_CONTEXT_SOFTIRQ,
+	KTRACE_CONTEXT_IRQ,
+	KTRACE_CONTEXT_NMI,
 };
 
 /**

@@ -134,6 +134,21 @@ static __always_inline size_t stack_finish(struct ktrace_stack *stack, unsigned 
 	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
 }
 
+/* Drop the frames before the first that is @address, if one is. Returns the stack's size. */
+static noinline size_t stack_trim(struct ktrace_stack *stack, unsigned long address)
+{
+	unsigned int first = 0;
+
+	while (first < stack->nr_frames && stack->frames[first] != address)
+		first++;
+	if (first < stack->nr_frames) {
+		stack->nr_frames -= first;
+		stack->exact >>= first;
+		memmove(stack->frames, stack->frames + first, stack->nr_frames * sizeof(u64));
+	}
+	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
+}
+
 /* The key with which unwind_frame.c takes its first return address from the top of the stack. */
 #define KEY_NO_FRAME	1
 
@@ -151,6 +166,9 @@ size_t stack_save(struct ktrace_stack *stack, enum stack_start start, unsigned l
 	} else if (start == STACK_AT_CALLER) {
 		stack_begin(stack, regs->ip, false);
 		key = regs->ip;
+	} else if (start == STACK_AT_FRAME) {
+		stack_save(stack, STACK_AT_CALLER, address, regs);
+		return stack_trim(stack, regs->ax);
 	} else if (orc_knows(regs->ip)) {
 		stack_begin(stack, address, true);
 		stack->frames[stack->nr_frames++] = regs->ip;

@@ -17,7 +17,13 @@ enum stack_start {
 	STACK_AFTER_PUSH,	/* the caller's frame pointer is on top of that */
 	STACK_AFTER_RETURN,	/* of the function at that address */
 	STACK_AT_CALLER,	/* a return address in the caller of the handler */
+	STACK_AT_FRAME,		/* the same, and the chain starts at stack_set_first_frame() */
 };
+
+static __always_inline void stack_set_first_frame(struct pt_regs *regs, unsigned long address)
+{
+	regs->ax = address;
+}
 
 /* For a probe at an instruction, given the KTRACE_FRAME_* there. ORC knows by itself. */
 static inline enum stack_start stack_start_at(u32 frame)

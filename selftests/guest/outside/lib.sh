@@ -26,7 +26,8 @@ babeltrace_agrees() {
 	ktracectl show "$1" --format json > ours
 	babeltrace2 --clock-cycles "$1" > theirs 2> warnings
 	same "$(LC_ALL=C sed -n 's/^\[0*\([0-9]*\)\].*/\1/p' theirs | sort -n | cksum)" \
-		"$(jq 'select(.probe).ts' ours | sort -n | cksum)"
+		"$(jq 'select(.probe or .type == "panic").ts' ours | sort -n | cksum)"
+	no_line 'comm = ""' theirs
 	if grep -q '"type": *"gap"' ours; then
 		no_line -v 'Tracer (may have )?discarded' warnings
 	else

@@ -34,6 +34,10 @@ die() {
 		ktracectl probe add ktrace_trouble_mutex --return 'ms=$arg1:u32' '$retval'
 		ktracectl probe add proc_reg_write --return count 'name=file->f_path.dentry->d_name.name:string'
 		ktracectl probe add ktrace_trouble_ba
+		{
+			grep -E 'buffer (create )?waits' "$KTRACE_TOP/tools/packaging/presets/blackbox.conf"
+			echo "tracepoint:sched:sched_process_hang \$fields"
+		} | ktracectl setup -
 		as reader 'echo read 100000 > /proc/ktrace_trouble' &
 		as first 'echo ab 1000 > /proc/ktrace_trouble' &
 		as second 'echo ba 1000 > /proc/ktrace_trouble' &
@@ -111,7 +115,9 @@ test_mutex_deadlock() {
 	on_page '^cause +INFO: task ' \
 		'first:[0-9]+ D .*waits for mutex trouble_mutex \[ktrace_trouble\], held by second:[0-9]+: DEADLOCK' \
 		'second:[0-9]+ D .* in ktrace_trouble_ba.*mutex trouble_other .*held by first:[0-9]+: DEADLOCK' \
-		' second +[0-9]+ ktrace_trouble_ba$'
+		' sched_process_hang comm=[a-z]+ pid=[0-9]+$'
+	page=$(grep -A 4 '^--- what second:[0-9]* last did' "$out/report")
+	on_page ' second +[0-9]+ ktrace_trouble_ba$' ' second +[0-9]+ blocked prev_state=0x2$'
 	page=$(< "$out/report")
 	on_page '^--- 3 tasks with one stack' '^scribe:.*rwsem trouble_rwsem .*readers have, held by reader:' \
 		'^bystander:[0-9]+ in ktrace_trouble_mutex for [2-9]\.[0-9]+ s ms=7$' \
@@ -127,13 +133,13 @@ test_a_folder_gives_the_same_report() {
 		ktracectl report trace --tasks all --log all --format $format > "saved.$format"
 		ktracectl report "$dump" --tasks all --log all --format $format | cmp - "saved.$format"
 	done
-	same "$(jq -r '.type // "event"' saved.json | sort -u | xargs)" "backtrace call cause event log panic task"
+	same "$(jq -r '.type // "event"' saved.json | sort -u | xargs)" "backtrace call cause event freeze last log panic task"
 	same "$(jq -r 'select(.type == "task" and .tid == 1).state' saved.json)" S
 	grep -q '"text":"Linux version' saved.json
 	same "$(ktracectl report trace --log 3 --format json | grep -c '"type":"log"')" 3
 	# The events come before the hung task's report, and the panic within it.
 	matches "$(sed -n '/the log and the last events/,$p' saved.text | tr '\n' ' ')" \
-		' ktrace_trouble_ba .*INFO: task .*--- panic ---.*Kernel panic'
+		' blocked .*INFO: task .*--- panic ---.*Kernel panic'
 	babeltrace_agrees trace
 }
 

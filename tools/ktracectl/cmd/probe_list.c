@@ -20,6 +20,7 @@ static const char *const attachments[] = {
 	[KTRACE_ATTACH_NONE] = "none", [KTRACE_ATTACH_FTRACE] = "ftrace",
 	[KTRACE_ATTACH_KPROBE_FTRACE] = "kprobe-ftrace", [KTRACE_ATTACH_JUMP] = "jump",
 	[KTRACE_ATTACH_INT3] = "int3", [KTRACE_ATTACH_TRACEPOINT] = "tracepoint",
+	[KTRACE_ATTACH_PERF] = "perf",
 };
 
 static const struct {
@@ -110,6 +111,8 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 		json_bool(&line, flags[i].name, probe->flags & flags[i].flag);
 	json_number(&line, "rate", probe->rate);
 	json_number(&line, "sample", probe->sample);
+	json_number(&line, "tree", probe->tree);
+	json_string(&line, "cgroup", probe->cgroup);
 	json_string(&line, "fetch", probe->fetch_text);
 	json_string(&line, "filter", probe->filter_text);
 	put_counters_members(&line, probe->counters, probe->dropped);
@@ -129,6 +132,10 @@ static void add_row(struct table *table, const struct overview *overview,
 		g_string_append_printf(rest, " --rate %u", probe->rate);
 	if (probe->sample)
 		g_string_append_printf(rest, " --sample %u", probe->sample);
+	if (probe->tree)
+		g_string_append_printf(rest, " --tree %u", probe->tree);
+	if (*probe->cgroup)
+		g_string_append_printf(rest, " --cgroup %s", probe->cgroup);
 	if (*probe->filter_text)
 		g_string_append_printf(rest, " --filter '%s'", probe->filter_text);
 	table_row(table,

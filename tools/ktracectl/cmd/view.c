@@ -8,7 +8,7 @@ enum {
 	OPT_RAW = 0x100, OPT_LTTNG,
 	/* From here on, only for printing. */
 	OPT_FORMAT, OPT_SUMMARY, OPT_TIME, OPT_SINCE, OPT_UNTIL, OPT_LAST, OPT_PROBE, OPT_CPU,
-	OPT_TID, OPT_FILTER,
+	OPT_TID, OPT_FILTER, OPT_PAIR, OPT_KEY,
 };
 
 static void take_option(struct view *view, int option)
@@ -63,6 +63,12 @@ static void take_option(struct view *view, int option)
 	case OPT_FILTER:
 		ktrace_select_filter(selection, optarg);
 		break;
+	case OPT_PAIR:
+		view->pair = optarg;
+		break;
+	case OPT_KEY:
+		view->key = optarg;
+		break;
 	case OPT_RAW:
 		view->form = MAX(view->form, KTRACE_FORM_RAW);
 		break;
@@ -100,10 +106,13 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		{ "cpu", required_argument, NULL, OPT_CPU },
 		{ "tid", required_argument, NULL, OPT_TID },
 		{ "filter", required_argument, NULL, OPT_FILTER },
+		{ "pair", required_argument, NULL, OPT_PAIR },
+		{ "key", required_argument, NULL, OPT_KEY },
 		/* Abbreviations that were released before other options began with these letters. */
 		{ "b", required_argument, NULL, 'b' },
 		{ "ti", required_argument, NULL, OPT_TID },
 		{ "t", required_argument, NULL, OPT_TID },
+		{ "p", required_argument, NULL, OPT_PROBE },
 		{ "f", required_argument, NULL, OPT_FORMAT },
 		own,
 		{ view->takes_raw ? "raw" : NULL, no_argument, NULL, OPT_RAW },
@@ -122,6 +131,10 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		given |= option == own.val;
 	}
 	resolve_format(view);
+	if (!view->pair != !view->key)
+		usage_error("--pair START,END and --key FIELD go together");
+	if (view->pair)
+		ktrace_select_pairs(view->style.selection, view->pair, view->key);
 	return given;
 }
 

@@ -13,6 +13,7 @@ struct view {
 	struct style style;
 	bool has_last, has_until;
 	uint64_t end;		/* to count back from, if there was no panic; or 0 */
+	const char *pair, *key;
 	bool summary;
 	bool for_printing;	/* some option means nothing to a command that saves */
 	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
@@ -40,7 +41,9 @@ struct view {
 	"  --probe NAME        only this probe's events; may be a glob, or repeated\n" \
 	"  --cpu N             only this CPU's; may be repeated\n" \
 	"  --tid N             only this thread's; may be repeated\n" \
-	"  --filter EXPR       only events whose values pass, as for 'probe add'\n"
+	"  --filter EXPR       only events whose values pass, as for 'probe add'\n" \
+	"  --pair START,END    instead, the time from each START to its END, as duration_ns\n" \
+	"  --key FIELD[,FIELD] what the two have alike; or START's field, and END's\n"
 
 /*
  * Parse the options of VIEW_HELP, and the command's @own one. Returns true if

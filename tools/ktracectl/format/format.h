@@ -46,6 +46,10 @@ struct format {
 void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
 		    const struct ktrace_field_info *field, const struct ktrace_value *values);
 
+/* An event as a line of that @type, with "name" for its probe. */
+void json_put_event_as(struct output *out, const char *type, struct ktrace_trace *trace,
+		       const struct ktrace_item *item);
+
 extern const struct format format_text, format_json, format_perfetto, format_folded;
 extern const struct format format_summary;
 

@@ -22,15 +22,41 @@ static void json_label(struct output *out, const struct ktrace_probe_info *probe
 	json_string(out, "probe", probe->name);
 }
 
+static void put_event(struct output *out, struct ktrace_trace *trace,
+		      const struct ktrace_item *item, const struct output *label)
+{
+	struct ktrace_origin origin;
+
+	put_place(out, item);
+	put_task_members(out, item);
+	if (label)
+		json_splice(out, label);
+	else
+		json_string(out, "name", ktrace_event_probe(&item->event)->name);
+	if (ktrace_event_origin(&item->event, &origin)) {
+		json_number(out, "pid", origin.pid);
+		json_string(out, "context", ktrace_context_name(origin.context));
+	}
+	put_event_members(out, "args", trace, item, false);
+	put(out, "}\n");
+}
+
+void json_put_event_as(struct output *out, const char *type, struct ktrace_trace *trace,
+		       const struct ktrace_item *item)
+{
+	open_line(out, type);
+	put_event(out, trace, item, NULL);
+}
+
 static void json_event(struct output *out, struct ktrace_trace *trace,
 		       const struct ktrace_item *item, const struct output *label)
 {
+	if (ktrace_event_probe(&item->event)->pair == KTRACE_PAIR_UNENDED) {
+		json_put_event_as(out, "unended", trace, item);
+		return;
+	}
 	open_line(out, NULL);
-	put_place(out, item);
-	put_task_members(out, item);
-	json_splice(out, label);
-	put_event_members(out, "args", trace, item, false);
-	put(out, "}\n");
+	put_event(out, trace, item, label);
 }
 
 static void json_gap(struct output *out, const struct ktrace_item *item)

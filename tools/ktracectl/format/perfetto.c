@@ -1,51 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * A Trace Event file. Events do not say which process a thread is of, so all
- * tracks are in one that stands for the machine. Ids that no task can have name
- * that process, a track for the markers, and each CPU's idle task.
- */
+/* A Trace Event file. */
 #include "format.h"
 #include "members.h"
+#include "perfetto_sched.h"
 
-#define MACHINE		0x1000000
-#define MARKERS		(MACHINE + 1)
-#define IDLE		(MACHINE + 2)
-
-struct span {
-	uint64_t start, end;
-};
-
-struct track {
-	char name[KTRACE_COMM_LEN + 1];
-	GArray *outermost;	/* the spans of its slices that are in no other so far */
-};
-
-static GHashTable *tracks;	/* by id */
-static uint64_t last_time;
+static uint64_t last_time, nr_pairs;
 static struct output log_lines, backtraces;
-
-static void free_track(void *data)
-{
-	struct track *track = data;
-
-	g_array_unref(track->outermost);
-	g_free(track);
-}
-
-/* A track has the last name of its thread. */
-static struct track *name_track(uint32_t id, const char *name)
-{
-	struct track *track = g_hash_table_lookup(tracks, GUINT_TO_POINTER(id));
-
-	if (!track) {
-		track = g_new0(struct track, 1);
-		track->outermost = g_array_new(false, false, sizeof(struct span));
-		g_hash_table_insert(tracks, GUINT_TO_POINTER(id), track);
-	}
-	if (*name)
-		g_strlcpy(track->name, name, sizeof(track->name));
-	return track;
-}
 
 /*
  * Viewers drop a slice that partly overlaps another. Ours can, as a return's time is
@@ -71,42 +31,16 @@ static uint64_t nest(GArray *outermost, struct span span)
 	return span.start;
 }
 
-static void put_microseconds(struct output *out, const char *key, uint64_t time)
-{
-	json_number(out, key, time / 1000);
-	put_char(out, '.');
-	put_padded(out, time % 1000, 3, '0');
-}
-
-/* Any entry but the first, which perfetto_start() writes. */
-static void open_entry(struct output *out, uint32_t track, const char *phase)
-{
-	put(out, ",\n{");
-	json_number(out, "pid", MACHINE);
-	json_number(out, "tid", track);
-	json_string(out, "ph", phase);
-}
-
 /* Up to the first of its arguments. A viewer draws a global one across all tracks. */
 static void open_marker(struct output *out, const char *name, uint64_t time, bool global)
 {
-	name_track(MARKERS, "ktrace");
 	last_time = MAX(last_time, time);
-	open_entry(out, MARKERS, "i");
+	open_entry(out, track_get(MACHINE, MARKERS, "ktrace"), "i");
 	json_string(out, "s", global ? "g" : "t");
 	put_microseconds(out, "ts", time);
 	json_string(out, "name", name);
 	json_string(out, "cat", "ktrace");
 	json_open(out, "args", '{');
-}
-
-/* The rest of an entry that names a process or a thread. */
-static void close_metadata(struct output *out, const char *kind, const char *name)
-{
-	json_string(out, "name", kind);
-	json_open(out, "args", '{');
-	json_string(out, "name", name);
-	put(out, "}}");
 }
 
 static void perfetto_start(struct output *out, struct ktrace_trace *trace,
@@ -117,11 +51,8 @@ static void perfetto_start(struct output *out, struct ktrace_trace *trace,
 	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname,
 						machine->release);
 
-	tracks = g_hash_table_new_full(NULL, NULL, NULL, free_track);
-	put(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{");
-	json_number(out, "pid", MACHINE);
-	json_string(out, "ph", "M");
-	close_metadata(out, "process_name", name);
+	tracks_start(out, name);
+	sched_start();
 }
 
 static void perfetto_label(struct output *out, const struct ktrace_probe_info *probe)
@@ -130,34 +61,58 @@ static void perfetto_label(struct output *out, const struct ktrace_probe_info *p
 	json_string(out, "cat", "probe");
 }
 
+/* Pairs overlap as they like, so each is an asynchronous slice. Leaves its end open. */
+static void open_pair(struct output *out, struct span span, const struct output *label)
+{
+	const struct track *track = track_get(MACHINE, MARKERS, "ktrace");
+
+	open_entry(out, track, "b");
+	json_number(out, "id", ++nr_pairs);
+	put_microseconds(out, "ts", span.start);
+	json_splice(out, label);
+	put_char(out, '}');
+	open_entry(out, track, "e");
+	json_number(out, "id", nr_pairs);
+}
+
 static void perfetto_event(struct output *out, struct ktrace_trace *trace,
 			   const struct ktrace_item *item, const struct output *label)
 {
 	const struct ktrace_value *duration = ktrace_event_duration(&item->event);
-	uint32_t id = item->tid ?: IDLE + item->cpu;
-	struct track *track = name_track(id, item->comm);
+	enum ktrace_pair pair = ktrace_event_probe(&item->event)->pair;
+	struct track *track = track_of(item);
 	struct span span = { item->time, item->time };
 
-	last_time = item->time;
-	open_entry(out, id, duration ? "X" : "i");
-	if (duration) {
+	last_time = MAX(last_time, item->time);
+	sched_event(out, item);
+	if (duration && pair == KTRACE_PAIR_UNENDED)
+		span.end += duration->number;
+	else if (duration)
 		span.start -= MIN(duration->number, span.end);
+	if (pair) {
+		open_pair(out, span, label);
+	} else if (duration) {
+		open_entry(out, track, "X");
 		span.start = nest(track->outermost, span);
 		put_microseconds(out, "dur", span.end - span.start);
 	} else {
+		open_entry(out, track, "i");
 		json_string(out, "s", "t");
 	}
-	put_microseconds(out, "ts", span.start);
+	put_microseconds(out, "ts", pair ? span.end : span.start);
 	json_splice(out, label);
 	json_open(out, "args", '{');
 	json_number(out, "cpu", item->cpu);
 	json_string(out, "comm", item->comm);
+	if (pair == KTRACE_PAIR_UNENDED)
+		json_bool(out, "never_ended", true);
 	put_event_members(out, "values", trace, item, true);
 	put(out, "}}");
 }
 
 static void perfetto_gap(struct output *out, const struct ktrace_item *item)
 {
+	sched_gap(item);
 	open_marker(out, "gap", item->time, false);
 	json_number(out, "cpu", item->cpu);
 	put_losses_members(out, item->buffer, &item->gap);
@@ -203,21 +158,12 @@ static void put_list(struct output *out, const char *name, const char *key, stru
 	*list = (struct output) { 0 };
 }
 
-static void put_track_name(void *id, void *data, void *out)
-{
-	const struct track *track = data;
-
-	open_entry(out, GPOINTER_TO_UINT(id), "M");
-	close_metadata(out, "thread_name", track->name);
-}
-
 static void perfetto_finish(struct output *out)
 {
 	put_list(out, "log", "lines", &log_lines);
 	put_list(out, "backtraces", "cpus", &backtraces);
-	g_hash_table_foreach(tracks, put_track_name, out);
-	g_hash_table_destroy(tracks);
-	put(out, "\n]}\n");
+	sched_finish(out, last_time);
+	tracks_finish(out);
 }
 
 const struct format format_perfetto = {

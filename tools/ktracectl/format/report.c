@@ -3,6 +3,7 @@
 
 #include "messages.h"
 #include "report.h"
+#include "report_last.h"
 #include "report_parts.h"
 
 #define TASK_EVENTS	5
@@ -116,10 +117,12 @@ static int print_parts(struct ktrace_trace *trace, const struct ktrace_report *r
 	printer_start(&printer, options->json ? &format_json : &format_text, &style, trace, to);
 	if (options->json) {
 		report_json(&printer.out, trace, report, tasks);
+		ret = print_last_of_stuck(&printer, tasks, true);
 	} else {
 		report_text_opening(&printer.out, report);
 		ret = print_task_events(&printer, report);
 		report_text_rest(&printer.out, trace, report, tasks);
+		ret = ret ?: print_last_of_stuck(&printer, tasks, false);
 		report_text_heading(&printer.out, has_events ? "the log and the last events" :
 					"the log; there are no events, as ktrace was not loaded");
 	}

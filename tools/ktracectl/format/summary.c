@@ -15,6 +15,9 @@ static const struct ktrace_inventory *inventory;
 static const struct style *style;
 static struct ktrace_summary *summary;
 static struct output line;
+/* The first starts that never ended, as lines, and how many there are. */
+static struct output unended;
+static uint64_t nr_unended;
 
 /* For a table, which takes tabs for its own. Lasts until the next call. */
 static const char *escaped(const char *text)
@@ -242,12 +245,49 @@ static void summary_start(struct output *out, struct ktrace_trace *trace,
 	inventory = ktrace_trace_inventory(trace);
 	style = chosen;
 	summary = ktrace_summary_new(trace);
+	format_text.start(out, trace, style);
+}
+
+static void keep_unended(struct ktrace_trace *trace, const struct ktrace_item *item)
+{
+	struct output label = { 0 };
+
+	if (++nr_unended > TOP)
+		return;
+	if (style->json) {
+		json_put_event_as(&unended, "unended", trace, item);
+		return;
+	}
+	format_text.label(&label, ktrace_event_probe(&item->event));
+	format_text.event(&unended, trace, item, &label);
+	g_free(label.data);
+}
+
+static void print_unended(void)
+{
+	if (!nr_unended)
+		return;
+	if (style->json) {
+		start_line("unended_count", NULL, NULL);
+		json_number(&line, "starts", nr_unended);
+		json_print(&line);
+	} else {
+		printf("\nnever ended: %" PRIu64 "%s\n", nr_unended,
+		       nr_unended > TOP ? ", first" : "");
+	}
+	fwrite(unended.data, 1, unended.length, stdout);
+	g_free(unended.data);
+	unended = (struct output){ 0 };
+	nr_unended = 0;
 }
 
 static void summary_event(struct output *out, struct ktrace_trace *trace,
 			  const struct ktrace_item *item, const struct output *label)
 {
-	ktrace_summary_add(summary, item);
+	if (ktrace_event_probe(&item->event)->pair == KTRACE_PAIR_UNENDED)
+		keep_unended(trace, item);
+	else
+		ktrace_summary_add(summary, item);
 }
 
 static void summary_gap(struct output *out, const struct ktrace_item *item)
@@ -271,6 +311,7 @@ static void summary_finish(struct output *out)
 	for (unsigned int i = 0; (tally = summary->probes[i]); i++)
 		if (tally->latency)
 			(style->json ? print_latency_json : print_latency)(tally);
+	print_unended();
 	ktrace_summary_free(summary);
 }
 

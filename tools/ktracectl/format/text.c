@@ -185,20 +185,51 @@ static void close_banner(struct output *out)
 	put_char(out, '\n');
 }
 
+/* Only what the task's columns do not say already. */
+static void put_origin(struct output *out, const struct ktrace_item *item)
+{
+	struct ktrace_origin origin;
+
+	if (!ktrace_event_origin(&item->event, &origin) ||
+	    (origin.pid == item->tid && !origin.context))
+		return;
+	paint(out, DIM);
+	put(out, " [");
+	if (origin.context) {
+		put(out, ktrace_context_name(origin.context));
+		put(out, origin.pid == item->tid ? "" : ", ");
+	}
+	if (origin.pid != item->tid) {
+		put(out, "pid ");
+		put_unsigned(out, origin.pid);
+	}
+	put_char(out, ']');
+	paint(out, PLAIN);
+}
+
 static void text_event(struct output *out, struct ktrace_trace *trace,
 		       const struct ktrace_item *item, const struct output *label)
 {
 	const struct ktrace_event *event = &item->event;
 	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
 	const struct ktrace_value *values = event->values;
+	const char *printed = probe->nr_printed ? ktrace_trace_print_fields(trace, item) : NULL;
 
 	put_place(out, item);
 	put_task(out, item);
 	put_bytes(out, label->data, label->length);
 	for (unsigned int i = 0; i < probe->nr_fields; i++) {
-		text_put_field(out, trace, item->time, probe->fields[i], values);
+		if (!printed || i - probe->first_printed >= probe->nr_printed) {
+			text_put_field(out, trace, item->time, probe->fields[i], values);
+		} else if (i == probe->first_printed) {
+			put_char(out, ' ');
+			put_name(out, printed);
+		}
 		values += MAX(probe->fields[i]->count, 1);
 	}
+	put_origin(out, item);
+	if (probe->pair == KTRACE_PAIR_UNENDED)
+		put(out, " (never ended)");
 	put_char(out, '\n');
 	if (event->stack)
 		put_stack(out, trace, item);

@@ -2,32 +2,24 @@
 #include <string.h>
 
 #include "backlog.h"
+#include "catalog/object.h"
 
 /* Then an event's values, its stack, and their strings. */
 struct copy {
-	GList link;
 	struct ktrace_item item;
+	GList link;
 	struct ktrace_marker marker;
 	char comm[KTRACE_COMM_LEN + 1];
 	struct ktrace_value values[];
 };
-
-static size_t count_values(const struct ktrace_event *event)
-{
-	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
-	size_t count = 0;
-
-	for (unsigned int i = 0; i < probe->nr_fields; i++)
-		count += MAX(probe->fields[i]->count, 1);
-	return count;
-}
 
 static struct copy *copy_event(const struct ktrace_item *item)
 {
 	const struct ktrace_value *values = item->event.values;
 	const struct ktrace_stack *stack = item->event.stack;
 	size_t stack_size = stack ? sizeof(*stack) + stack->nr_frames * sizeof(*stack->frames) : 0;
-	size_t count = count_values(&item->event), size = count * sizeof(*values) + stack_size;
+	size_t count = kt_probe_nr_values(ktrace_event_probe(&item->event));
+	size_t size = count * sizeof(*values) + stack_size;
 	struct copy *copy;
 	char *rest;
 
@@ -51,13 +43,12 @@ static struct copy *copy_event(const struct ktrace_item *item)
 	return copy;
 }
 
-void kt_backlog_push(struct kt_backlog *backlog, const struct ktrace_item *item)
+struct ktrace_item *kt_item_copy(const struct ktrace_item *item)
 {
 	struct copy *copy;
 
 	if (item->type == KTRACE_ITEM_EVENT) {
 		copy = copy_event(item);
-		backlog->events++;
 	} else {
 		copy = g_new(struct copy, 1);
 		copy->item = *item;
@@ -68,6 +59,14 @@ void kt_backlog_push(struct kt_backlog *backlog, const struct ktrace_item *item)
 	}
 	g_strlcpy(copy->comm, item->type == KTRACE_ITEM_GAP ? "" : item->comm, sizeof(copy->comm));
 	copy->item.comm = copy->comm;
+	return &copy->item;
+}
+
+void kt_backlog_push(struct kt_backlog *backlog, const struct ktrace_item *item)
+{
+	struct copy *copy = (struct copy *)kt_item_copy(item);
+
+	backlog->events += item->type == KTRACE_ITEM_EVENT;
 	copy->link = (GList){ .data = copy };
 	g_queue_push_tail_link(&backlog->copies, &copy->link);
 }

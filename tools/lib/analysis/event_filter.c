@@ -6,7 +6,14 @@
 #include "event_filter.h"
 #include "filter/filter.h"
 
-enum { INDEX_TID = KTRACE_MAX_FETCHES, INDEX_CPU, INDEX_COMM, INDEX_ABSENT };
+enum {
+	INDEX_TID = KTRACE_MAX_FETCHES,
+	INDEX_CPU,
+	INDEX_COMM,
+	INDEX_PID,
+	INDEX_CONTEXT,
+	INDEX_ABSENT
+};
 
 /* For one probe. With no tests, the filter does not suit it. */
 struct compiled {
@@ -31,7 +38,14 @@ struct lookup {
 static bool find_field(const struct ktrace_probe_info *probe, const char *name,
 		       struct kt_operand *operand)
 {
+	static const struct ktrace_label contexts[] = {
+		{ "task", KTRACE_CONTEXT_TASK }, { "softirq", KTRACE_CONTEXT_SOFTIRQ },
+		{ "irq", KTRACE_CONTEXT_IRQ }, { "nmi", KTRACE_CONTEXT_NMI },
+	};
 	static const struct kt_operand builtins[] = {
+		{ .field = { .name = "pid", .size = 4 }, .index = INDEX_PID },
+		{ .field = { .name = "context", .size = 1, .labels = contexts,
+			     .nr_labels = G_N_ELEMENTS(contexts) }, .index = INDEX_CONTEXT },
 		{ .field = { .name = "tid", .size = 4 }, .index = INDEX_TID },
 		{ .field = { .name = "cpu", .size = 4 }, .index = INDEX_CPU },
 		{ .field = { .name = "comm", .type = KTRACE_TYPE_STRING },
@@ -47,7 +61,8 @@ static bool find_field(const struct ktrace_probe_info *probe, const char *name,
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
 		*operand = builtins[i];
-		if (!strcmp(operand->field.name, name))
+		if (!strcmp(operand->field.name, name) &&
+		    (operand->index < INDEX_PID || probe->has_origin))
 			return true;
 	}
 	return false;
@@ -100,23 +115,20 @@ static struct compiled *compile(struct kt_event_filter *filter,
 	return compiled;
 }
 
-static int compile_all(struct kt_event_filter *filter, const struct ktrace_inventory *inventory,
-		       const struct ktrace_selection *selection)
+static int compile_all(struct kt_event_filter *filter, const GPtrArray *probes)
 {
-	const struct ktrace_probe_info *probe;
 	unsigned int failed = 0, whole = 0;
 	g_autofree char *why = NULL;
 	const char *name;
 	GHashTableIter each;
 	void *found;
 
-	ktrace_for_each_probe(probe, inventory) {
-		const struct compiled *compiled = ktrace_selection_has_probe(selection, probe) ?
-							  compile(filter, probe) :
-							  NULL;
+	for (unsigned int i = 0; i < probes->len; i++) {
+		const struct ktrace_probe_info *probe = probes->pdata[i];
+		const struct compiled *compiled = compile(filter, probe);
 
-		whole += compiled && compiled->whole;
-		if (compiled && !compiled->tests && !failed++)
+		whole += compiled->whole;
+		if (!compiled->tests && !failed++)
 			why = g_strdup_printf("probe %s: %s", probe->name, ktrace_error());
 	}
 	if (failed && !whole)
@@ -125,7 +137,7 @@ static int compile_all(struct kt_event_filter *filter, const struct ktrace_inven
 	     g_hash_table_iter_next(&each, (void **)&name, &found);)
 		if (!found)
 			return kt_fail(ENOENT,
-				       "filter: no probe records a value named '%s'; every event has tid, comm and cpu",
+				       "filter: no probe records a value named '%s'; events have tid, comm, cpu, pid and context",
 				       name);
 	if (failed)
 		kt_note("leaving out the events of %u probes that the filter does not suit; %s",
@@ -135,9 +147,7 @@ static int compile_all(struct kt_event_filter *filter, const struct ktrace_inven
 	return 0;
 }
 
-struct kt_event_filter *kt_event_filter_new(const char *text,
-					    const struct ktrace_inventory *inventory,
-					    const struct ktrace_selection *selection)
+struct kt_event_filter *kt_event_filter_new(const char *text, const GPtrArray *probes)
 {
 	struct kt_event_filter *filter = g_new(struct kt_event_filter, 1);
 
@@ -147,7 +157,7 @@ struct kt_event_filter *kt_event_filter_new(const char *text,
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 	};
-	if (compile_all(filter, inventory, selection))
+	if (compile_all(filter, probes))
 		g_clear_pointer(&filter, kt_event_filter_free);
 	return filter;
 }
@@ -181,9 +191,12 @@ static unsigned int run_test(const struct ktrace_test *test, const char *text,
 	const struct ktrace_value *value = item->event.values;
 	uint64_t number = test->fetch == INDEX_TID ? item->tid : item->cpu;
 	const char *string = test->fetch == INDEX_COMM ? item->comm : NULL;
+	struct ktrace_origin origin;
 
 	if (test->fetch == INDEX_ABSENT)
 		return test->on_fault;
+	if (test->fetch >= INDEX_PID && ktrace_event_origin(&item->event, &origin))
+		number = test->fetch == INDEX_PID ? origin.pid : origin.context;
 	if (test->fetch < INDEX_TID) {
 		const struct ktrace_field_info *field = probe->fields[test->fetch];
 

@@ -8,6 +8,7 @@
 #include "event_filter.h"
 #include "globs.h"
 #include "moment.h"
+#include "pairs.h"
 #include "trace/source.h"
 
 /* If too few of the last events are chosen, look so many times further back. */
@@ -21,12 +22,14 @@ struct ktrace_selection {
 	struct kt_moment from, to;
 	uint64_t last;
 	char *expression;
+	char *pair, *keys;
 
 	struct ktrace_trace *trace;
 	uint64_t since, until;
 	uint64_t start;			/* @since, or later if only the last events are wanted */
 	GByteArray *verdicts;		/* by probe_index */
 	struct kt_event_filter *filter;	/* the expression, for this trace */
+	struct kt_pairs *pairs;		/* or NULL; what is chosen from */
 	GHashTable *past;		/* rings that have had an event after @until */
 	GTree *early_gaps;		/* by ring */
 
@@ -66,6 +69,9 @@ void ktrace_selection_free(struct ktrace_selection *selection)
 	g_hash_table_destroy(selection->cpus);
 	g_ptr_array_unref(selection->globs);
 	g_clear_pointer(&selection->filter, kt_event_filter_free);
+	g_clear_pointer(&selection->pairs, kt_pairs_free);
+	g_free(selection->keys);
+	g_free(selection->pair);
 	g_free(selection->expression);
 	g_free(selection);
 }
@@ -101,6 +107,14 @@ void ktrace_select_filter(struct ktrace_selection *selection, const char *expres
 
 	selection->expression = before ? g_strdup_printf("(%s) && (%s)", before, expression) :
 					 g_strdup(expression);
+}
+
+void ktrace_select_pairs(struct ktrace_selection *selection, const char *probes, const char *keys)
+{
+	g_free(selection->pair);
+	g_free(selection->keys);
+	selection->pair = g_strdup(probes);
+	selection->keys = g_strdup(keys);
 }
 
 void ktrace_select_last(struct ktrace_selection *selection, uint64_t count)
@@ -150,7 +164,32 @@ static void restart(struct ktrace_selection *selection, uint64_t start)
 	selection->backlog_filled = false;
 	selection->cut_at = 0;
 	if (kt_trace_can_seek(selection->trace))
-		kt_trace_seek(selection->trace, start, selection->until);
+		kt_trace_seek(selection->trace, selection->pairs ? 0 : start,
+			      selection->pairs ? UINT64_MAX : selection->until);
+}
+
+/* Make what the pairs and the filter need of this trace. */
+static int prepare(struct ktrace_selection *selection, struct ktrace_trace *trace)
+{
+	g_autoptr(GPtrArray) probes = g_ptr_array_new();
+	const struct ktrace_probe_info *probe;
+
+	kt_backlog_clear(&selection->backlog);
+	g_clear_pointer(&selection->filter, kt_event_filter_free);
+	g_clear_pointer(&selection->pairs, kt_pairs_free);
+	if (selection->pair) {
+		selection->pairs = kt_pairs_new(trace, selection->pair, selection->keys);
+		if (!selection->pairs)
+			return kt_errno();
+		kt_pairs_probes(selection->pairs, probes);
+	} else {
+		ktrace_for_each_probe(probe, ktrace_trace_inventory(trace))
+			if (selection->expression && ktrace_selection_has_probe(selection, probe))
+				g_ptr_array_add(probes, (void *)probe);
+	}
+	if (selection->expression)
+		selection->filter = kt_event_filter_new(selection->expression, probes);
+	return selection->expression && !selection->filter ? kt_errno() : 0;
 }
 
 int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_trace *trace,
@@ -169,13 +208,8 @@ int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_tra
 		if (!probe)
 			return kt_fail(ENOENT, "no probe is named '%s'", glob);
 	}
-	g_clear_pointer(&selection->filter, kt_event_filter_free);
-	if (selection->expression) {
-		selection->filter = kt_event_filter_new(selection->expression,
-							ktrace_trace_inventory(trace), selection);
-		if (!selection->filter)
-			return kt_errno();
-	}
+	if (prepare(selection, trace))
+		return kt_errno();
 	if (!end && ktrace_selection_needs_end(selection, trace))
 		return kt_fail(EINVAL,
 			       "there is no panic to count back from; save the trace with -o, and 'show' counts from its last event");
@@ -267,7 +301,8 @@ static int next_in_time(struct ktrace_selection *selection, struct ktrace_item *
 	int ret;
 
 	if (!selection->after_gaps.waiting) {
-		while ((ret = ktrace_trace_next(selection->trace, item)) > 0 &&
+		while ((ret = selection->pairs ? kt_pairs_next(selection->pairs, item) :
+						 ktrace_trace_next(selection->trace, item)) > 0 &&
 		       item->time < selection->start && item->type <= KTRACE_ITEM_GAP)
 			skip_early(selection, item);
 		if (!selection->start || !g_tree_nnodes(selection->early_gaps))
@@ -314,7 +349,7 @@ static void find_last(struct ktrace_selection *selection)
 {
 	uint64_t events = selection->last + 1, start;
 
-	if (!kt_trace_can_seek(selection->trace)) {
+	if (!kt_trace_can_seek(selection->trace) || selection->pairs) {
 		fill_backlog(selection);
 		return;
 	}

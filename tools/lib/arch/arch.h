@@ -51,6 +51,18 @@ struct kt_call_layout {
 	unsigned int words[KTRACE_MAX_ARG_WORDS];
 };
 
+#define KT_SYSCALL_ARGS	6
+
+/* A system call of one ABI. Its strings last for ever. */
+struct kt_syscall {
+	const char *name;		/* as programs know it */
+	const char *like;		/* the native function whose arguments it has */
+	unsigned int nr_alike;		/* and how many of the first */
+	unsigned int word_size;
+	bool checks_abi;		/* its function serves another ABI, under another name */
+	uint64_t words;			/* for KTRACE_EXT_SYSCALL */
+};
+
 /* For placing probes. */
 struct kt_code_ops {
 	/* The offset in struct pt_regs of a register, and its size; or -1. */
@@ -58,6 +70,9 @@ struct kt_code_ops {
 	int (*stack_register)(void);
 	/* That of the upper half of a result of two words. */
 	int (*second_result_register)(void);
+	/* Is @symbol the function of a system call? */
+	bool (*syscall_of)(const struct kt_symtab *symtab, const char *symbol,
+			   struct kt_syscall *call);
 	void (*lay_out_call)(const struct btf *btf, const struct btf_type *prototype,
 			     struct kt_call_layout *layout);
 	/* "di, si, ...": all of them, or just those of the arguments. For g_free(). */

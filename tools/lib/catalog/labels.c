@@ -31,6 +31,8 @@ static bool format_suits(const struct ktrace_field_info *field, unsigned int for
 		return field->size == 1 && field->count == sizeof(struct in6_addr);
 	case KTRACE_FORMAT_MAC:
 		return field->size == 1 && field->count == 6;
+	case KTRACE_FORMAT_BYTES:
+		return !field->size && !field->count;
 	default:
 		return format < KTRACE_FORMAT_IPV4 && field->type <= KTRACE_TYPE_HEX;
 	}

@@ -61,9 +61,20 @@ static void convert_formats(struct kt_object *object, struct ktrace_field_info *
 		if (format->extension.tag == KTRACE_EXT_FORMAT &&
 		    format->extension.size >= sizeof(*format) &&
 		    format->fetch < object->probe.nr_fields)
-			object->labels = g_slist_prepend(object->labels,
+			object->owned = g_slist_prepend(object->owned,
 							 kt_field_set_format(&fields[format->fetch],
 									     format));
+}
+
+static void convert_print(struct kt_object *object)
+{
+	const struct ktrace_print_extension *print = (const void *)ktrace_entry_extension(
+		object->stored, KTRACE_EXT_PRINT, sizeof(*print));
+
+	if (print && (uint64_t)print->first + print->count <= object->probe.nr_fields) {
+		object->probe.first_printed = print->first;
+		object->probe.nr_printed = print->count;
+	}
 }
 
 static const char *convert_fetches(struct kt_object *object)
@@ -91,6 +102,11 @@ static const char *convert_fetches(struct kt_object *object)
 		list[i] = field;
 		object->probe.nr_fields += !fetch->hidden;
 	}
+	object->probe.has_origin = ktrace_probe_origin((const void *)object->stored) >= 0;
+	object->probe.nr_fields -= object->probe.has_origin ? KTRACE_ORIGIN_FETCHES : 0;
+	for (unsigned int i = 0; i < object->probe.nr_fields; i++)
+		object->probe.nr_values += MAX(list[i]->count, 1);
+	convert_print(object);
 	convert_formats(object, (struct ktrace_field_info *)(list + entry->nr_fetches));
 	return NULL;
 }
@@ -113,6 +129,18 @@ static uint64_t extension_value(const struct ktrace_entry *entry, uint32_t tag)
 
 	extension = (const void *)ktrace_entry_extension(entry, tag, sizeof(*extension));
 	return extension ? extension->value : 0;
+}
+
+static const char *extension_text(struct kt_object *object, uint32_t tag)
+{
+	const struct ktrace_extension *extension = ktrace_entry_extension(object->stored, tag, 0);
+
+	if (!extension)
+		return "";
+	object->owned = g_slist_prepend(object->owned,
+					g_strndup((const char *)(extension + 1),
+						  extension->size - sizeof(*extension)));
+	return object->owned->data;
 }
 
 static const char *convert_probe(struct kt_object *object)
@@ -146,6 +174,8 @@ static const char *convert_probe(struct kt_object *object)
 		.decodable = is_decodable(object->stored),
 		.rate = extension_value(object->stored, KTRACE_EXT_RATE),
 		.sample = extension_value(object->stored, KTRACE_EXT_SAMPLE),
+		.tree = extension_value(object->stored, KTRACE_EXT_TREE),
+		.cgroup = extension_text(object, KTRACE_EXT_CGROUP),
 	};
 	entry->flags &= KTRACE_PROBE_FLAGS;
 	return convert_fetches(object);
@@ -299,11 +329,37 @@ bool kt_object_update(struct kt_object *object, struct kt_object *newer)
 	return same;
 }
 
+struct kt_object *kt_probe_timed(const struct ktrace_probe_info *probe, enum ktrace_pair pair)
+{
+	static const struct ktrace_field_info duration = {
+		.name = "duration_ns", .size = sizeof(uint64_t), .is_duration = true,
+	};
+	const struct kt_object *object = (const void *)probe;
+	struct kt_object *timed = g_memdup2(object, sizeof(*object) + object->released->size);
+	const struct ktrace_field_info **fields = g_new(const struct ktrace_field_info *,
+							probe->nr_fields + 1);
+	bool has_one = false;
+
+	for (uint32_t i = 0; i < probe->nr_fields; i++) {
+		fields[i] = probe->fields[i];
+		has_one |= fields[i]->is_duration;
+	}
+	fields[probe->nr_fields] = &duration;
+	timed->fields = fields;
+	timed->owned = NULL;
+	timed->stored = g_memdup2(object->stored, object->stored->size);
+	timed->probe.fields = fields;
+	timed->probe.nr_fields += !has_one;
+	timed->probe.nr_values += !has_one;
+	timed->probe.pair = pair;
+	return timed;
+}
+
 void kt_object_free(void *data)
 {
 	struct kt_object *object = data;
 
-	g_slist_free_full(object->labels, g_free);
+	g_slist_free_full(object->owned, g_free);
 	g_free(object->fields);
 	g_free(object->stored);
 	g_free(object);

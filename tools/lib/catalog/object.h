@@ -16,7 +16,7 @@ struct kt_object {
 	};
 	uint64_t counters[KTRACE_NR_COUNTERS];
 	void *fields;
-	GSList *labels;
+	GSList *owned;		/* labels and strings */
 	struct ktrace_entry *stored;	/* as it came, to be saved */
 	/* With nothing that release 1 lacks: for its programs, and for our strings to point into. */
 	struct ktrace_entry released[];
@@ -30,6 +30,8 @@ const char *kt_object_new(struct ktrace_entry *entry, struct kt_object **object)
 /* Take the changing part of @newer, which is freed. Returns false if they are not the same. */
 bool kt_object_update(struct kt_object *object, struct kt_object *newer);
 void kt_object_free(void *object);
+/* A probe like that one, which must outlive it, whose events have a duration. */
+struct kt_object *kt_probe_timed(const struct ktrace_probe_info *probe, enum ktrace_pair pair);
 
 /* No checksum guards a marker, and a scribble on one must not cost the events. */
 void kt_tidy_marker(struct ktrace_marker *marker);
@@ -42,6 +44,12 @@ static inline struct kt_object *kt_object_of_entry(const void *released)
 static inline const struct ktrace_probe_entry *kt_probe_entry(const struct ktrace_probe_info *probe)
 {
 	return (const void *)((const struct kt_object *)probe)->released;
+}
+
+/* Of an event, with the two after its fields that have its origin. */
+static inline size_t kt_probe_nr_values(const struct ktrace_probe_info *probe)
+{
+	return probe->nr_values + (probe->has_origin ? KTRACE_ORIGIN_FETCHES : 0);
 }
 
 /* With its extensions. */

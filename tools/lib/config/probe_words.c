@@ -14,6 +14,8 @@ static const struct option options[] = {
 	{ "max-active", required_argument, NULL, 'm' },
 	{ "rate", required_argument, NULL, 'r' },
 	{ "sample", required_argument, NULL, 's' },
+	{ "cgroup", required_argument, NULL, 'c' },
+	{ "tree", required_argument, NULL, 't' },
 	{ "return", no_argument, NULL, FLAG(KTRACE_PROBE_RETURN) },
 	{ "stack", no_argument, NULL, FLAG(KTRACE_PROBE_STACK) },
 	{ "freeze", no_argument, NULL, FLAG(KTRACE_PROBE_FREEZE) },
@@ -61,6 +63,10 @@ static int take_option(void *context, int option, const char *value)
 		return take_count("--rate", value, INT32_MAX, &spec->rate);
 	} else if (option == 's') {
 		return take_count("--sample", value, INT32_MAX, &spec->sample);
+	} else if (option == 'c') {
+		spec->cgroup = value;
+	} else if (option == 't') {
+		return take_count("--tree", value, INT32_MAX, &spec->tree);
 	} else if (option == 'd') {
 		words->dry_run = true;
 	}
@@ -89,7 +95,7 @@ int kt_probe_words_parse(struct kt_probe_words *words, char **argv)
 	char **operands;
 	int err;
 
-	*words = (struct kt_probe_words){ 0 };
+	*words = (struct kt_probe_words){ .spec.options = KTRACE_SPEC_ORIGIN };
 	err = kt_parse_options(argv, options, take_option, words, &operands) ?:
 	      kt_check_operands(operands, 1, UINT_MAX, "the location");
 	if (err)

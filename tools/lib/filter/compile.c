@@ -116,3 +116,30 @@ int kt_filter_compile(struct kt_filter *filter, const struct kt_filter_scope *sc
 			      *parser.at == '=' ? "compare with '=='" :
 						  "expected '&&', '||' or the end");
 }
+
+static void move_on(__u8 *jump)
+{
+	*jump += *jump < KTRACE_FILTER_ACCEPT;
+}
+
+int kt_filter_require(struct kt_filter *filter, unsigned int index)
+{
+	if (filter->nr_tests == KTRACE_MAX_TESTS)
+		return kt_fail(E2BIG,
+			       "a filter has at most %d comparisons, --cgroup and --tree among them",
+			       KTRACE_MAX_TESTS);
+	for (struct ktrace_test *test = filter->tests + filter->nr_tests; test > filter->tests;
+	     test--) {
+		*test = test[-1];
+		move_on(&test->on_match);
+		move_on(&test->on_mismatch);
+		move_on(&test->on_fault);
+	}
+	*filter->tests = (struct ktrace_test) {
+		.base = 1, .mask = UINT8_MAX, .fetch = index,
+		.on_match = filter->nr_tests ? 1 : KTRACE_FILTER_ACCEPT,
+		.on_mismatch = KTRACE_FILTER_REJECT, .on_fault = KTRACE_FILTER_REJECT,
+	};
+	filter->nr_tests++;
+	return 0;
+}

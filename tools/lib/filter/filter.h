@@ -45,5 +45,7 @@ struct kt_filter {
 
 int kt_filter_compile(struct kt_filter *filter, const struct kt_filter_scope *scope,
 		      const char *text);
+/* Have it reject at once unless the byte of fetch @index is 1. */
+int kt_filter_require(struct kt_filter *filter, unsigned int index);
 
 #endif

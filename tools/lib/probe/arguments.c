@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/choose.h"
 #include "arguments.h"
+#include "fields.h"
+#include "syscall.h"
 
 #define WORD		sizeof(uint64_t)
 /* Of a struct by value, $args shows so many members. */
@@ -156,6 +158,10 @@ bool kt_has_argument(const struct kt_scope *scope, const char *name)
 {
 	struct prototype prototype;
 
+	if (scope->event)
+		return tep_find_field(scope->event->parsed, name);
+	if (scope->place->syscall.name)
+		return kt_syscall_has_argument(scope, name);
 	return !find_prototype(scope, &prototype) &&
 	       find_parameter(&prototype, name) < prototype.nr_params;
 }
@@ -166,6 +172,10 @@ int kt_argument_by_name(const struct kt_scope *scope, const char *name, struct k
 	struct prototype prototype;
 	unsigned int index;
 
+	if (scope->event)
+		return kt_field_by_name(scope, name, value);
+	if (scope->place->syscall.name)
+		return kt_syscall_argument_by_name(scope, name, value);
 	if (need_prototype(scope, &prototype))
 		return kt_errno();
 	index = find_parameter(&prototype, name);
@@ -189,6 +199,10 @@ int kt_argument_by_word(const struct kt_scope *scope, unsigned int word, bool ty
 	const char *symbol = scope->place->symbol;
 	struct prototype prototype;
 
+	if (scope->event)
+		return kt_fail(ENOENT, "$argN is no field");
+	if (scope->place->syscall.name)
+		return kt_syscall_argument(scope, word, value);
 	if (take_word(scope, word, value) || need_entry(scope, "an argument"))
 		return kt_errno();
 	warn_of_clone(scope);
@@ -239,6 +253,12 @@ int kt_argument_fetches(const struct kt_scope *scope, GPtrArray *fetches)
 {
 	struct prototype prototype;
 
+	if (scope->event)
+		return kt_fail(ENOENT, "those are no fields; write $fields");
+	if (scope->place->syscall.name) {
+		kt_syscall_fetches(scope, fetches);
+		return 0;
+	}
 	if (need_prototype(scope, &prototype))
 		return kt_errno();
 	for (unsigned int i = 0; i < prototype.nr_params; i++) {
@@ -260,7 +280,7 @@ bool kt_returns_void(const struct kt_scope *scope)
 {
 	struct prototype prototype;
 
-	return is_known(scope, &prototype) && !prototype.returns;
+	return !scope->place->syscall.name && is_known(scope, &prototype) && !prototype.returns;
 }
 
 int kt_result(const struct kt_scope *scope, bool typed, struct kt_value *value)
@@ -273,6 +293,10 @@ int kt_result(const struct kt_scope *scope, bool typed, struct kt_value *value)
 	kt_value_name(value, "retval", strlen("retval"));
 	value->storage = KT_IN_WORDS;
 	value->is_result = true;
+	if (scope->place->syscall.name) {
+		value->type = kt_basic_type("long");
+		return 0;
+	}
 	if (!is_known(scope, &prototype) && (!typed || need_prototype(scope, &prototype)))
 		return 0;
 	if (!prototype.returns) {

@@ -5,9 +5,10 @@
 
 static char *signature(const struct ktrace_probe_info *probe, const char *name, size_t length)
 {
-	return g_strdup_printf("%.*s %s:%s+%u %x %u %u %u %s\n%s", (int)length, name, probe->module,
-			       probe->symbol, probe->offset, probe->flags, probe->buffer,
-			       probe->rate, probe->sample, probe->fetch_text, probe->filter_text);
+	return g_strdup_printf("%.*s %s:%s+%u %x %u %u %u %u %s\n%s\n%s", (int)length, name,
+			       probe->module, probe->symbol, probe->offset, probe->flags,
+			       probe->buffer, probe->rate, probe->sample, probe->tree,
+			       probe->cgroup, probe->fetch_text, probe->filter_text);
 }
 
 static bool is_among(const GArray *ids, uint32_t id)

@@ -35,6 +35,17 @@ void kt_extension_add_steps(GByteArray *all, const struct kt_fetch *fetch, unsig
 	add_whole(all, KTRACE_EXT_STEPS, whole);
 }
 
+void kt_extension_add_print(GByteArray *all, const char *format, unsigned int first,
+			    unsigned int count)
+{
+	const struct ktrace_print_extension head = { .first = first, .count = count };
+	g_autoptr(GByteArray) whole = g_byte_array_new();
+
+	g_byte_array_append(whole, (const void *)&head, sizeof(head));
+	g_byte_array_append(whole, (const void *)format, strlen(format) + 1);
+	add_whole(all, KTRACE_EXT_PRINT, whole);
+}
+
 /* As the field's values will be: an int may be given an enum that BTF calls unsigned. */
 static uint64_t label_value(const struct kt_fetch *fetch, const struct btf_type *type,
 			    unsigned int index)

@@ -107,11 +107,17 @@ int kt_record_inferred(const struct kt_scope *scope, struct kt_fetch *fetch)
 	}
 	if ((array || kt_type_kind(&type) == KT_POINTER) && holds_text(value, &element))
 		return kt_record_string(fetch, false, 0);
-	if (length && character_name(&element) && !scope->old_module) {
-		kt_value_constant(&count, MIN(length, KTRACE_MAX_STRING / 2));
+	if (value->size_offset) {
+		kt_value_init(&count, KTRACE_SRC_ARGUMENT, 0);
+		kt_value_step(&count, KTRACE_OP_LOAD, sizeof(uint16_t), value->size_offset, 0);
 		return kt_record_bytes(fetch, &count);
 	}
 	element = kt_type_unwrap(&element);
+	if (length && !scope->old_module &&
+	    (character_name(&element) || (length > KTRACE_MAX_ARRAY && is_scalar(&element)))) {
+		kt_value_constant(&count, MIN(kt_type_size(&type), KTRACE_MAX_STRING / 2));
+		return kt_record_bytes(fetch, &count);
+	}
 	if (length && length <= KTRACE_MAX_ARRAY && is_scalar(&element))
 		return kt_record_array(fetch, infer_number(scope, fetch, &element), length);
 	return kt_record_inferred_number(scope, fetch);

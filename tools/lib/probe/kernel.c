@@ -25,6 +25,7 @@ void kt_kernel_release(struct kt_kernel *kernel)
 {
 	ktrace_inventory_free(kernel->inventory);
 	kt_symtab_free(kernel->symtab);
+	kt_tracefs_release(&kernel->tracefs);
 	if (kernel->segments)
 		g_array_free(kernel->segments, true);
 	if (kernel->kcore >= 0)

@@ -10,6 +10,7 @@
 #include "btf_types.h"
 #include "error.h"
 #include "symtab.h"
+#include "tracefs.h"
 
 struct kt_kernel {
 	struct ktrace_control *control;
@@ -17,6 +18,7 @@ struct kt_kernel {
 	struct kt_symtab *symtab;
 	GArray *segments;	/* of /proc/kcore */
 	int kcore;
+	struct kt_tracefs tracefs;
 	GHashTable *btfs;	/* by the name of their file */
 	GHashTable *indexes;	/* for each BTF and kind, a table of ids by name */
 	GHashTable *dimensions;	/* of array members, from DWARF */

@@ -93,7 +93,8 @@ const char *kt_naming_choose(struct kt_naming *naming, const char *wanted,
 		g_strlcpy(base, wanted, sizeof(base));
 	} else {
 		/* Room is left for an offset and the suffixes. */
-		length = g_snprintf(base, sizeof(base), "%.96s", place->symbol);
+		length = g_snprintf(base, sizeof(base), "%.96s",
+				    place->syscall.name ?: place->symbol);
 		if (!place->entry && place->offset)
 			g_snprintf(base + length, sizeof(base) - length, "+0x%" PRIx64,
 				   place->offset);

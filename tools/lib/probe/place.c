@@ -2,13 +2,11 @@
 /* From a location as typed to the places that it means, by kallsyms. */
 #include <inttypes.h>
 
+#include "events.h"
 #include "globs.h"
 #include "location.h"
 #include "place.h"
 #include "scan.h"
-
-/* Each tracepoint has such a function, while its data may not be listed. */
-#define TRACEPOINT_PREFIX	"__traceiter_"
 
 struct search {
 	struct kt_kernel *kernel;
@@ -56,6 +54,11 @@ char *kt_place_format(const struct kt_place *place)
 {
 	GString *text = g_string_new(place->tracepoint ? "tracepoint:" : "");
 
+	if (place->syscall.name) {
+		g_string_printf(text, "syscall:%s%s", place->syscall.name,
+				place->syscall.word_size < sizeof(uint64_t) ? " (32-bit)" : "");
+		return g_string_free(text, false);
+	}
 	g_string_append_printf(text, "%s%s%s", place->module, *place->module ? ":" : "",
 			       place->symbol);
 	if (place->offset)
@@ -168,53 +171,20 @@ static int find_glob(struct search *search)
 	return 0;
 }
 
-static int fail_unknown(const struct search *search, const char *what, const char *prefix)
+static int fail_unknown(const struct search *search)
 {
 	g_autofree char *advice = NULL;
 	struct kt_suggestions suggestions = { .wanted = search->name };
-	size_t i;
 
-	for (i = 0; i < search->symtab->count; i++) {
-		const struct kt_ksym *symbol = &search->symtab->symbols[i];
-		const char *name = symbol->name;
-
-		if (*prefix ? kt_scan(&name, prefix) : kt_ksym_is_function(symbol))
-			kt_suggest(&suggestions, name);
-	}
+	for (size_t i = 0; i < search->symtab->count; i++)
+		if (kt_ksym_is_function(&search->symtab->symbols[i]))
+			kt_suggest(&suggestions, search->symtab->symbols[i].name);
 	advice = kt_suggestions_text(&suggestions);
-	return kt_fail(ENOENT, "unknown %s '%s'%s%s%s", what, search->name,
+	return kt_fail(ENOENT, "unknown symbol '%s'%s%s%s", search->name,
 		       kt_is_glob(search->module) ? "" : " in ",
 		       kt_is_glob(search->module) ? "" : *search->module ? search->module : "vmlinux",
-		       *advice || *prefix ? advice :
+		       *advice ? advice :
 		       "; it may be inlined (see --inlined), or in a module that is not loaded");
-}
-
-static int find_tracepoints(struct search *search)
-{
-	unsigned int before = search->places->len;
-	struct kt_place *place;
-	size_t i;
-
-	if (search->offset)
-		return kt_fail(EINVAL, "a tracepoint takes no offset");
-	for (i = 0; i < search->symtab->count; i++) {
-		const struct kt_ksym *symbol = &search->symtab->symbols[i];
-		const char *name = symbol->name;
-
-		if (!kt_scan(&name, TRACEPOINT_PREFIX) || strchr(name, '.') ||
-		    !kt_glob_matches(search->name, name) ||
-		    !kt_glob_matches(search->module, symbol->module))
-			continue;
-		place = new_place(search);
-		*place = (struct kt_place) {
-			.tracepoint = true, .entry = true, .optional = kt_is_glob(search->name),
-		};
-		g_strlcpy(place->module, symbol->module, sizeof(place->module));
-		g_strlcpy(place->symbol, name, sizeof(place->symbol));
-	}
-	if (search->places->len == before)
-		return fail_unknown(search, "tracepoint", TRACEPOINT_PREFIX);
-	return 0;
 }
 
 static int fail_ambiguous(const struct search *search, GPtrArray *found)
@@ -340,7 +310,7 @@ static int find_named(struct search *search)
 	/* Its init function is gone until it is loaded again. */
 	if (search->spec->flags & KTRACE_PROBE_PENDING)
 		return add_pending(search, false);
-	return fail_unknown(search, "symbol", "");
+	return fail_unknown(search);
 }
 
 static int find_by_name(struct search *search, const char *name)
@@ -362,14 +332,15 @@ static int find_by_name(struct search *search, const char *name)
 		if (!tracepoint)
 			return kt_fail(ENODEV, "module '%s' is not loaded; --pending waits for it",
 				       search->module);
-		strcpy(search->module, "*");
 	}
 
 	search->symtab = kt_kernel_symtab(search->kernel);
 	if (!search->symtab)
 		return kt_errno();
 	if (tracepoint)
-		return find_tracepoints(search);
+		return search->offset ? kt_fail(EINVAL, "a tracepoint takes no offset") :
+					kt_find_tracepoints(search->kernel, search->module,
+							    search->name, search->places);
 	/* 'perf probe' gives each place in vmlinux so. */
 	if (search->offset && (!strcmp(search->name, "_text") || !strcmp(search->name, "_stext")) &&
 	    kt_symtab_address(search->symtab, search->name))
@@ -378,13 +349,46 @@ static int find_by_name(struct search *search, const char *name)
 	return kt_is_glob(search->name) ? find_glob(search) : find_named(search);
 }
 
+static int find_syscalls(struct search *search, const char *name)
+{
+	if (search->offset || search->spec->flags & KTRACE_PROBE_PENDING)
+		return kt_fail(EINVAL, "a system call takes no offset, and waits for no module");
+	return kt_kernel_symtab(search->kernel) ?
+		       kt_find_syscalls(search->kernel, name, search->places) :
+		       kt_errno();
+}
+
+/* The name of the system call that @location means, or NULL. */
+static const char *syscall_name(const char *location, bool *on_return)
+{
+	bool in_tracefs = kt_scan(&location, "tracepoint:") &&
+			  (kt_scan(&location, "syscalls:") || !strchr(location, ':'));
+
+	*on_return = in_tracefs && kt_scan(&location, "sys_exit_");
+	return *on_return || kt_scan(&location, in_tracefs ? "sys_enter_" : "syscall:") ? location :
+											  NULL;
+}
+
+uint32_t kt_spec_flags(const struct ktrace_probe_spec *spec)
+{
+	bool on_return = false;
+
+	if (ktrace_location_get_kind(spec->location) == KTRACE_LOCATION_SYMBOL)
+		syscall_name(ktrace_location_get_name(spec->location), &on_return);
+	return spec->flags | (on_return ? KTRACE_PROBE_RETURN : 0);
+}
+
 int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec, GArray *places)
 {
 	struct search search = { .kernel = kernel, .spec = spec, .places = places };
 	uint64_t address;
 
-	if (!ktrace_location_get_offset(spec->location, &search.offset))
-		return find_by_name(&search, ktrace_location_get_name(spec->location));
+	if (!ktrace_location_get_offset(spec->location, &search.offset)) {
+		const char *name = ktrace_location_get_name(spec->location);
+		const char *call = syscall_name(name, &(bool){ false });
+
+		return call ? find_syscalls(&search, call) : find_by_name(&search, name);
+	}
 	if (ktrace_location_get_address(spec->location, &address))
 		return kt_fail(EINVAL, "the probe has no location");
 	if (spec->flags & KTRACE_PROBE_PENDING || spec->options & KTRACE_SPEC_INLINED)

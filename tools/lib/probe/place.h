@@ -4,6 +4,7 @@
 
 #include <libktrace/probe.h>
 
+#include "arch/arch.h"
 #include "kernel.h"
 
 /* Options of a spec that are the library's own. */
@@ -22,6 +23,7 @@ struct kt_place {
 	uint64_t start;		/* of the symbol; 0 for a tracepoint or an absent module */
 	uint64_t size;
 	uint64_t offset;
+	struct kt_syscall syscall;	/* its name is NULL unless it was asked for as one */
 	bool tracepoint;
 	bool entry;		/* the arguments are where the ABI puts them */
 	bool optional;		/* one of many, so that it may be skipped */
@@ -31,6 +33,8 @@ struct kt_place {
 
 /* Append to @places what @spec means. */
 int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec, GArray *places);
+/* Its flags, with those that its location implies. */
+uint32_t kt_spec_flags(const struct ktrace_probe_spec *spec);
 void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
 		   const struct kt_ksym *symbol, uint64_t offset);
 /* "module:symbol+0xoff", for g_free(). */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Take specs through places and programs to probes, with few trips to the kernel. */
+#include "cgroup.h"
 #include "control/netlink.h"
 #include "existing.h"
 #include "extensions.h"
@@ -8,13 +9,16 @@
 #include "plan.h"
 #include "program.h"
 
+/* Few programs are 32-bit, and a return probe's memory goes by this. */
+#define COMPAT_ACTIVE	128
 #define MAX_WARNINGS	5	/* that one spec prints */
 
 /* A spec that the plan owns. */
 struct request {
 	char **fetches;
-	char *filter, *name, *group, *buffer, *origin;
-	uint32_t buffer_id, flags, options, max_active, rate, sample;
+	char *filter, *name, *group, *buffer, *origin, *cgroup;
+	uint64_t cgroup_id;
+	uint32_t buffer_id, flags, options, max_active, rate, sample, tree;
 	unsigned int first, count;	/* its items; with none, it removes an event */
 };
 
@@ -46,6 +50,7 @@ static void request_free(void *data)
 	g_strfreev(request->fetches);
 	g_free(request->filter);
 	g_free(request->name);
+	g_free(request->cgroup);
 	g_free(request->group);
 	g_free(request->buffer);
 	g_free(request->origin);
@@ -128,7 +133,8 @@ static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_
 			       KTRACE_NAME_LEN - 1);
 	if (spec->max_active > KTRACE_MAX_ACTIVE)
 		return kt_fail(ERANGE, "at most %d calls can await a return", KTRACE_MAX_ACTIVE);
-	if ((spec->rate || spec->sample) && !kt_kernel_takes_extensions(&plan->kernel))
+	if ((spec->rate || spec->sample || spec->tree || spec->cgroup) &&
+	    !kt_kernel_takes_extensions(&plan->kernel))
 		return kt_fail(EOPNOTSUPP, KT_OLD_MODULE);
 	ktrace_for_each_buffer(buffer, plan->kernel.inventory) {
 		*buffer_id = buffer->id;
@@ -142,10 +148,13 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 {
 	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
 	struct request *request;
+	uint64_t cgroup_id = 0;
 	uint32_t buffer_id = 0;
 	unsigned int i;
 
-	if (check_spec(plan, spec, &buffer_id) || kt_place_find(&plan->kernel, spec, places))
+	if (check_spec(plan, spec, &buffer_id) ||
+	    (spec->cgroup && kt_cgroup_id(spec->cgroup, &cgroup_id)) ||
+	    kt_place_find(&plan->kernel, spec, places))
 		return kt_fail_from(spec->origin);
 	request = g_new(struct request, 1);
 	*request = (struct request){
@@ -157,7 +166,10 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 				 NULL,
 		.buffer = g_strdup(spec->buffer ?: "default"),
 		.origin = g_strdup(spec->origin),
-		.flags = spec->flags,
+		.cgroup = g_strdup(spec->cgroup),
+		.cgroup_id = cgroup_id,
+		.tree = spec->tree,
+		.flags = kt_spec_flags(spec),
 		.options = spec->options,
 		.max_active = spec->max_active,
 		.buffer_id = buffer_id,
@@ -225,6 +237,11 @@ static int compile_item(struct ktrace_plan *plan, struct item *item, enum ktrace
 	program->scope.on_return = request->flags & KTRACE_PROBE_RETURN;
 	program->scope.pending = request->flags & KTRACE_PROBE_PENDING;
 	program->scope.old_module = !kt_kernel_takes_extensions(&plan->kernel);
+	program->with_origin = request->options & KTRACE_SPEC_ORIGIN && !program->scope.old_module;
+	program->in_tree = request->tree;
+	program->cgroup = request->cgroup_id;
+	if (place->syscall.name && program->scope.on_return && program->scope.old_module)
+		return kt_fail(EOPNOTSUPP, KT_OLD_MODULE);
 	if (kt_program_compile(program, (const char *const *)request->fetches, request->filter))
 		return kt_errno();
 	for (unsigned int i = 0; i < program->nr_fetches; i++)
@@ -268,7 +285,8 @@ static bool exists_already(struct ktrace_plan *plan, const struct item *item)
 	return kt_existing_has(plan->existing, &(struct ktrace_probe_info) {
 		.name = request->name, .module = item->place.module, .symbol = item->place.symbol,
 		.offset = item->place.offset, .flags = flags_of(item), .buffer = request->buffer_id,
-		.rate = request->rate, .sample = request->sample,
+		.rate = request->rate, .sample = request->sample, .tree = request->tree,
+		.cgroup = request->cgroup ?: "",
 		.fetch_text = g_bytes_get_data(item->text, NULL), .filter_text = request->filter ?: "",
 	});
 }
@@ -334,6 +352,20 @@ static int compile_request(struct ktrace_plan *plan, const struct request *reque
 	return (int)(request->count - skipped - existing);
 }
 
+/* A system call has one name, whatever the ABI. */
+static const char *name_of_same_call(const struct ktrace_plan *plan, struct item **items,
+				     unsigned int index)
+{
+	const char *call = items[index]->place.syscall.name;
+
+	if (!call || !kt_kernel_takes_extensions(&plan->kernel))
+		return NULL;
+	while (index-- && !strcmp(items[index]->place.syscall.name, call))
+		if (items[index]->planned.name)
+			return items[index]->planned.name;
+	return NULL;
+}
+
 static int check_request(struct ktrace_plan *plan, const struct request *request,
 			 const uint8_t *verdicts)
 {
@@ -363,7 +395,8 @@ static int check_request(struct ktrace_plan *plan, const struct request *request
 		planned->location = keep(plan, kt_place_format(&items[i]->place));
 		planned->address = place_address(&items[i]->place);
 		if (!planned->skipped)
-			planned->name = name  ?:
+			planned->name = name					  ?:
+						name_of_same_call(plan, items, i) ?:
 						kt_naming_choose(plan->naming, request->name,
 								 &items[i]->place,
 								 request->flags &
@@ -395,7 +428,8 @@ static void warn_unreached(struct ktrace_plan *plan)
 	for (i = 0; i < plan->checked->len; i++) {
 		struct item *item = plan->checked->pdata[i];
 
-		if (item->place.start && item->request->count == 1 && !item->place.optional)
+		if (item->place.start && item->request->count == 1 && !item->place.optional &&
+		    !item->place.syscall.name)
 			g_ptr_array_add(places, &item->place);
 	}
 	kt_warn_unreached(&plan->kernel, places);
@@ -447,12 +481,19 @@ static GByteArray *make_extensions(struct kt_kernel *kernel, const struct item *
 {
 	GByteArray *extensions = g_byte_array_new();
 	const struct kt_place *place = &item->place;
+	const char *group = item->request->group ?: place->syscall.name ? "syscalls" : NULL;
 
 	g_byte_array_append(extensions, g_bytes_get_data(item->extensions, NULL),
 			    g_bytes_get_size(item->extensions));
-	if (item->request->group && kt_kernel_takes_extensions(kernel))
-		kt_extension_add(extensions, KTRACE_EXT_EVENT, item->request->group,
-				 strlen(item->request->group));
+	if (group && kt_kernel_takes_extensions(kernel))
+		kt_extension_add(extensions, KTRACE_EXT_EVENT, group, strlen(group));
+	if (place->syscall.name && item->request->flags & KTRACE_PROBE_RETURN)
+		kt_extension_add_value(extensions, KTRACE_EXT_SYSCALL, place->syscall.words);
+	if (item->request->tree)
+		kt_extension_add_value(extensions, KTRACE_EXT_TREE, item->request->tree);
+	if (item->request->cgroup)
+		kt_extension_add(extensions, KTRACE_EXT_CGROUP, item->request->cgroup,
+				 MIN(strlen(item->request->cgroup), 1024U));
 	if (item->request->rate)
 		kt_extension_add_value(extensions, KTRACE_EXT_RATE, item->request->rate);
 	if (item->request->sample)
@@ -473,11 +514,13 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 	uint32_t flags = flags_of(item);
 	const char *module = place->module, *symbol = place->symbol;
 	uint32_t offset = place->offset;
+	uint32_t max_active = request->max_active ?: place->syscall.word_size == sizeof(uint32_t) ?
+			      COMPAT_ACTIVE : 0;
 	const struct kt_attribute attributes[] = {
 		KT_STRING(NAME, item->planned.name), KT_STRING(BUFFER, request->buffer),
 		KT_STRING(MODULE, module), KT_STRING(SYMBOL, symbol),
 		KT_VALUE(OFFSET, offset), KT_VALUE(ADDRESS, item->planned.address),
-		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, request->max_active),
+		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, max_active),
 		KT_BYTES(FETCHES, item->fetches), KT_BYTES(TESTS, item->tests),
 		KT_BYTES(TEXT, item->text), { KTRACE_A_EXTENSIONS, extensions->data, extensions->len },
 	};
@@ -487,8 +530,12 @@ static int add_item(struct ktrace_plan *plan, struct item *item)
 		.command = KTRACE_CMD_PROBE_ADD, KT_ATTRIBUTES(attributes),
 		.reply = take_id, .context = &item->planned.id,
 	});
-	/* kretprobes has a short list of its own, and nothing else tells what is on it. */
-	if (err == -EINVAL && place->optional && request->flags & KTRACE_PROBE_RETURN) {
+	/*
+	 * kretprobes and perf each have a short list of their own, and nothing else tells
+	 * what is on it.
+	 */
+	if (place->optional && (place->tracepoint ? err == -EPERM :
+				err == -EINVAL && request->flags & KTRACE_PROBE_RETURN)) {
 		item->planned.skipped = keep(plan, g_strdup(ktrace_error()));
 		kt_note("skipped %s: %s", item->planned.location, item->planned.skipped);
 		return 0;

@@ -2,8 +2,10 @@
 /* Put a probe's fetches together: defaults, $args, names, and those that only the filter reads. */
 #include "arguments.h"
 #include "catalog/labels.h"
+#include "control/netlink.h"
 #include "extensions.h"
 #include "fetch.h"
+#include "fields.h"
 #include "infer.h"
 #include "program.h"
 
@@ -73,13 +75,58 @@ static int add_all_arguments(struct kt_program *program)
 	return err;
 }
 
-/* Without fetches, a return has its value and a tracepoint its arguments. */
-static const char *default_fetch(const struct kt_scope *scope)
+static int add_all_fields(struct kt_program *program)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	int err = 0;
+
+	/* tracefs's fields of a system call are its arguments. */
+	if (program->scope.place->syscall.name)
+		return add_all_arguments(program);
+	if (!program->scope.event)
+		return kt_fail(ENOENT, "only a tracepoint has $fields");
+	kt_field_names(&program->scope, names);
+	program->first_printed = program->nr_fetches;
+	program->nr_printed = names->len;
+	for (unsigned int i = 0; i < names->len && !err; i++)
+		err = add_fetch(program, names->pdata[i], true);
+	return err;
+}
+
+/* Without fetches, a return has its value, and a tracepoint or a system call its arguments. */
+static const char *const *default_fetches(const struct kt_scope *scope)
+{
+	static const char *const all[] = { "$args", "$retval", NULL }, *const args[] = { "$args",
+											 NULL };
+	static const char *const fields[] = { "$fields", NULL };
+	const struct kt_place *place = scope->place;
+
+	if (place->syscall.name)
+		return scope->on_return ? all : args;
 	if (scope->on_return)
-		return kt_returns_void(scope) ? NULL : "$retval";
-	return scope->place->tracepoint && kt_kernel_btf(scope->kernel, scope->place->module) ?
-	       "$args" : NULL;
+		return &all[1 + kt_returns_void(scope)];
+	if (scope->event)
+		return fields;
+	if (place->tracepoint && kt_kernel_btf(scope->kernel, place->module))
+		return args;
+	if (place->tracepoint && scope->pending)
+		kt_warn(scope,
+			"the events of %s will have no values, as their names are not known while %s is not loaded; fetch $argN",
+			place->symbol, place->module);
+	return &args[1];
+}
+
+/* See KTRACE_EXT_ORIGIN. A reader of release 1 shows these two as they are. */
+static void add_origin(struct kt_program *program)
+{
+	for (int i = 0; i < KTRACE_ORIGIN_FETCHES; i++) {
+		struct kt_fetch *fetch = &program->fetches[program->nr_fetches];
+
+		*fetch = (struct kt_fetch){ .record = { .source = KTRACE_SRC_CONSTANT, .size = 2 - i } };
+		strcpy(fetch->record.name, i ? "origin_high" : "origin_low");
+		keep_fetch(program);
+	}
+	kt_extension_add(program->extensions, KTRACE_EXT_ORIGIN, "", 0);
 }
 
 /* What every task has. */
@@ -89,6 +136,8 @@ static const struct ktrace_fetch *find_builtin(const char *name)
 		{ .name = "pid", .source = KTRACE_SRC_PID, .size = 4 },
 		{ .name = "tid", .source = KTRACE_SRC_TID, .size = 4 },
 		{ .name = "cpu", .source = KTRACE_SRC_CPU, .size = 4 },
+		{ .name = "uid", .source = KTRACE_SRC_UID, .size = 4 },
+		{ .name = "context", .source = KTRACE_SRC_CONTEXT, .size = 1 },
 		{ .name = "comm", .source = KTRACE_SRC_COMM, .type = KTRACE_TYPE_STRING,
 		  .nr_derefs = 1, .max_length = KTRACE_COMM_LEN - 1 },
 	};
@@ -106,10 +155,12 @@ static int fail_unknown(const struct kt_program *program, const char *name)
 	if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] || errno == EOPNOTSUPP)
 		return kt_errno();
 	for (unsigned int i = 0; i < program->nr_fetches; i++)
-		if (!program->fetches[i].record.hidden)
+		if (!program->fetches[i].record.hidden &&
+		    !g_str_has_prefix(program->fetches[i].record.name, "origin_"))
 			g_string_append_printf(names, "%s, ", program->fetches[i].record.name);
-	return kt_fail(EINVAL, "'%s' is not fetched; there are %spid, tid, comm and cpu; %s", name,
-		       names->str, ktrace_error());
+	return kt_fail(EINVAL,
+		       "'%s' is not fetched; there are %spid, tid, uid, comm, cpu and context; %s",
+		       name, names->str, ktrace_error());
 }
 
 static bool same_value(const struct kt_value *a, const struct kt_value *b)
@@ -148,6 +199,10 @@ static struct kt_fetch *find_or_add(struct kt_program *program, const char *text
 	fetch = next_hidden(program);
 	if (fetch && builtin) {
 		*fetch = (struct kt_fetch){ .record = *builtin };
+		if (builtin->source == KTRACE_SRC_CONTEXT) {
+			fetch->format = KTRACE_FORMAT_ENUM;
+			fetch->enumeration = kt_basic_type("context");
+		}
 		return keep_hidden(program);
 	}
 	if (!strcmp(name, "retval") && program->scope.on_return &&
@@ -216,18 +271,35 @@ static bool find_enumerator(void *context, const char *name, uint64_t *value)
 	return kt_scope_enumerator(&program->scope, name, value);
 }
 
+/* Put a test before the filter's, that @source is 1. */
+static int require(struct kt_program *program, enum ktrace_source source, uint64_t operand)
+{
+	struct kt_fetch *fetch = next_hidden(program);
+
+	if (!fetch)
+		return kt_errno();
+	*fetch = (struct kt_fetch){ .record = { "scope", operand, .source = source, .size = 1 } };
+	return kt_filter_require(&program->filter, keep_hidden(program) - program->fetches);
+}
+
 static int add_extensions(struct kt_program *program)
 {
 	/* The plan adds some. */
-	const size_t room = KTRACE_MAX_EXTENSIONS - 256;
+	const size_t room = KTRACE_MAX_EXTENSIONS - 2048;
 	GByteArray *all = program->extensions;
 
+	if (program->scope.event)
+		kt_extension_add(all, KTRACE_EXT_FIELDS, program->scope.event->subsystem,
+				 strlen(program->scope.event->subsystem));
 	for (unsigned int i = 0; i < program->nr_fetches; i++)
 		if (program->fetches[i].has_steps)
 			kt_extension_add_steps(all, &program->fetches[i], i);
 	if (all->len > room)
 		return kt_fail(E2BIG, "the fetches have over %zu steps in all",
 			       room / sizeof(struct ktrace_step));
+	if (program->nr_printed && all->len + strlen(program->scope.event->format) < room * 3 / 4)
+		kt_extension_add_print(all, program->scope.event->format, program->first_printed,
+				       program->nr_printed);
 	for (unsigned int i = 0; i < program->nr_fetches && !program->scope.old_module; i++) {
 		unsigned int before = all->len;
 
@@ -243,17 +315,17 @@ static int add_extensions(struct kt_program *program)
 	return 0;
 }
 
-int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter)
+static int compile(struct kt_program *program, const char *const *fetches, const char *filter)
 {
 	const struct kt_filter_scope names = {
 		find_operand, find_enumerator, program, &program->text, program->scope.warnings,
 	};
-	const char *defaults[2] = { NULL };
 	g_auto(GStrv) texts = NULL;
 	g_autofree char *shown = NULL;
 	int err;
 
 	program->nr_fetches = 0;
+	program->nr_printed = 0;
 	program->filter.nr_tests = 0;
 	program->text.size = 0;
 	g_byte_array_set_size(program->extensions, 0);
@@ -264,11 +336,8 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 			.record = { "duration_ns", .source = KTRACE_SRC_DURATION,
 				    .size = sizeof(uint64_t) },
 		};
-	if (!fetches || !*fetches) {
-		defaults[0] = default_fetch(&program->scope);
-		fetches = defaults;
-	}
-	texts = g_strdupv((char **)fetches);
+	texts = g_strdupv(
+		(char **)(fetches && *fetches ? fetches : default_fetches(&program->scope)));
 	for (char **text = texts; *text; text++)
 		g_strstrip(*text);
 	shown = g_strjoinv(" ", texts);
@@ -277,10 +346,51 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 		      kt_errno() :
 		      0;
 	for (char **text = texts; *text && !err; text++)
-		err = strcmp(*text, "$args") && strcmp(*text, "$arg*") ?
-			      add_fetch(program, *text, kt_fetch_is_named(*text)) :
-			      add_all_arguments(program);
+		if (!strcmp(*text, "$args") || !strcmp(*text, "$arg*"))
+			err = add_all_arguments(program);
+		else if (!strcmp(*text, "$fields"))
+			err = add_all_fields(program);
+		else
+			err = add_fetch(program, *text, kt_fetch_is_named(*text));
+	if (!err && program->with_origin)
+		add_origin(program);
 	if (!err && filter)
 		err = kt_filter_compile(&program->filter, &names, filter);
+	if (!err && program->scope.place->syscall.checks_abi && !program->scope.old_module)
+		err = require(program, KTRACE_SRC_IN_ABI, program->scope.place->syscall.word_size);
+	if (!err && program->cgroup)
+		err = require(program, KTRACE_SRC_IN_CGROUP, program->cgroup);
+	if (!err && program->in_tree)
+		err = require(program, KTRACE_SRC_IN_TREE, 0);
 	return err ?: add_extensions(program);
+}
+
+/* A tracepoint's arguments cost less than its fields, so they come first. */
+int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter)
+{
+	struct kt_scope *scope = &program->scope;
+	g_autofree char *why = NULL;
+	bool asked = fetches && g_strv_contains(fetches, "$fields");
+	int err, second;
+
+	scope->event = NULL;
+	err = compile(program, fetches, filter);
+	if (!err || !scope->place->tracepoint)
+		return err;
+	why = g_strdup(ktrace_error());
+	if (scope->old_module)
+		kt_set_error(EOPNOTSUPP, KT_OLD_MODULE);
+	else if (scope->pending)
+		kt_set_error(EINVAL,
+			     "fields are not for --pending, as they keep their module loaded");
+	else
+		scope->event = kt_tracefs_event(&scope->kernel->tracefs, scope->place->symbol);
+	second = scope->event ? compile(program, fetches, filter) : kt_errno();
+	if (!second || asked || !strcmp(why, ktrace_error()))
+		return second;
+	if (!scope->event)
+		return kt_fail(-err, "%s", why);
+	return kt_fail(-second,
+		       "%s\nA probe has either a tracepoint's arguments or its fields, and of those: %s",
+		       why, ktrace_error());
 }

@@ -9,6 +9,11 @@
 
 struct kt_program {
 	struct kt_scope scope;
+	bool with_origin;
+	bool in_tree;
+	uint64_t cgroup;	/* its id, or 0 */
+
+	unsigned int first_printed, nr_printed;		/* what $fields has added */
 	struct kt_fetch fetches[KTRACE_MAX_FETCHES];
 	unsigned int nr_fetches;
 	struct kt_filter filter;
@@ -21,7 +26,10 @@ struct kt_program {
 struct kt_program *kt_program_new(void);
 void kt_program_free(struct kt_program *program);
 
-/* Set program->scope first, up to its text. Warnings are left there. */
+/*
+ * Set the members up to @cgroup first, but for the last three of the scope, which gets the
+ * warnings.
+ */
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter);
 
 #endif

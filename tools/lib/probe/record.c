@@ -131,6 +131,7 @@ int kt_record_bytes(struct kt_fetch *fetch, struct kt_value *count)
 		return kt_fail(EINVAL, "bytes[N] takes from 1 to %d", KTRACE_MAX_STRING / 2);
 	kt_value_push(value, count);
 	kt_value_step(value, KTRACE_OP_HEX, 0, value->offset, value->user * KTRACE_STEP_USER);
+	fetch->format = KTRACE_FORMAT_BYTES;
 	fetch->record.type = KTRACE_TYPE_STRING;
 	return 0;
 }

@@ -13,6 +13,7 @@ struct kt_scope {
 	bool on_return;
 	bool pending;
 	bool old_module;	/* it takes no extension, so values are recorded as they lie */
+	const struct kt_event *event;	/* if names are a tracepoint's fields, not its arguments */
 	struct kt_text *text;
 	GPtrArray *warnings;
 };

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <libktrace/trace.h>
+
 #include "error.h"
 #include "type.h"
 
@@ -23,6 +25,10 @@ static void *make_basic_types(void *unused)
 		if (i)
 			btf__add_typedef(btf, name, id);
 	}
+	btf__add_typedef(btf, "code", btf__add_func_proto(btf, 0));
+	btf__add_enum(btf, "context", 1);
+	for (int context = 0; context <= KTRACE_CONTEXT_NMI; context++)
+		btf__add_enum_value(btf, ktrace_context_name(context), context);
 	return btf;
 }
 

@@ -24,7 +24,10 @@ enum kt_kind {
 	KT_OTHER,
 };
 
-/* "unsigned long", "u8", "void" and their like, which need no kernel's BTF. Or no type. */
+/*
+ * "unsigned long", "u8", "void" and their like, which need no kernel's BTF; "code", a function;
+ * and "context", an enum. Or no type.
+ */
 struct kt_type kt_basic_type(const char *name);
 struct kt_type kt_integer_type(unsigned int size, bool is_signed);
 /* Make an array of @count, or with 0 a pointer. */

@@ -47,7 +47,7 @@ static int parse_base(const struct kt_scope *scope, const char **text, struct kt
 	if (scan_integer(text, type))
 		return 1;
 	if (accept_word(text, "void")) {
-		*type = (struct kt_type){ .btf = kt_basic_type("char").btf };
+		*type = kt_basic_type("void");
 		return 1;
 	}
 	if (accept_word(text, "struct"))
@@ -74,7 +74,7 @@ static int parse_base(const struct kt_scope *scope, const char **text, struct kt
 	if (!*name || !**text || !strchr("*)[(_cv", **text) || !strcmp(name, "current"))
 		return 0;
 	*type = kt_basic_type(name);
-	return type->btf ||
+	return (kt_type_kind(type) == KT_INTEGER && btf_is_int(kt_type_resolve(type))) ||
 	       (!kt_has_argument(scope, name) && kt_scope_type(scope, kind, name, true, type));
 }
 

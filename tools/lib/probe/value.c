@@ -126,6 +126,7 @@ int kt_value_read(struct kt_value *value, unsigned int size, bool is_signed)
 	value->offset = 0;
 	value->bit_offset = 0;
 	value->bit_width = 0;
+	value->size_offset = 0;
 	value->user = false;
 	return 0;
 }

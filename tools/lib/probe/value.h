@@ -21,6 +21,7 @@ struct kt_value {
 	int64_t offset;
 	unsigned int bit_offset;	/* from 0 to 7 */
 	unsigned int bit_width;		/* 0 unless it is a bitfield */
+	unsigned int size_offset;	/* where a tracepoint's record has its size, or 0 */
 	bool user;			/* its memory must be the user's */
 	bool swapped;			/* it was big-endian, and is in the host's order now */
 	bool is_result;			/* it is just what the function returned */

@@ -98,7 +98,7 @@ static int parse_dollar(const struct kt_scope *scope, const char **text, struct 
 		err = parse_stack(scope, text, value);
 	} else {
 		return kt_fail(EINVAL,
-			       "unknown variable; there are $argN, $args, $retval, $stack, $stackN, $comm and $current");
+			       "unknown variable; there are $argN, $args, $fields, $retval, $stack, $stackN, $comm and $current");
 	}
 	kt_value_name(value, name, *text - name);
 	return err;
@@ -219,7 +219,7 @@ static int parse_name(const struct kt_scope *scope, const char **text, struct kt
 	why = g_strdup(ktrace_error());
 	/* A mistyped argument must not become some static variable, so others need their @. */
 	symbol = kt_kernel_symtab(scope->kernel) ? find_symbol(scope, name) : NULL;
-	if (symbol && type_of_symbol(scope, symbol->module, name).btf)
+	if (symbol && !scope->place->tracepoint && type_of_symbol(scope, symbol->module, name).btf)
 		return take_symbol(scope, symbol, value);
 	if (g_ascii_isupper(*name) && kt_scope_enumerator(scope, name, &number)) {
 		kt_value_constant(value, number);

@@ -96,15 +96,16 @@ void kt_decoder_free(struct kt_decoder *decoder)
 
 static struct kt_layout *compile(const struct ktrace_probe_info *probe)
 {
-	struct kt_layout *layout = g_malloc0(sizeof(*layout) +
-					     probe->nr_fields * sizeof(struct field));
+	/* The fields of the origin follow the probe's own. */
+	unsigned int count = probe->nr_fields + (probe->has_origin ? KTRACE_ORIGIN_FETCHES : 0);
+	struct kt_layout *layout = g_malloc0(sizeof(*layout) + count * sizeof(struct field));
 	bool variable;
 
 	layout->probe = probe;
 	layout->id = probe->id;
 	layout->has_stack = probe->flags & KTRACE_PROBE_STACK;
 	variable = layout->has_stack;
-	for (unsigned int i = 0; i < probe->nr_fields; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		const struct ktrace_field_info *info = probe->fields[i];
 		struct field *field = &layout->fields[layout->nr_fields++];
 
@@ -290,6 +291,7 @@ bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder)
 	if (!at || (brief.id & KTRACE_RECORD_LONG && full.size != at - cursor->at))
 		return false;
 
+	cursor->start = cursor->at;
 	cursor->at = at;
 	cursor->time = time;
 	cursor->layout = layout;
@@ -308,7 +310,7 @@ void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
 	*event = (struct ktrace_event) {
 		.probe = kt_probe_entry(layout->probe),
 		.probe_index = layout->index,
-		.nr_fetches = layout->nr_fields,
+		.nr_fetches = layout->probe->nr_fields,
 		.values = decoder->values,
 		.stack = layout->has_stack ? decoder->stack : NULL,
 	};
@@ -317,6 +319,27 @@ void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
 const struct ktrace_probe_info *ktrace_event_probe(const struct ktrace_event *event)
 {
 	return &kt_object_of_entry(event->probe)->probe;
+}
+
+bool ktrace_event_origin(const struct ktrace_event *event, struct ktrace_origin *origin)
+{
+	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
+	uint32_t word;
+
+	if (!probe->has_origin)
+		return false;
+	word = event->values[probe->nr_values].number | event->values[probe->nr_values + 1].number
+								<< 16;
+	origin->pid = word % (1U << KTRACE_ORIGIN_PID_BITS);
+	origin->context = word >> KTRACE_ORIGIN_PID_BITS;
+	return true;
+}
+
+const char *ktrace_context_name(enum ktrace_context context)
+{
+	static const char *const names[] = { "task", "softirq", "irq", "nmi" };
+
+	return (unsigned int)context < G_N_ELEMENTS(names) ? names[context] : "unknown";
 }
 
 const struct ktrace_value *ktrace_event_duration(const struct ktrace_event *event)

@@ -31,7 +31,7 @@ struct kt_cursor {
 	const uint8_t *end;
 	uint64_t time;
 	const struct kt_layout *layout;
-	const uint8_t *payload;
+	const uint8_t *start, *payload;
 	const uint8_t *comm;	/* KTRACE_COMM_LEN bytes, or NULL if the record has none */
 	uint32_t tid;
 };

@@ -214,7 +214,8 @@ static int add_streams(struct ktrace_trace *trace, const char *folder)
 			buffer = ktrace_inventory_buffer(trace->inventory, id);
 		if (buffer && kt_trace_wants(trace, buffer))
 			err = add_file(trace, buffer, cpu, folder, name);
-		else if (!buffer && name[0] != '.' && strcmp(name, KT_FOLDER_METADATA) != 0)
+		else if (!buffer && name[0] != '.' && strcmp(name, KT_FOLDER_METADATA) != 0 &&
+			 strcmp(name, KT_FOLDER_PANIC) != 0)
 			kt_note("%s/%s is no stream of this trace, and is left out", folder, name);
 	}
 	return err;

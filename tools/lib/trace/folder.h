@@ -6,6 +6,7 @@
 #include "source.h"
 
 #define KT_FOLDER_METADATA	"metadata"
+#define KT_FOLDER_PANIC		"panic"
 #define KT_FOLDER_PRIVATE	".ktrace"
 #define KT_FOLDER_CATALOG	KT_FOLDER_PRIVATE "/catalog"
 #define KT_FOLDER_CRASH_REPORT	KT_FOLDER_PRIVATE "/epilogue"

@@ -7,6 +7,7 @@
  * the next round. The last round has no such horizon: a packet that is left half
  * read would be read again, whole, by the next consumer.
  */
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,6 +16,7 @@
 #include <libktrace/control.h>
 
 #include "catalog/inventory.h"
+#include "control/netlink.h"
 #include "device.h"
 #include "error.h"
 #include "names.h"
@@ -53,6 +55,7 @@ struct live {
 	GHashTable *seen;	/* buffer entries that were tried */
 	uint64_t generation;	/* the inventory knows all up to this one */
 	int64_t refreshed;
+	uint32_t only_command;	/* its pid, or 0 */
 	bool follow;
 	bool last_round;
 };
@@ -242,6 +245,25 @@ static int flush_buffer(struct live_buffer *buffer)
 	return catch_up(buffer->live, generation);
 }
 
+/* Returns how many events of other tasks it had. */
+static int64_t limit_to_command(struct live_buffer *buffer)
+{
+	struct kt_packet packet;
+	int64_t events = 0;
+	int ret;
+
+	if (ioctl(buffer->device.fd, KTRACE_IOC_SCOPE, (unsigned long)buffer->live->only_command))
+		return errno == ENOTTY ? kt_fail(EOPNOTSUPP, KT_OLD_MODULE) :
+					 kt_fail_errno("cannot limit buffer %s to the command",
+						       buffer->device.buffer->name);
+	ret = flush_buffer(buffer);
+	for (uint32_t cpu = 0; cpu < buffer->device.nr_cpus && !ret; cpu++)
+		while (buffer->streams[cpu] &&
+		       (ret = live_next(&buffer->streams[cpu]->stream, &packet)) > 0)
+			events += packet.header.events;
+	return ret ?: events;
+}
+
 static void free_buffer(void *data)
 {
 	struct live_buffer *buffer = data;
@@ -275,6 +297,8 @@ static int attach_new_buffers(struct live *live)
 		buffer->device = device;
 		buffer->streams = g_new0(struct live_stream *, device.nr_cpus);
 		g_ptr_array_add(live->buffers, buffer);
+		if (live->only_command && limit_to_command(buffer) < 0)
+			return kt_errno();
 	}
 	return 0;
 }
@@ -393,4 +417,27 @@ struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow)
 
 	err = refresh(live) ?: kt_trace_check_buffer(trace) ?: attach_new_buffers(live);
 	return kt_trace_opened(trace, err);
+}
+
+int ktrace_trace_only_command(struct ktrace_trace *trace, uint32_t pid)
+{
+	struct live *live = (struct live *)trace->source;
+	int64_t events = 0;
+
+	if (!kt_trace_is_live(trace) || trace->rounds || !pid)
+		return kt_fail(EINVAL,
+			       "only a live trace that has not been read can be limited to a command");
+	live->only_command = pid;
+	for (unsigned int i = 0; i < live->buffers->len; i++) {
+		int64_t more = limit_to_command(live->buffers->pdata[i]);
+
+		if (more < 0)
+			return kt_errno();
+		events += more;
+	}
+	if (events)
+		kt_note("%" PRId64
+			" events from before the command were consumed, and are left out",
+			events);
+	return 0;
 }

@@ -15,7 +15,11 @@ static const char types[] =
 	"typealias integer { size = 32; align = 8; signed = false; base = 16; } := x32;\n"
 	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := x64;\n"
 	"typealias integer { size = 8; align = 8; signed = false; encoding = UTF8; } := text;\n"
-	"typealias enum : u8 { ok = 0, fault = 1, cut = 2 } := value_state;\n\n"
+	"typealias enum : u8 { ok = 0, fault = 1, cut = 2 } := value_state;\n"
+	"typealias struct {\n"
+	"\tinteger { size = 22; align = 8; } pid;\n"
+	"\tenum : integer { size = 2; align = 1; } { task, softirq, irq, nmi } context;\n"
+	"} := origin_t;\n\n"
 	"trace {\n"
 	"\tmajor = 1;\n"
 	"\tminor = 8;\n"
@@ -205,6 +209,11 @@ static void put_probe(GString *out, struct enums *enums, const struct ktrace_pro
 	}
 	for (unsigned int i = 0; i < probe->nr_fields; i++)
 		put_field(out, enums, taken, probe->fields[i]);
+	if (probe->has_origin) {
+		g_string_append(out, "\t\torigin_t");
+		put_name(out, taken, "origin");
+		g_string_append(out, ";\n");
+	}
 	g_string_append(out, "\t};\n};\n");
 }
 
@@ -218,6 +227,8 @@ GString *kt_metadata(const struct ktrace_inventory *inventory)
 
 	put_machine(out, ktrace_inventory_machine(inventory));
 	g_string_append(out, stream);
+	if (ktrace_inventory_machine(inventory)->panic.cause)
+		g_string_append(events, "\nevent {\n\tname = \"panic\";\n\tid = 0;\n};\n");
 	ktrace_for_each_probe(probe, inventory)
 		put_probe(events, &(struct enums){ out, numbers }, probe);
 	return g_string_append(out, events->str);

@@ -68,6 +68,7 @@ struct ktrace_trace {
 	bool drops_noted;
 	volatile sig_atomic_t stopping;
 	struct kt_merge *merge;
+	struct kt_printers *printers;
 	struct kt_names *names;
 	struct kt_crash_report *crash_report;
 };

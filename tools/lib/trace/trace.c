@@ -8,6 +8,7 @@
 #include "error.h"
 #include "catalog/inventory.h"
 #include "names.h"
+#include "print.h"
 
 void kt_stream_free(void *data)
 {
@@ -37,6 +38,7 @@ void ktrace_trace_close(struct ktrace_trace *trace)
 	if (!trace)
 		return;
 	kt_merge_free(trace->merge);
+	kt_printers_free(trace->printers);
 	g_ptr_array_unref(trace->streams);
 	if (trace->source)
 		trace->source->free(trace->source);

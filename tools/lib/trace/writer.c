@@ -9,6 +9,7 @@
 #include "catalog/inventory.h"
 #include "crash_report.h"
 #include "error.h"
+#include "expand.h"
 #include "folder.h"
 #include "index.h"
 #include "io.h"
@@ -31,6 +32,7 @@ struct ktrace_writer {
 	struct ktrace_totals totals;
 	struct kt_shelf *history;	/* or NULL */
 	uint64_t max_size;
+	GByteArray *expanded;		/* the records of the packet that is being saved */
 
 	/* The folder that is being written, which may be a part of the history. */
 	char *path;
@@ -156,6 +158,19 @@ int kt_writer_save_crash_report(struct ktrace_writer *writer)
 	g_autoptr(GString) file = kt_crash_report_pack(writer->trace->crash_report);
 
 	return file ? replace_file(writer, KT_FOLDER_CRASH_REPORT, file->str, file->len) : 0;
+}
+
+/* For other readers of CTF. Ours has it from the catalog. */
+static int save_panic(struct ktrace_writer *writer)
+{
+	const struct ktrace_marker *panic =
+		&ktrace_inventory_machine(writer->trace->inventory)->panic;
+	g_autoptr(GByteArray) packet = NULL;
+
+	if (!panic->cause || writer->form != KTRACE_FORM_STREAMS)
+		return 0;
+	packet = kt_panic_packet(panic);
+	return replace_file(writer, KT_FOLDER_PANIC, packet->data, packet->len);
 }
 
 /* After the events, which must not depend on it. */
@@ -320,6 +335,8 @@ static int save_stream(struct ktrace_writer *writer, struct kt_stream *stream)
 		ret = kt_repack_plan(&file_of(writer, name)->repack, stream);
 	/* After a failure the stream is not asked again, so the kernel keeps the packet. */
 	while (!ret && (ret = stream->next(stream, &packet)) > 0) {
+		if (writer->form == KTRACE_FORM_STREAMS)
+			kt_packet_expand(&packet, writer->trace->decoder, writer->expanded);
 		ret = (writer->history ? prepare_history(writer, &packet) : 0) ?:
 		      save_needs(writer, &packet);
 		if (!ret && !raw)
@@ -356,7 +373,7 @@ int ktrace_writer_step(struct ktrace_writer *writer, struct ktrace_totals *total
 	if (!more && writer->revision != trace->revision)
 		err = save_inventory(writer);
 	if (!more && !err)
-		err = save_state(writer);
+		err = save_panic(writer) ?: save_state(writer);
 	if (!err && kt_trace_is_live(trace) &&
 	    (!more || g_get_monotonic_time() - writer->synced >= SYNC_PERIOD_US))
 		err = ktrace_writer_sync(writer);
@@ -437,6 +454,7 @@ static struct ktrace_writer *new_writer(struct ktrace_trace *trace, enum ktrace_
 	writer->trace = trace;
 	writer->folder = -1;
 	writer->form = form;
+	writer->expanded = g_byte_array_new();
 	writer->prefix = form == KTRACE_FORM_LTTNG ? KT_FOLDER_RINGS "/" : "";
 	writer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return writer;
@@ -503,6 +521,7 @@ void ktrace_writer_close(struct ktrace_writer *writer)
 		close(writer->folder);
 	kt_shelf_close(writer->history);
 	g_hash_table_destroy(writer->files);
+	g_byte_array_unref(writer->expanded);
 	g_free(writer->path);
 	g_free(writer);
 }

@@ -4,6 +4,7 @@
 
 #include "abi.h"
 #include "code.h"
+#include "syscalls.h"
 
 #define WINDOW		8192
 #define ENDBR_SIZE	4
@@ -276,6 +277,7 @@ const struct kt_code_ops kt_x86_code = {
 	.find_register = find_register,
 	.stack_register = stack_register,
 	.second_result_register = second_result_register,
+	.syscall_of = kt_x86_syscall_of,
 	.lay_out_call = kt_x86_lay_out_call,
 	.register_names = register_names,
 	.landing_pad = landing_pad,

@@ -88,6 +88,18 @@ struct ktrace_field_info {
 };
 
 /**
+ * enum ktrace_pair - what an event's duration is
+ * @KTRACE_PAIR_NONE: that of a call, if it has one
+ * @KTRACE_PAIR_ENDED: the time since the event that started its pair
+ * @KTRACE_PAIR_UNENDED: it is a start, and this is how long no end came for
+ */
+enum ktrace_pair {
+	KTRACE_PAIR_NONE,
+	KTRACE_PAIR_ENDED,
+	KTRACE_PAIR_UNENDED,
+};
+
+/**
  * struct ktrace_probe_info - a probe
  * @id: unique in the session
  * @name: its name
@@ -109,6 +121,13 @@ struct ktrace_field_info {
  * @decodable: false if its records have the layout of a later release
  * @rate: the most events in a second, or 0
  * @sample: it records one hit in so many; or 0
+ * @tree: it records only this process and its descendants; or 0
+ * @cgroup: likewise, as typed; or ""
+ * @nr_values: of all its @fields
+ * @has_origin: see ktrace_event_origin()
+ * @first_printed: index of the first field that ktrace_trace_print_fields() covers
+ * @nr_printed: how many it covers
+ * @pair: what ktrace_select_pairs() has made of its events
  */
 struct ktrace_probe_info {
 	uint32_t id;
@@ -131,6 +150,13 @@ struct ktrace_probe_info {
 	bool decodable;
 	uint32_t rate;
 	uint32_t sample;
+	uint32_t tree;
+	const char *cgroup;
+	uint32_t nr_values;
+	bool has_origin;
+	uint32_t first_printed;
+	uint32_t nr_printed;
+	enum ktrace_pair pair;
 };
 
 /**

@@ -22,7 +22,7 @@ enum ktrace_location_kind {
 /**
  * ktrace_location_symbol_create() - make a location from a name
  * @name: "symbol" or "module:symbol", either of which may be a glob, or
- *	"tracepoint:name"; it is copied
+ *	"tracepoint:[subsystem:]name" or "syscall:name"; it is copied
  * @offset: bytes from the symbol's start
  *
  * Return: the location, or NULL.

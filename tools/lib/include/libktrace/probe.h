@@ -13,6 +13,7 @@
 #define KTRACE_SPEC_ALL		0x02	/* take every function of that name */
 #define KTRACE_SPEC_INLINED	0x04	/* and every inlined copy; needs DWARF */
 #define KTRACE_SPEC_ONCE	0x08	/* skip a probe if one just like it exists */
+#define KTRACE_SPEC_ORIGIN	0x10	/* record the process and the context, if the module can */
 
 /**
  * struct ktrace_probe_spec - what the user asked for; all but @location may be 0
@@ -27,6 +28,8 @@
  * @max_active: calls that may await their return at one time
  * @rate: record at most so many events in a second
  * @sample: record one in so many of the hits that pass the filter
+ * @tree: record only this process and its descendants
+ * @cgroup: record only tasks in or under this one: its folder, or as in /proc/PID/cgroup
  */
 struct ktrace_probe_spec {
 	const struct ktrace_location *location;
@@ -40,8 +43,10 @@ struct ktrace_probe_spec {
 	uint32_t max_active;
 	uint32_t rate;
 	uint32_t sample;
+	uint32_t tree;
+	const char *cgroup;
 	/* private: must be zero */
-	uint32_t reserved[7];
+	uint32_t reserved[4];
 };
 
 /**

@@ -62,10 +62,22 @@ int ktrace_select_until(struct ktrace_selection *selection, const char *time);
 /**
  * ktrace_select_filter() - keep only the events for which an expression holds; may be repeated
  * @selection: not yet started
- * @expression: as a probe's filter, over the recorded values, tid, comm and cpu. A comparison
- *	with a value that a probe lacks is false. ktrace_selection_start() checks it
+ * @expression: as a probe's filter, over the recorded values, pid, tid, comm, cpu and context.
+ *	A comparison with a value that a probe lacks is false. ktrace_selection_start() checks it
  */
 void ktrace_select_filter(struct ktrace_selection *selection, const char *expression);
+
+/**
+ * ktrace_select_pairs() - choose from the times between two probes' events, not from the events
+ * @selection: not yet started
+ * @probes: "START,END", each a name or a glob
+ * @keys: the values that a start and its end have alike, with commas between them. Two
+ *	that are not in both probes are the start's and the end's
+ *
+ * Each event then has a duration, and its probe an &enum ktrace_pair. A start that never
+ * ended comes late, with its own time.
+ */
+void ktrace_select_pairs(struct ktrace_selection *selection, const char *probes, const char *keys);
 
 /**
  * ktrace_select_last() - keep only the last of the events that are otherwise chosen

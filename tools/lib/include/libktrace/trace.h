@@ -81,6 +81,33 @@ bool ktrace_value_is_error(const struct ktrace_field_info *field, const struct k
 bool ktrace_field_is_address(const struct ktrace_field_info *field);
 
 /**
+ * struct ktrace_origin - whose an event is
+ * @pid: the thread group of its task, which an interrupt only happened to find running
+ * @context: what the CPU was running
+ */
+struct ktrace_origin {
+	uint32_t pid;
+	enum ktrace_context context;
+};
+
+/**
+ * ktrace_event_origin() - find an event's process and context
+ * @event: from this library
+ * @origin: receives them
+ *
+ * Return: false if its probe was added without %KTRACE_SPEC_ORIGIN.
+ */
+bool ktrace_event_origin(const struct ktrace_event *event, struct ktrace_origin *origin);
+
+/**
+ * ktrace_context_name() - name a context
+ * @context: the context
+ *
+ * Return: "task", "softirq", "irq" or "nmi".
+ */
+const char *ktrace_context_name(enum ktrace_context context);
+
+/**
  * ktrace_event_duration() - find the nanoseconds that a call took
  * @event: from this library
  *
@@ -191,6 +218,17 @@ struct ktrace_item {
  * Return: a trace; errno is EBUSY if a buffer has a consumer.
  */
 struct ktrace_trace *ktrace_trace_open_live(const char *buffer, bool follow);
+
+/**
+ * ktrace_trace_only_command() - record nothing but one command, until @trace is closed
+ * @trace: a live one that has not been read
+ * @pid: a process that has yet to call execve(); from then on, it and its descendants count
+ *
+ * What the buffers hold now is consumed and left out, with a note.
+ *
+ * Return: 0.
+ */
+int ktrace_trace_only_command(struct ktrace_trace *trace, uint32_t pid);
 
 /**
  * typedef ktrace_consume_fn - is asked before a packet's events leave the kernel
@@ -391,6 +429,16 @@ void ktrace_trace_stop(struct ktrace_trace *trace);
  */
 const char *ktrace_trace_name(struct ktrace_trace *trace, uint64_t address, uint64_t time,
 			      bool exact);
+
+/**
+ * ktrace_trace_print_fields() - print a tracepoint's $fields as tracefs does
+ * @trace: the trace
+ * @item: an event
+ *
+ * Return: untrusted text that lasts until the next call; or NULL if the probe has no $fields,
+ * or libtraceevent cannot follow their format.
+ */
+const char *ktrace_trace_print_fields(struct ktrace_trace *trace, const struct ktrace_item *item);
 
 /**
  * ktrace_trace_frame() - name a frame of an event's stack
