@@ -44,8 +44,9 @@ measure() {
 
 cp "$(command -v busybox)" /run/busybox
 load_modules loop crc32c_generic ext4
-truncate -s 64M /run/disk
-mkfs.ext4 -q -E lazy_itable_init=0 /run/disk
+# Not sparse, or the first rounds would pay for its pages.
+/run/busybox dd if=/dev/zero of=/run/disk bs=1M count=64 2> /dev/null
+mkfs.ext4 -q -E lazy_itable_init=0,nodiscard /run/disk
 mkdir /run/mount
 mount -o loop /run/disk /run/mount
 /run/busybox ip link set lo up
@@ -54,17 +55,24 @@ insmod "$KTRACE_KO"
 sleep 1
 bare=$(measure)
 ktracectl setup "$KTRACE_TOP/tools/packaging/presets/blackbox.conf"
-watched=$(measure)
+budgeted=$(measure)
 ktracectl probe list >&2
-# It must have been recording all along.
-no_line -v '"throttled":0,' <(ktracectl probe list --format json | grep -v '"name":"profile"')
+# The target must not be met by dropping events, so it is held against a run with no budget.
+ktracectl probe clear
+grep -v '^budget' "$KTRACE_TOP/tools/packaging/presets/blackbox.conf" > /run/unlimited.conf
+ktracectl budget none
+ktracectl setup /run/unlimited.conf
+unlimited=$(measure)
+ktracectl probe list >&2
+no_line -v '"dropped":0,' <(ktracectl probe list --format json | grep -v '"name":"profile"')
 kill %1
-echo "$bare $watched" | awk '{
+echo "$bare $unlimited $budgeted" | awk '{
 	split("processes,file I/O,loopback traffic", name, ",")
 	for (i = 1; i <= 3; i++)
-		printf "blackbox.conf, %s: %+.1f%% of %.0f million instructions\n", name[i],
-			100 * ($(i + 3) / $i - 1), $i / 1e3
+		printf "blackbox.conf, %s, %.0f million instructions: %+.1f%%, with its budget %+.1f%%\n",
+			name[i], $i / 1e3, 100 * ($(i + 3) / $i - 1), 100 * ($(i + 6) / $i - 1)
 	more = 100 * (($4 + $5 + $6) / ($1 + $2 + $3) - 1)
-	printf "at most 2%% in all: %+.1f%% %s\n", more, more <= 2 ? "met" : "MISSED"
+	printf "at most 2%% in all: %+.1f%% %s, with its budget %+.1f%%\n", more,
+		more <= 2 ? "met" : "MISSED", 100 * (($7 + $8 + $9) / ($1 + $2 + $3) - 1)
 	exit more > 2
 }'

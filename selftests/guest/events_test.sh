@@ -48,7 +48,7 @@ test_fields_by_name_with_a_stack_and_across_hotplug() {
 	message=$(shown)
 	said '^all pid=[0-9]+ oldcomm=new0 newcomm=new1 oom_score_adj=0 pid_2=[0-9]+$'
 	said '^all .*oldcomm=sh newcomm=new\\x1b '
-	ktracectl show trace --format json > json
+	ktracectl show trace --format=json > json
 	grep '"probe":"stack"' json | grep -F '"args":{"oldcomm":"new0","newcomm":"new1"}'
 	same "$(sed -n 's/.*"probe":"stack".*"stack"://p' json | grep -o '"__set_task_comm.*')" \
 		"$(sed -n 's/.*"probe":"raw".*"stack"://p' json | grep -o '"__set_task_comm.*')"

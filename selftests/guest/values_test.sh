@@ -46,7 +46,7 @@ test_types_and_expressions() {
 	same "$(line h)" 'comm="sh" comm_2="sh" value="a=b"'
 	same "$(line i)" 'values_per_cpu=101 values_global=-42 failed=(fault) failed_2=(fault)'
 
-	ktracectl show trace --format json > json
+	ktracectl show trace --format=json > json
 	grep -F '"args":{"mood":-1,"moods":[7,3],"huge":1099511627776,"plain_mood":7,"mood_2":-1},"labels":{"mood":"MOOD_LOW","moods":["MOOD_HIGH",null],"huge":"HUGE_ONE","plain_mood":"MOOD_HIGH"}' json
 	grep -E '"saddr":167838211,.*"labels":\{"saddr":"10.1.2.3"\}' json
 	grep -F '"args":{"saddr":"10.1.2.3","six":"2001:db8::1","hardware":"52:00:00:12:34:56",' json
@@ -129,6 +129,7 @@ test_paths_cross_mounts() {
 	END
 	echo 123456 > 'outer/inner/a b'
 	echo 123456 > other/c
+	# shellcheck disable=SC2094 # the write is to a file that has no name any more
 	{ rm other/gone; echo 123456; } > other/gone
 	echo 123456 > >(cat > /dev/null)
 	echo 123456 > "outer/${deep}e"

@@ -230,8 +230,9 @@ TEST_F(parser, doubtful_fetches_and_filters_get_a_warning)
 		ASSERT_EQ(0, kt_program_compile(self->program,
 						(const char *[]){ cases[i][0], NULL }, cases[i][1]))
 		TH_LOG("%s", ktrace_error());
-		EXPECT_TRUE(warnings->len == 1 && strstr(warnings->pdata[0], cases[i][2]))
-		TH_LOG("%s: %s", cases[i][2], warnings->len ? (char *)warnings->pdata[0] : "none");
+		ASSERT_EQ(1, warnings->len) TH_LOG("%s", cases[i][2]);
+		EXPECT_TRUE(strstr(warnings->pdata[0], cases[i][2]))
+			TH_LOG("%s: %s", cases[i][2], (char *)warnings->pdata[0]);
 	}
 }
 

@@ -9,6 +9,7 @@
 #define WAKE_ID		6
 #define SHOW		"$KTRACECTL show t "
 #define PAIR		SHOW "--pair start,end --key key "
+#define EACH_EVENT(program) " --format json | jq -j 'select(.probe) | " program "'"
 
 #define EXPECT_OUT(wanted, line) do {			\
 	EXPECT_EQ(0, shell(line)) TH_LOG("%s", err);	\
@@ -97,8 +98,8 @@ TEST_F(pairs, seeded_starts_and_ends_pair_as_in_a_model)
 	for (size_t key = 0; key < ARRAY_SIZE(open); key++)
 		never += !!open[key];
 	finish(self);
-	EXPECT_OUT(ended->str, PAIR "--filter 'duration_ns > 5us' --format json | "
-		   "jq -j 'select(.probe) | \"\\(.args.b):\\(.duration_ns) \"'");
+	EXPECT_OUT(ended->str, PAIR "--filter 'duration_ns > 5us'"
+		   EACH_EVENT("\"\\(.args.b):\\(.duration_ns) \""));
 	unended = g_strdup_printf("%u\n", never);
 	EXPECT_OUT(unended, PAIR "| grep -c ' start .* (never ended)$'");
 	EXPECT_OUT(unended, PAIR "--summary --format json | jq '.starts // empty'");
@@ -113,11 +114,9 @@ TEST_F(pairs, keys_formats_and_mistakes)
 	EXPECT_OUT("end key=1 b=8 duration_ns=4000 [irq, pid 10]\n"
 		   "start key=2 a=8 duration_ns=3000 [pid 10] (never ended)\n",
 		   PAIR "| cut -c 48-");
-	EXPECT_OUT("3000\n", SHOW
-		   "--pair start,end --key a,b --format json | jq 'select(.probe).duration_ns'");
-	EXPECT_OUT("4000\n",
-		   SHOW "--pair 's*t, end' --key pid,key --format json --since 0.000004 | "
-			"jq 'select(.probe).duration_ns'");
+	EXPECT_OUT("3000", SHOW "--pair start,end --key a,b" EACH_EVENT(".duration_ns"));
+	EXPECT_OUT("4000", SHOW "--pair 's*t, end' --key pid,key --since 0.000004"
+		   EACH_EVENT(".duration_ns"));
 	EXPECT_OUT("[\"b\",1,1]\n[\"e\",5,1]\n[\"b\",2,2]\n[\"e\",5,2]\n", PAIR
 		   "--format perfetto | jq -c '.traceEvents[] | select(.id) | [.ph, .ts + 0, .id]'");
 	EXPECT_OUT("1\n", PAIR "--summary | grep -c '^latency of end: min 4'");
@@ -153,8 +152,8 @@ TEST_F(pairs, perfetto_has_processes_cpus_and_states)
 	EXPECT_OUT("Running 1+2, Uninterruptible 3+1, Runnable 4+3, Running 7+2, ",
 		   SLICES("67108875"));
 	EXPECT_OUT("Running 3+4, Sleeping 7+2, ", SLICES("67108884"));
-	EXPECT_OUT("[10,11]\n", SHOW "--format perfetto | "
-		   "jq -c '.traceEvents[] | select(.name == \"thread_name\" and .args.name == \"t11\") | [.pid, .tid]'");
+	EXPECT_OUT("[10,11]\n", SHOW
+		   "--format perfetto | jq -c '.traceEvents[] | select(.name == \"thread_name\" and .args.name == \"t11\") | [.pid, .tid]'");
 	EXPECT_OUT("1\n", SHOW "--format perfetto | grep -c '\"CPU 0 irq\"'");
 	EXPECT_OUT("1\n",
 		   "babeltrace2 t | grep -c 'comm = \"t20\".*pid = 20, context = ( \"irq\"'");

@@ -92,9 +92,9 @@ const char *kt_errno_name(uint64_t number)
 int kt_errno_number(const char *name)
 {
 	if (!g_ascii_strcasecmp(name, "EWOULDBLOCK"))
-		return EWOULDBLOCK;
+		name = "EAGAIN";
 	if (!g_ascii_strcasecmp(name, "ENOTSUP"))
-		return ENOTSUP;
+		name = "EOPNOTSUPP";
 	for (int number = 1; number <= KT_LAST_ERRNO; number++)
 		if (!g_ascii_strcasecmp(name, kt_errno_name(number) ?: "-"))
 			return number;

@@ -81,9 +81,10 @@ static const char *convert_fetches(struct kt_object *object)
 {
 	struct ktrace_probe_entry *entry = (void *)object->released;
 	const struct ktrace_field_info **list;
-	struct ktrace_field_info *field;
+	struct ktrace_field_info *fields;
 
-	list = g_malloc_n(entry->nr_fetches ?: 1, sizeof(*list) + sizeof(*field));
+	list = g_malloc0_n(entry->nr_fetches ?: 1, sizeof(*list) + sizeof(*fields));
+	fields = (struct ktrace_field_info *)(list + entry->nr_fetches);
 	object->fields = list;
 	object->probe.fields = list;
 	for (unsigned int i = 0; i < entry->nr_fetches; i++) {
@@ -97,17 +98,16 @@ static const char *convert_fetches(struct kt_object *object)
 		fault = ktrace_fetch_check(entry->fetches, i);
 		if (fault)
 			return fault;
-		field = (struct ktrace_field_info *)(list + entry->nr_fetches) + i;
-		*field = kt_field_of(fetch);
-		list[i] = field;
+		fields[i] = kt_field_of(fetch);
+		list[i] = &fields[i];
 		object->probe.nr_fields += !fetch->hidden;
 	}
 	object->probe.has_origin = ktrace_probe_origin((const void *)object->stored) >= 0;
 	object->probe.nr_fields -= object->probe.has_origin ? KTRACE_ORIGIN_FETCHES : 0;
 	for (unsigned int i = 0; i < object->probe.nr_fields; i++)
-		object->probe.nr_values += MAX(list[i]->count, 1);
+		object->probe.nr_values += MAX(fields[i].count, 1);
 	convert_print(object);
-	convert_formats(object, (struct ktrace_field_info *)(list + entry->nr_fetches));
+	convert_formats(object, fields);
 	return NULL;
 }
 

@@ -81,7 +81,7 @@ static unsigned int count_location_words(char **words)
 	while (words[count] && !kt_has_frame(words[count]))
 		count++;
 	if (!words[count++])
-		return 1 + (words[1] && (!strcmp(*words, "?") || !strcmp(*words, "=>")));
+		return 1 + (count > 2 && (!strcmp(*words, "?") || !strcmp(*words, "=>")));
 	/* "[module]", "[module BUILD_ID]", arm64's "(P)", or ftrace's "<ADDRESS>". */
 	while (words[count] && (strchr("[<", *words[count]) || !strcmp(words[count], "(P)") ||
 				(*words[count - 1] == '[' && !strchr(words[count - 1], ']'))))

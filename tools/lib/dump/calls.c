@@ -88,7 +88,7 @@ static GVariant *read_value(struct kt_core *core, const struct ktrace_fetch *fet
 	} else if (last->op == KTRACE_OP_ARRAY) {
 		located = located &&
 			  read_kernel(core, at + index * fetch->size, &number, fetch->size);
-		if (last->flags & KTRACE_STEP_SWAP)
+		if (last->flags & KTRACE_STEP_SWAP && cut.size)
 			number = GUINT64_SWAP_LE_BE(number) >> (64 - cut.size);
 	} else if (last->op == KTRACE_OP_HEX) {
 		located = located &&
@@ -112,13 +112,14 @@ static GVariant *read_field(const struct call *call, const struct ktrace_fetch *
 			    unsigned int index)
 {
 	uint64_t stack[KTRACE_MAX_OPERANDS + 1] = { 0 };
-	struct ktrace_step steps[KTRACE_MAX_STEPS];
+	struct ktrace_step steps[KTRACE_MAX_STEPS] = { 0 };
 	unsigned int count = ktrace_probe_steps(call->probe, index, steps);
 	enum outcome outcome = UNKNOWN;
 	GVariantBuilder values;
 
 	g_variant_builder_init(&values, G_VARIANT_TYPE("a" KT_STATE_VALUE));
-	if (!ktrace_steps_check(fetch, steps, count) && steps[count - 1].op != KTRACE_OP_PATH)
+	if (count && !ktrace_steps_check(fetch, steps, count) &&
+	    steps[count - 1].op != KTRACE_OP_PATH)
 		outcome = evaluate(call, steps, &steps[count - 1], stack);
 	for (size_t i = 0; outcome != UNKNOWN && i < MAX(fetch->count, 1U); i++)
 		g_variant_builder_add_value(&values,

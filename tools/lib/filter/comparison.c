@@ -14,12 +14,12 @@ enum operator { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, LESS, GREATER, LIKE, UNLIKE, 
 static enum operator parse_operator(struct kt_filter_parser *parser)
 {
 	static const char *const tokens[] = { "==", "!=", "<=", ">=", "<", ">", "~", "!~" };
-	enum operator operator;
+	enum operator op;
 
-	for (operator = EQUAL; operator < NO_OPERATOR; operator++)
-		if (kt_accept(&parser->at, tokens[operator]))
+	for (op = EQUAL; op < NO_OPERATOR; op++)
+		if (kt_accept(&parser->at, tokens[op]))
 			break;
-	return operator;
+	return op;
 }
 
 static bool accept_mask(struct kt_filter_parser *parser)
@@ -52,15 +52,15 @@ static int parse_string_test(struct kt_filter_parser *parser, const struct kt_op
 {
 	g_autoptr(GString) pattern = g_string_new(NULL);
 	const char *before = parser->at;
-	enum operator operator = parse_operator(parser);
+	enum operator op = parse_operator(parser);
 	int at;
 
-	if (operator != EQUAL && operator != UNEQUAL && operator != LIKE && operator != UNLIKE) {
+	if (op != EQUAL && op != UNEQUAL && op != LIKE && op != UNLIKE) {
 		parser->at = before;
 		kt_skip_spaces(&parser->at);
 		return fail(parser, "a string takes ==, !=, ~ or !~");
 	}
-	if (kt_parse_pattern(parser, pattern, operator == LIKE || operator == UNLIKE))
+	if (kt_parse_pattern(parser, pattern, op == LIKE || op == UNLIKE))
 		return kt_errno();
 	if (operand->is_comm)
 		cut_to_comm(pattern);
@@ -68,7 +68,7 @@ static int parse_string_test(struct kt_filter_parser *parser, const struct kt_op
 	if (at < 0)
 		return at;
 	test->pattern = at;
-	if (operator == UNEQUAL || operator == UNLIKE)
+	if (op == UNEQUAL || op == UNLIKE)
 		negate(test);
 	return 0;
 }
@@ -78,21 +78,21 @@ static int parse_bit_test(struct kt_filter_parser *parser, const struct kt_opera
 			  struct ktrace_test *test)
 {
 	struct kt_constant bits = { 0 }, value = { 0 };
-	enum operator operator;
+	enum operator op;
 
 	if (kt_parse_constant(parser, operand, &bits))
 		return kt_errno();
-	operator = parse_operator(parser);
-	if (operator != EQUAL && operator != UNEQUAL && operator != NO_OPERATOR)
+	op = parse_operator(parser);
+	if (op != EQUAL && op != UNEQUAL && op != NO_OPERATOR)
 		return fail(parser, "masked bits take == or !=");
-	if (operator != NO_OPERATOR && kt_parse_constant(parser, operand, &value))
+	if (op != NO_OPERATOR && kt_parse_constant(parser, operand, &value))
 		return kt_errno();
 	if (value.value & ~bits.value)
 		return fail(parser, "that value has bits outside the mask");
 	/* With the value's bits all inside the mask, the subtraction borrows only on a mismatch. */
 	test->base = value.value;
 	test->mask = bits.value;
-	if (operator != EQUAL)
+	if (op != EQUAL)
 		negate(test);
 	return 0;
 }
@@ -135,11 +135,11 @@ static int test_address(struct kt_filter_parser *parser, const struct kt_operand
 static int find_least(struct kt_filter_parser *parser, const struct ktrace_field_info *field,
 		      struct kt_constant constant, uint64_t *least)
 {
+	struct ktrace_value value = { .number = constant.negative ? constant.value : UINT64_MAX };
+
 	if (field->type == KTRACE_TYPE_SIGNED)
 		*least = kt_size_mask(field->size) / 2 + 1;
-	else if (ktrace_value_is_error(field, &(struct ktrace_value){
-						      .number = constant.negative ? constant.value :
-										    UINT64_MAX }))
+	else if (ktrace_value_is_error(field, &value))
 		*least = constant.negative || !constant.value ? -KTRACE_MAX_ERRNO : 0;
 	else if (constant.negative)
 		return fail(parser, "'%s' is unsigned: fetch it as :s%u", field->name,
@@ -148,11 +148,11 @@ static int find_least(struct kt_filter_parser *parser, const struct ktrace_field
 }
 
 static int parse_ordering(struct kt_filter_parser *parser, const struct kt_operand *operand,
-			  struct ktrace_test *test, enum operator operator)
+			  struct ktrace_test *test, enum operator op)
 {
 	struct kt_constant constant = { 0 };
 	const char *start, *end;
-	uint64_t least = 0;
+	uint64_t least = 0, last;
 
 	kt_skip_spaces(&parser->at);
 	start = parser->at;
@@ -163,11 +163,10 @@ static int parse_ordering(struct kt_filter_parser *parser, const struct kt_opera
 	if (find_least(parser, &operand->field, constant, &least))
 		return kt_errno();
 	parser->at = end;
-	test->base = operator == AT_MOST || operator == GREATER ? least : constant.value;
-	test->span = ((operator== AT_MOST || operator== GREATER ? constant.value : least - 1) -
-		      test->base) &
-		     test->mask;
-	if (operator == LESS || operator == GREATER)
+	test->base = op == AT_MOST || op == GREATER ? least : constant.value;
+	last = op == AT_MOST || op == GREATER ? constant.value : least - 1;
+	test->span = (last - test->base) & test->mask;
+	if (op == LESS || op == GREATER)
 		negate(test);
 	return 0;
 }
@@ -178,7 +177,7 @@ static int parse_integer_test(struct kt_filter_parser *parser, const struct kt_o
 	const struct ktrace_field_info *field = &operand->field;
 	struct kt_constant constant = { 0 };
 	struct kt_address address;
-	enum operator operator;
+	enum operator op;
 	int found = 0;
 
 	test->mask = kt_size_mask(field->size);
@@ -187,23 +186,23 @@ static int parse_integer_test(struct kt_filter_parser *parser, const struct kt_o
 	kt_skip_spaces(&parser->at);
 	if (g_str_has_prefix(parser->at, "~") || g_str_has_prefix(parser->at, "!~"))
 		return fail(parser, "'%s' is a number, and only strings match a glob", field->name);
-	operator = parse_operator(parser);
-	if (operator <= UNEQUAL)
+	op = parse_operator(parser);
+	if (op <= UNEQUAL)
 		found = kt_parse_address(parser, &address);
 	if (found)
 		return found < 0 ? found :
-				   test_address(parser, operand, test, &address, operator== EQUAL);
+				   test_address(parser, operand, test, &address, op == EQUAL);
 	if (field->count) {
 		parser->at = start;
 		return fail(parser, "an array can only be compared with an address, by == or !=");
 	}
-	if (operator > UNEQUAL && operator < NO_OPERATOR)
-		return parse_ordering(parser, operand, test, operator);
+	if (op > UNEQUAL && op < NO_OPERATOR)
+		return parse_ordering(parser, operand, test, op);
 	/* A name alone is true unless it is 0. */
-	if (operator != NO_OPERATOR && kt_parse_constant(parser, operand, &constant))
+	if (op != NO_OPERATOR && kt_parse_constant(parser, operand, &constant))
 		return kt_errno();
 	test->base = constant.value;
-	if (operator != EQUAL)
+	if (op != EQUAL)
 		negate(test);
 	return 0;
 }
@@ -237,7 +236,7 @@ static int skip_test(struct kt_filter_parser *parser, struct ktrace_test *test)
 static bool tests_pointer(struct kt_filter_parser *parser)
 {
 	const char *before = parser->at, *at;
-	enum operator operator = parse_operator(parser);
+	enum operator op = parse_operator(parser);
 	g_autofree char *word = NULL;
 	bool minus;
 
@@ -246,10 +245,10 @@ static bool tests_pointer(struct kt_filter_parser *parser)
 	parser->at = before;
 	minus = kt_scan(&at, "-");
 	word = g_strndup(at, strcspn(at, " \t\r\n()&|"));
-	if (operator <= UNEQUAL)
+	if (op <= UNEQUAL)
 		return minus ? *word == 'E' && !word[strspn(word, G_CSET_A_2_Z G_CSET_DIGITS "_")] :
 			       !strcmp(word, "NULL");
-	return operator < LIKE && (minus || g_ascii_isdigit(*word));
+	return op < LIKE && (minus || g_ascii_isdigit(*word));
 }
 
 /* A name, and any members after it. $retval and %di are fetched as retval and di. */

@@ -68,7 +68,7 @@ static int parse_unary(struct kt_filter_parser *parser)
 }
 
 /* Operands that @parse reads, joined by "&&" or "||". */
-static int parse_chain(struct kt_filter_parser *parser, const char *operator,
+static int parse_chain(struct kt_filter_parser *parser, const char *op,
 		       int (*parse)(struct kt_filter_parser *))
 {
 	unsigned int first = parser->filter->nr_tests, warnings = parser->scope->warnings->len;
@@ -76,11 +76,11 @@ static int parse_chain(struct kt_filter_parser *parser, const char *operator,
 	int err = parse(parser);
 	bool joined = false;
 
-	while (!err && kt_accept(&parser->at, operator)) {
+	while (!err && kt_accept(&parser->at, op)) {
 		unsigned int next = parser->filter->nr_tests;
 
-		kt_filter_lead(parser->filter, first, *operator== '&' ? next : KTRACE_FILTER_ACCEPT,
-			       *operator== '&' ? KTRACE_FILTER_REJECT : next);
+		kt_filter_lead(parser->filter, first, *op == '&' ? next : KTRACE_FILTER_ACCEPT,
+			       *op == '&' ? KTRACE_FILTER_REJECT : next);
 		err = parse(parser);
 		joined = true;
 	}

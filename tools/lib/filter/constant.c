@@ -37,9 +37,9 @@ static uint64_t scan_unit(const char **at)
 /* Such as 12, 0xff, 4K or 1.5ms. */
 static int parse_number(struct kt_filter_parser *parser, const char **at, uint64_t *value)
 {
-	bool hex = kt_has_hex_prefix(*at);
-	uint64_t fraction = 0, scale = 1, unit;
 	unsigned __int128 product;
+	uint64_t fraction = 0, scale = 1, unit;
+	bool hex = kt_has_hex_prefix(*at);
 
 	if (!kt_scan_number(at, value))
 		return fail(parser, NO_NUMBER);
@@ -97,7 +97,7 @@ static int parse_term(struct kt_filter_parser *parser, const struct ktrace_field
 		      struct kt_constant *constant)
 {
 	static const struct ktrace_step widen = { .op = KTRACE_OP_WIDEN_ERRNO };
-	uint64_t mask = kt_size_mask(field->size), largest = mask, value;
+	uint64_t mask = kt_size_mask(field->size), largest = mask, value = 0;
 	const char *at;
 	bool minus, named;
 

@@ -17,8 +17,8 @@ struct search {
 
 /* The turns so far that test the same value as @last. */
 #define for_each_turn_on(each, search, last) \
-	for (const struct turn *each = next_turn(search, (search)->way, last); each; \
-	     each = next_turn(search, each + 1, last))
+	for (const struct turn *(each) = next_turn(search, (search)->way, last); (each); \
+	     (each) = next_turn(search, (each) + 1, last))
 
 static const struct turn *next_turn(const struct search *search, const struct turn *turn,
 				    const struct ktrace_test *last)

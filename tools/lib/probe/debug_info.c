@@ -59,7 +59,7 @@ static int section_address(Dwfl_Module *module, void **user, const char *name, D
 	return DWARF_CB_OK;
 }
 
-int kt_for_each_unit(const char *module, kt_unit_fn *visit, void *context)
+int kt_visit_units(const char *module, kt_unit_fn *visit, void *context)
 {
 	/* NULL for libdw's own, which is /usr/lib/debug. */
 	char *path = getenv("KTRACE_DEBUG_PATH");

@@ -10,7 +10,7 @@
 typedef bool kt_unit_fn(Dwarf_Die *unit, Dwarf_Addr bias, void *context);
 
 /* Visit the units of the modules that match a glob; "" is vmlinux. Fails if none has DWARF. */
-int kt_for_each_unit(const char *module, kt_unit_fn *visit, void *context);
+int kt_visit_units(const char *module, kt_unit_fn *visit, void *context);
 /* A quick guess. Without it, libdw might go and download some. */
 bool kt_debug_info_installed(void);
 

@@ -81,6 +81,6 @@ const GArray *kt_array_dimensions(struct kt_kernel *kernel, const char *module, 
 	search.counts = g_array_new(false, false, sizeof(uint32_t));
 	g_hash_table_insert(kernel->dimensions, g_steal_pointer(&key), search.counts);
 	if (kt_debug_info_installed())
-		kt_for_each_unit(module, on_unit, &search);
+		kt_visit_units(module, on_unit, &search);
 	return search.counts;
 }

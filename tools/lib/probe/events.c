@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/choose.h"
-#include "events.h"
 #include "globs.h"
+#include "place.h"
 #include "scan.h"
 
 /* Each tracepoint has such a function, while its data may not be listed. */

@@ -3,7 +3,7 @@
  * A fetch's value: a part of C, and the forms of tracefs's kprobe_events.
  *
  *   expression = unary { ("*" | "+" | "-" | "<<" | ">>" | "&" | "|") unary }
- *   unary      = ("*" | "&" | "-" | "~" | "(" TYPE ")") unary | postfix
+ *   unary      = postfix | ("*" | "&" | "-" | "~" | "(" TYPE ")") unary
  *   postfix    = [ "(" TAG [ "," MEMBER ] ")" ] primary
  *                { ("->" | ".") MEMBER | "[" expression "]" }
  *   primary    = VARIABLE | NUMBER | "(" expression ")" | "sizeof(" TYPE ")" |
@@ -66,10 +66,21 @@ static int parse_this_cpu(struct parser *parser, struct kt_value *value)
 	return 0;
 }
 
+/* As in C, an argument hides a typedef of its name. */
+static int parse_type(const struct parser *parser, const char **text, struct kt_type *type)
+{
+	g_autofree char *name = NULL;
+
+	kt_skip_spaces(text);
+	name = g_strndup(*text, kt_identifier_length(*text));
+	return kt_has_argument(parser->scope, name) ? 0 :
+						      kt_parse_type_name(parser->scope, text, type);
+}
+
 static int parse_sizeof(struct parser *parser, struct kt_value *value)
 {
 	struct kt_type type;
-	int found = kt_parse_type_name(parser->scope, &parser->at, &type);
+	int found = parse_type(parser, &parser->at, &type);
 
 	if (found < 0 || (!found && parse_closed(parser, ")", value)))
 		return kt_errno();
@@ -200,7 +211,7 @@ static int parse_prefixed(struct parser *parser, struct kt_value *value)
 	if (!scan_offset(&rest, &offset, &user) && kt_scan(&parser->at, "-"))
 		return parse_unary(parser, value) ?: subtract_from(parser, 0, value);
 	rest = parser->at;
-	found = kt_scan(&rest, "(") ? kt_parse_type_name(parser->scope, &rest, &type) : 0;
+	found = kt_scan(&rest, "(") ? parse_type(parser, &rest, &type) : 0;
 	if (found <= 0)
 		return found ?: parse_postfix(parser, value);
 	parser->at = rest;

@@ -63,7 +63,7 @@ int kt_find_inlined(struct kt_kernel *kernel, const char *module, const char *fu
 	struct search search = { kernel, function, places, seen, 0 };
 	unsigned int before = places->len;
 
-	if (kt_for_each_unit(module, on_unit, &search))
+	if (kt_visit_units(module, on_unit, &search))
 		return kt_fail(ENODATA,
 			       "--inlined needs DWARF, and libdw found none (%s): on Debian, install linux-image-$(uname -r)-dbg, or set KTRACE_DEBUG_PATH",
 			       ktrace_error());

@@ -92,12 +92,15 @@ static bool parse_suffix(const char *rest, uint64_t *offset, GString *name)
 	return !*rest;
 }
 
+#define FRAME_NAME	"((?:[a-z_][\\w-]*:)?[a-z_.$][\\w.$]*)"
+#define FRAME_OFFSET	"\\+0x([0-9a-f]{1,16})/0x([0-9a-f]{1,16})\\b"
+#define FRAME_SOURCE	"(?:\\s+\\([^()]*\\))?"
+#define FRAME_MODULE	"(?:\\s+\\[([\\w-]+)(?: [0-9a-f]+)?\\])?"
+
 static void *compile_frame(void *unused)
 {
-	return g_regex_new(
-		"((?:[a-z_][\\w-]*:)?[a-z_.$][\\w.$]*)\\+0x([0-9a-f]{1,16})/0x([0-9a-f]{1,16})\\b"
-		"(?:\\s+\\([^()]*\\))?(?:\\s+\\[([\\w-]+)(?: [0-9a-f]+)?\\])?",
-		G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	return g_regex_new(FRAME_NAME FRAME_OFFSET FRAME_SOURCE FRAME_MODULE,
+			   G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
 }
 
 /* %pS's "symbol+0x10/0x90 [module]", amid whatever else its line of the log has. */

@@ -2,7 +2,6 @@
 /* From a location as typed to the places that it means, by kallsyms. */
 #include <inttypes.h>
 
-#include "events.h"
 #include "globs.h"
 #include "location.h"
 #include "place.h"
@@ -358,15 +357,18 @@ static int find_syscalls(struct search *search, const char *name)
 		       kt_errno();
 }
 
-/* The name of the system call that @location means, or NULL. */
-static const char *syscall_name(const char *location, bool *on_return)
+/* If @name means a system call, leave only the call's name of it. */
+static bool scan_syscall(const char **name, bool *on_return)
 {
-	bool in_tracefs = kt_scan(&location, "tracepoint:") &&
-			  (kt_scan(&location, "syscalls:") || !strchr(location, ':'));
+	const char *rest = *name;
+	bool in_tracefs = kt_scan(&rest, "tracepoint:") &&
+			  (kt_scan(&rest, "syscalls:") || !strchr(rest, ':'));
 
-	*on_return = in_tracefs && kt_scan(&location, "sys_exit_");
-	return *on_return || kt_scan(&location, in_tracefs ? "sys_enter_" : "syscall:") ? location :
-											  NULL;
+	*on_return = in_tracefs && kt_scan(&rest, "sys_exit_");
+	if (!*on_return && !kt_scan(&rest, in_tracefs ? "sys_enter_" : "syscall:"))
+		return false;
+	*name = rest;
+	return true;
 }
 
 uint32_t kt_spec_flags(const struct ktrace_probe_spec *spec)
@@ -374,7 +376,8 @@ uint32_t kt_spec_flags(const struct ktrace_probe_spec *spec)
 	bool on_return = false;
 
 	if (ktrace_location_get_kind(spec->location) == KTRACE_LOCATION_SYMBOL)
-		syscall_name(ktrace_location_get_name(spec->location), &on_return);
+		scan_syscall(&(const char *){ ktrace_location_get_name(spec->location) },
+			     &on_return);
 	return spec->flags | (on_return ? KTRACE_PROBE_RETURN : 0);
 }
 
@@ -385,9 +388,11 @@ int kt_place_find(struct kt_kernel *kernel, const struct ktrace_probe_spec *spec
 
 	if (!ktrace_location_get_offset(spec->location, &search.offset)) {
 		const char *name = ktrace_location_get_name(spec->location);
-		const char *call = syscall_name(name, &(bool){ false });
+		bool on_return;
 
-		return call ? find_syscalls(&search, call) : find_by_name(&search, name);
+		if (scan_syscall(&name, &on_return))
+			return find_syscalls(&search, name);
+		return find_by_name(&search, name);
 	}
 	if (ktrace_location_get_address(spec->location, &address))
 		return kt_fail(EINVAL, "the probe has no location");

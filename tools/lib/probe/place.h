@@ -40,6 +40,12 @@ void kt_place_init(struct kt_place *place, const struct kt_symtab *symtab,
 /* "module:symbol+0xoff", for g_free(). */
 char *kt_place_format(const struct kt_place *place);
 
+/* events.c: @group is a subsystem or a module, or a glob of them; "" is vmlinux. */
+int kt_find_tracepoints(struct kt_kernel *kernel, const char *group, const char *glob,
+			GArray *places);
+/* A call has a place for each ABI. Those of one name come together. */
+int kt_find_syscalls(struct kt_kernel *kernel, const char *glob, GArray *places);
+
 /* resolve.c: act on what kprobes said of @place: move it, or explain. */
 int kt_place_resolve(struct kt_kernel *kernel, struct kt_place *place, enum ktrace_verdict verdict,
 		    bool exact);

@@ -123,7 +123,8 @@ static void add_origin(struct kt_program *program)
 		struct kt_fetch *fetch = &program->fetches[program->nr_fetches];
 
 		*fetch = (struct kt_fetch){ .record = { .source = KTRACE_SRC_CONSTANT, .size = 2 - i } };
-		strcpy(fetch->record.name, i ? "origin_high" : "origin_low");
+		g_strlcpy(fetch->record.name, i ? "origin_high" : "origin_low",
+			  sizeof(fetch->record.name));
 		keep_fetch(program);
 	}
 	kt_extension_add(program->extensions, KTRACE_EXT_ORIGIN, "", 0);
@@ -229,7 +230,7 @@ static struct kt_fetch *add_pointer(struct kt_program *program, const struct kt_
 	if (!fetch)
 		return NULL;
 	*fetch = (struct kt_fetch){ .value = string->parsed };
-	strcpy(fetch->record.name, string->record.name);
+	g_strlcpy(fetch->record.name, string->record.name, sizeof(fetch->record.name));
 	if (kt_record_inferred_number(&program->scope, fetch) ||
 	    kt_record_finish(&program->scope, fetch))
 		return NULL;
@@ -286,19 +287,20 @@ static int add_extensions(struct kt_program *program)
 {
 	/* The plan adds some. */
 	const size_t room = KTRACE_MAX_EXTENSIONS - 2048;
+	const struct kt_event *event = program->scope.event;
 	GByteArray *all = program->extensions;
 
-	if (program->scope.event)
-		kt_extension_add(all, KTRACE_EXT_FIELDS, program->scope.event->subsystem,
-				 strlen(program->scope.event->subsystem));
+	if (event)
+		kt_extension_add(all, KTRACE_EXT_FIELDS, event->subsystem,
+				 strlen(event->subsystem));
 	for (unsigned int i = 0; i < program->nr_fetches; i++)
 		if (program->fetches[i].has_steps)
 			kt_extension_add_steps(all, &program->fetches[i], i);
 	if (all->len > room)
 		return kt_fail(E2BIG, "the fetches have over %zu steps in all",
 			       room / sizeof(struct ktrace_step));
-	if (program->nr_printed && all->len + strlen(program->scope.event->format) < room * 3 / 4)
-		kt_extension_add_print(all, program->scope.event->format, program->first_printed,
+	if (event && program->nr_printed && all->len + strlen(event->format) < room * 3 / 4)
+		kt_extension_add_print(all, event->format, program->first_printed,
 				       program->nr_printed);
 	for (unsigned int i = 0; i < program->nr_fetches && !program->scope.old_module; i++) {
 		unsigned int before = all->len;

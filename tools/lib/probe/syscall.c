@@ -15,8 +15,8 @@ static const struct tep_format_field *find_number(const struct kt_scope *scope)
 
 /* On new kernels, the strings that tracefs has copied come last. */
 #define for_each_argument(field, number) \
-	for (const struct tep_format_field *field = (number) ? (number)->next : NULL; \
-	     field && !(field->flags & TEP_FIELD_IS_DYNAMIC); field = field->next)
+	for (const struct tep_format_field *(field) = (number) ? (number)->next : NULL; \
+	     (field) && !((field)->flags & TEP_FIELD_IS_DYNAMIC); (field) = (field)->next)
 
 /* Most char pointers are buffers, which have no end of their own. */
 static bool is_path(const struct kt_scope *scope, const struct tep_format_field *field)
@@ -41,18 +41,15 @@ static struct kt_type type_of(const struct kt_scope *scope, const struct tep_for
 	g_autofree char *text = g_strconcat(field->type, ")", NULL);
 	bool pointer = strchr(field->type, '*');
 	const char *rest = text;
+	bool chars = pointer && strstr(text, "char") && strchr(text, '*') == strrchr(text, '*');
 	struct kt_type type;
 
-	if (is_path(scope, field))
-		type = kt_basic_type("char");
-	else if (pointer && strstr(field->type, "char") && strchr(text, '*') == strrchr(text, '*'))
-		type = kt_basic_type("void");
-	else if (kt_parse_type_name(scope, &rest, &type) > 0)
+	if (!chars && kt_parse_type_name(scope, &rest, &type) > 0)
 		return type;
-	else
-		type = pointer ? kt_basic_type("void") : (struct kt_type){ 0 };
-	if (pointer)
-		kt_type_derive(&type, 0);
+	if (!pointer)
+		return (struct kt_type){ 0 };
+	type = kt_basic_type(is_path(scope, field) ? "char" : "void");
+	kt_type_derive(&type, 0);
 	return type;
 }
 

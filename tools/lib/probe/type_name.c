@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "arguments.h"
 #include "scan.h"
 #include "type_name.h"
 #include "variable.h"
@@ -75,7 +74,7 @@ static int parse_base(const struct kt_scope *scope, const char **text, struct kt
 		return 0;
 	*type = kt_basic_type(name);
 	return (kt_type_kind(type) == KT_INTEGER && btf_is_int(kt_type_resolve(type))) ||
-	       (!kt_has_argument(scope, name) && kt_scope_type(scope, kind, name, true, type));
+	       kt_scope_type(scope, kind, name, true, type);
 }
 
 /* Any number of [N], of which the first is the outermost. */

@@ -77,12 +77,13 @@ static int choose_word(struct kt_value *value, uint64_t word)
 static int read_bits(struct kt_value *value, int64_t offset, unsigned int size, unsigned int first,
 		     unsigned int width, bool is_signed)
 {
-	if (value->storage == KT_IN_MEMORY)
+	if (value->storage == KT_IN_MEMORY) {
 		kt_value_step(value, KTRACE_OP_LOAD, size, offset, value->user);
-	else if (choose_word(value, offset / WORD))
-		return kt_errno();
-	else
+	} else {
+		if (choose_word(value, offset / WORD))
+			return kt_errno();
 		size = WORD;
+	}
 	if (width < 8 * size || (is_signed && width < 64))
 		kt_value_step(value, KTRACE_OP_BITS, width, first, is_signed * KTRACE_STEP_SIGNED);
 	return 0;

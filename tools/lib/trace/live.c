@@ -248,7 +248,7 @@ static int flush_buffer(struct live_buffer *buffer)
 /* Returns how many events of other tasks it had. */
 static int64_t limit_to_command(struct live_buffer *buffer)
 {
-	struct kt_packet packet;
+	struct kt_packet packet = { 0 };
 	int64_t events = 0;
 	int ret;
 

@@ -220,8 +220,8 @@ static void put_probe(GString *out, struct enums *enums, const struct ktrace_pro
 GString *kt_metadata(const struct ktrace_inventory *inventory)
 {
 	const struct ktrace_probe_info *probe;
-	g_autoptr(GHashTable)
-		numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							      NULL);
 	g_autoptr(GString) events = g_string_new(NULL);
 	GString *out = g_string_new(types);
 
