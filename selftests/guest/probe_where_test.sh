@@ -143,7 +143,7 @@ test_tracepoints_share_the_timeline() {
 	call sleepers 1
 	ktracectl probe disable '*'
 	message=$(shown)
-	said '^local_timer_entry vector=236$'
+	said '^local_timer_entry vector=236 \[irq\]$'
 	# That argument would lie past the top of the interrupts' stack.
 	said '^local_timer_exit arg12='
 	said '^probed_seven a=1 b=2 c=3 d=4 e=5 f=6 g=7$'

@@ -83,7 +83,7 @@ test_presets_see_what_they_are_for() {
 	ktracectl probe clear
 	ktracectl buffer destroy profile
 	while read -r line; do
-		grep -Eq " $line" events || fail "no event is like: $line"
+		grep -Eq " $line" events || fail "no event is like: $line; $(grep -m 5 " ${line%% *} " events)"
 	done <<- 'EOF'
 		fork child=[1-9]
 		exec path="/bin/sh"$
@@ -107,7 +107,7 @@ test_presets_see_what_they_are_for() {
 		oom_victim victim=[0-9]+ victim_comm="dd"$
 		module_load name="ktrace_twin_a"$
 		tcp_state .*dport=9 .*oldstate=TCP_SYN_SENT newstate=TCP_CLOSE
-		drop location=[a-z0-9_]+\+0x[0-9a-f]+ reason=NO_SOCKET
+		drop location=[a-z0-9_]+\+0x[0-9a-f]+ reason=SKB_DROP_REASON_NO_SOCKET
 	EOF
 }
 

@@ -96,3 +96,10 @@ void kt_progress(const char *what, uint64_t done, uint64_t total)
 	if (progress_handler)
 		progress_handler(what, done, total, progress_context);
 }
+
+int kt_fail_at(const char *rest, const char *what)
+{
+	if (!*rest)
+		return kt_fail(EINVAL, "%s is missing at the end", what);
+	return kt_fail(EINVAL, "expected %s at '%s'", what, rest);
+}

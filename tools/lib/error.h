@@ -43,4 +43,7 @@ void kt_errors_add(struct kt_errors *errors, int err);
 /* Returns 0, or the last failure with a message that has a line for each. */
 int kt_errors_finish(struct kt_errors *errors);
 
+/* For a parser: "expected WHAT at 'REST'". */
+int kt_fail_at(const char *rest, const char *what);
+
 #endif

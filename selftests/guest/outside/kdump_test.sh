@@ -79,8 +79,10 @@ between_readings() {
 
 test_times_agree_with_both_clocks() {
 	ktracectl recover "$dumps/vmcore.flattened" --buffer clock -o trace
-	babeltrace2 --clock-cycles trace | between_readings mono
-	babeltrace2 --clock-seconds trace | between_readings wall
+	babeltrace2 --clock-cycles trace > cycles
+	matches "$(tail -n 1 cycles)" ' panic: .* comm = "sh" '
+	sed '$d' cycles | between_readings mono
+	babeltrace2 --clock-seconds trace | sed '$d' | between_readings wall
 }
 
 # sysrq prints one line before it panics, and the backtrace dozens after.

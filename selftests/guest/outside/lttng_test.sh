@@ -8,10 +8,14 @@
 [ -d "$KTRACE_OUT/rings" ] || skip_all "raw_test.sh has left no rings"
 PATH=$PATH:$KTRACE_TOP/.build/packages/lttng/usr/bin
 
-# Without what the packets say of themselves, which differs from form to form. Where
-# a record has no comm, babeltrace2 may print that of some earlier event.
+# Without what the packets say of themselves, which differs from form to form.
 ctf_events() {
-	babeltrace2 --clock-cycles "$1" | sed 's/, buffer = [^}]*}/ }/; s/\(comm_length = 0\), [^}]*/\1/'
+	babeltrace2 --clock-cycles "$1" | sed 's/, buffer = [^}]*}/ }/'
+}
+
+# In a ring, a record has no comm if one before it has named its task.
+with_comms() {
+	perl -pe 's/(tid = \d+, )(comm_length = (\d+),[^}]*)/$1 . ($3 ? $comm{$1} = $2 : $comm{$1})/e'
 }
 
 # judge LABEL
@@ -28,13 +32,13 @@ judge() {
 	babeltrace_agrees "$saved/plain"
 	ctf_events "$saved/plain" > wanted
 	lttng-crash -x extracted "$saved/lttng"
-	ctf_events extracted | cmp - wanted
+	ctf_events extracted | with_comms | cmp - wanted
 
 	# By the crash ABI alone, where the open packet needs its end time.
 	mkdir bare
 	cp "$saved"/raw/* bare
 	ktracectl recover bare -o streams
-	ctf_events streams | cmp - wanted
+	ctf_events streams | with_comms | cmp - wanted
 	matches "$(lttng-crash -x refused bare 2>&1 || :)" "layout support not implemented"
 }
 

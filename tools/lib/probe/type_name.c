@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "scan.h"
 #include "type_name.h"
-#include "variable.h"
 
 static bool accept_word(const char **text, const char *word)
 {

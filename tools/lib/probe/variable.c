@@ -6,13 +6,6 @@
 
 #define WORD	sizeof(uint64_t)
 
-int kt_fail_at(const char *rest, const char *what)
-{
-	if (!*rest)
-		return kt_fail(EINVAL, "%s is missing at the end", what);
-	return kt_fail(EINVAL, "expected %s at '%s'", what, rest);
-}
-
 /* An optional sign, then a number. */
 static bool scan_signed(const char **text, uint64_t *value)
 {

@@ -8,7 +8,4 @@
 /* %register, $variable, @symbol, \constant or a name. */
 int kt_parse_variable(const struct kt_scope *scope, const char **text, struct kt_value *value);
 
-/* "expected WHAT at ..." */
-int kt_fail_at(const char *rest, const char *what);
-
 #endif
