@@ -36,8 +36,9 @@ test_comm_and_path_stay_text() {
 	has "$(< text)" "] $AS_TEXT "
 	has "$(< text)" " path=\"selftest $AS_TEXT\""$'\n'
 	has "$(ktracectl show trace --format folded)" "${AS_TEXT/;/\\x3b};$name 1"
-	has "$(events)" "\"comm\":\"$AS_JSON\",\"probe\":\"$name\","
-	has "$(events)" "\"args\":{\"path\":\"selftest $AS_JSON\"}"
+	events > json
+	has "$(< json)" "\"comm\":\"$AS_JSON\",\"probe\":\"$name\","
+	has "$(< json)" "\"args\":{\"path\":\"selftest $AS_JSON\"}"
 	keep_trace trace
 }
 
