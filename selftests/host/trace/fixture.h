@@ -51,4 +51,9 @@ void leave_scratch(char *path);
 extern char *out, *err;
 int shell(const char *line);
 
+#define EXPECT_OUT(wanted, line) do {			\
+	EXPECT_EQ(0, shell(line)) TH_LOG("%s", err);	\
+	EXPECT_STREQ(wanted, out);			\
+} while (0)
+
 #endif

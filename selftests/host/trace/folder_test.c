@@ -91,7 +91,8 @@ static struct ktrace_trace *every_type(void)
 	return trace;
 }
 
-#define EXPECT_OUT(...)						\
+/* The last output is these strings, joined. */
+#define EXPECT_ALL(...)						\
 	do {							\
 		char *whole = g_strconcat(__VA_ARGS__, NULL);	\
 								\
@@ -103,7 +104,7 @@ TEST_F(folder, every_type_as_text)
 {
 	ASSERT_EQ(0, save(every_type(), "t", false));
 	ASSERT_EQ(0, shell("$KTRACECTL show t"));
-	EXPECT_OUT("    12.000000034 [001] a\\x1bb          4194304 all u=18446744073709551615 ",
+	EXPECT_ALL("    12.000000034 [001] a\\x1bb          4194304 all u=18446744073709551615 ",
 		   "s=-2 struct=0xbeef c='\\n' stack=0x1234 bad=(fault) list={-128,127} ",
 		   "text=\"\\x1b[2J\\\"\\\\\\xff\xc3\xa9\\xc2\\x9b\\xe2\\x80\\xae\\xc3\" ",
 		   "argv={\"\",(fault),\"cut\"...} duration_ns=42\n",
@@ -119,7 +120,7 @@ TEST_F(folder, every_type_as_json)
 {
 	ASSERT_EQ(0, save(every_type(), "t", false));
 	ASSERT_EQ(0, shell("$KTRACECTL show t --format json --probe al*"));
-	EXPECT_OUT("{\"ts\":12000000034,\"cpu\":1,\"tid\":4194304,\"comm\":\"a\\u001bb\",",
+	EXPECT_ALL("{\"ts\":12000000034,\"cpu\":1,\"tid\":4194304,\"comm\":\"a\\u001bb\",",
 		   "\"probe\":\"all\",\"args\":{\"u\":18446744073709551615,\"s\":-2,",
 		   "\"struct\":48879,\"c\":\"\\n\",\"stack\":\"0x1234\",\"bad\":null,",
 		   "\"list\":[-128,127],",

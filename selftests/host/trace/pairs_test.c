@@ -11,11 +11,6 @@
 #define PAIR		SHOW "--pair start,end --key key "
 #define EACH_EVENT(program) " --format json | jq -j 'select(.probe) | " program "'"
 
-#define EXPECT_OUT(wanted, line) do {			\
-	EXPECT_EQ(0, shell(line)) TH_LOG("%s", err);	\
-	EXPECT_STREQ(wanted, out);			\
-} while (0)
-
 FIXTURE(pairs) {
 	char *scratch;
 	struct ktrace_trace *trace;

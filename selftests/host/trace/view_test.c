@@ -9,11 +9,6 @@
 #define NUMBERS		" --format json | jq -j '.args.n // .type, \" \"'"
 #define ON_TERMINAL(line)	"TERM=xterm script -qec '" line "' /dev/null < /dev/null"
 
-#define EXPECT_OUT(wanted, line) do {			\
-	EXPECT_EQ(0, shell(line)) TH_LOG("%s", err);	\
-	EXPECT_STREQ(wanted, out);			\
-} while (0)
-
 FIXTURE(view) {
 	char *scratch;
 	struct ktrace_trace *trace;

@@ -395,12 +395,10 @@ static int check_request(struct ktrace_plan *plan, const struct request *request
 		planned->location = keep(plan, kt_place_format(&items[i]->place));
 		planned->address = place_address(&items[i]->place);
 		if (!planned->skipped)
-			planned->name = name					  ?:
-						name_of_same_call(plan, items, i) ?:
-						kt_naming_choose(plan->naming, request->name,
-								 &items[i]->place,
-								 request->flags &
-									 KTRACE_PROBE_RETURN);
+			planned->name = name ?: name_of_same_call(plan, items, i) ?:
+					kt_naming_choose(plan->naming, request->name,
+							 &items[i]->place,
+							 request->flags & KTRACE_PROBE_RETURN);
 		g_ptr_array_add(plan->checked, items[i]);
 	}
 	return 0;
@@ -620,9 +618,9 @@ static int delete_doomed(struct ktrace_plan *plan)
 
 int ktrace_plan_apply(struct ktrace_plan *plan)
 {
-	return ktrace_plan_check(plan)							 ?:
-		       apply_items(plan, plan->checked->pdata, plan->checked->len, NULL) ?:
-		       delete_doomed(plan);
+	return ktrace_plan_check(plan) ?:
+	       apply_items(plan, plan->checked->pdata, plan->checked->len, NULL) ?:
+	       delete_doomed(plan);
 }
 
 int ktrace_plan_apply_each(struct ktrace_plan *plan)
