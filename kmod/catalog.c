@@ -163,6 +163,9 @@ static bool strip_extensions(struct ktrace_entry *copy)
 		if (buffer->frozen.cause > KTRACE_CAUSE_PROBE)
 			buffer->frozen.cause = KTRACE_CAUSE_WARN;
 	}
+	if (copy->type == KTRACE_ENTRY_PROBE && probe->attach > KTRACE_ATTACH_TRACEPOINT)
+		probe->attach = probe->attach == KTRACE_ATTACH_PERF ? KTRACE_ATTACH_TRACEPOINT :
+								      KTRACE_ATTACH_FTRACE;
 	for (i = 0; more && i < more->count; i++)
 		probe->counters.missed += more->totals[i];
 	copy->size = ktrace_entry_body(copy);

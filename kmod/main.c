@@ -5,6 +5,7 @@
 #include <ktrace/version.h>
 
 #include "attach/fields.h"
+#include "attach/fprobe.h"
 #include "attach/ftrace.h"
 #include "attach/kprobe_switch.h"
 #include "attach/site.h"
@@ -44,8 +45,10 @@ static DECLARE_DEFERRABLE_WORK(upkeep_work, upkeep);
 static void upkeep(struct work_struct *work)
 {
 	mutex_lock(&ktrace_lock);
-	if (ftrace_alive())
+	if (ftrace_alive()) {
 		probes_disable_unsafe();
+		fprobe_attach_upkeep();
+	}
 	clock_check();
 	catalog_update_clock();
 	probes_count_missed();

@@ -128,20 +128,28 @@ static struct buffer *get_buffer(struct genl_info *info)
 	       refuse(info->extack, NULL, "there is no such buffer");
 }
 
-static int reply(struct genl_info *info, int type, const void *data, size_t size)
+/* One attribute, and then KTRACE_A_SIZE unless @memory is 0. */
+static int reply_sized(struct genl_info *info, int type, const void *data, size_t size, u64 memory)
 {
-	struct sk_buff *skb = genlmsg_new(nla_total_size(size), GFP_KERNEL);
+	struct sk_buff *skb = genlmsg_new(nla_total_size(size) + nla_total_size(sizeof(memory)),
+					  GFP_KERNEL);
 	void *header;
 
 	if (!skb)
 		return -ENOMEM;
 	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
-	if (!header || nla_put(skb, type, size, data)) {
+	if (!header || nla_put(skb, type, size, data) ||
+	    (memory && nla_put(skb, KTRACE_A_SIZE, sizeof(memory), &memory))) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;
 	}
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
+}
+
+static int reply(struct genl_info *info, int type, const void *data, size_t size)
+{
+	return reply_sized(info, type, data, size, 0);
 }
 
 static int do_status(struct genl_info *info)
@@ -269,7 +277,7 @@ static int do_probe_add(struct genl_info *info)
 		return id;
 
 	/* A caller that is told of a failure must find no probe. */
-	err = reply(info, KTRACE_A_ID, &id, sizeof(id));
+	err = reply_sized(info, KTRACE_A_ID, &id, sizeof(id), probe_footprint(probe_by_id(id)));
 	if (err) {
 		list_add(&probe_by_id(id)->batch, &batch);
 		probes_delete(&batch);

@@ -183,12 +183,9 @@ static int try_kprobe(const struct kprobe *model, unsigned long *site)
 	return ret;
 }
 
-/*
- * Set @site to the ftrace site at a probe's place, if kprobes allows a probe there, or
- * to 0 if the place is no function's entry. With a site, call site_release_trials() later.
- */
-int site_find_ftrace(const struct probe *probe, unsigned long address, unsigned long *site,
-		     struct netlink_ext_ack *extack)
+/* Set @site to the ftrace site at a probe's place, if kprobes allows a probe there, or to 0. */
+static int find_ftrace(const struct probe *probe, unsigned long address, unsigned long *site,
+		       struct netlink_ext_ack *extack)
 {
 	struct kprobe model = {};
 	int ret = site_resolve(probe, &address, extack);
@@ -203,6 +200,26 @@ int site_find_ftrace(const struct probe *probe, unsigned long address, unsigned 
 	if (!*site)
 		site_release_trials();
 	return ret < 0 ? site_explain_error(ret, extack) : site_refuse(ret, extack);
+}
+
+/* The ->place() of ops that hook ftrace sites. Their ->arm() must call site_release_trials(). */
+int site_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	unsigned long site;
+	int err;
+
+	if (probe->needs_all_registers)
+		return ATTACH_DECLINED;
+	err = find_ftrace(probe, address, &site, extack);
+	if (err || !site)
+		return err ?: ATTACH_DECLINED;
+	probe->address = site;
+	return 0;
+}
+
+void site_unplace(struct list_head *group)
+{
+	site_release_trials();
 }
 
 /* Returns an enum ktrace_verdict, or -ENOMEM. */

@@ -20,8 +20,8 @@ int site_explain_error(int err, struct netlink_ext_ack *extack);
 int site_validate_kprobe(const struct kprobe *kp, struct netlink_ext_ack *extack);
 int site_refuse(enum ktrace_verdict verdict, struct netlink_ext_ack *extack);
 
-int site_find_ftrace(const struct probe *probe, unsigned long address, unsigned long *site,
-		     struct netlink_ext_ack *extack);
+int site_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
+void site_unplace(struct list_head *group);
 void site_release_trials(void);
 int sites_validate(const void *addresses, u8 *verdicts, unsigned int count);
 

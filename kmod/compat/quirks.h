@@ -6,29 +6,32 @@
 #ifndef KTRACE_QUIRKS_H
 #define KTRACE_QUIRKS_H
 
+#include <linux/fprobe.h>
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
+#include "have.h"
+
 /*
  * quirk_objpool: 6.7 to 7.3
  *
- * A kretprobe's instances are in an objpool. An objpool_push() that an NMI interrupts
+ * A rethook's nodes are in an objpool. An objpool_push() that an NMI interrupts
  * with another can lose its place, and a later objpool_pop() then spins for ever.
  */
 #if defined(CONFIG_KRETPROBE_ON_RETHOOK) && defined(_LINUX_OBJPOOL_H)
 #define QUIRK_OBJPOOL	true
 
-static __always_inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
+static __always_inline bool quirk_objpool_push_in_progress(const struct rethook *rh)
 {
-	const struct objpool_slot *slot = rp->rh->pool.cpu_slots[raw_smp_processor_id()];
+	const struct objpool_slot *slot = rh->pool.cpu_slots[raw_smp_processor_id()];
 
 	return READ_ONCE(slot->tail) != READ_ONCE(slot->last);
 }
 #else
 #define QUIRK_OBJPOOL	false
 
-static inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
+static inline bool quirk_objpool_push_in_progress(const struct rethook *rh)
 {
 	return false;
 }
@@ -59,6 +62,41 @@ static __always_inline struct pt_regs *quirk_ftrace_regs(struct ftrace_regs *fre
 {
 	return (struct pt_regs *)fregs;
 }
+
+#ifdef HAVE_FPROBE_RETHOOK
+/*
+ * quirk_fprobe_enter: 6.5 to 6.13
+ *
+ * Run @fp's handler as ftrace would. It gives @cookie to the entry handler as the caller's
+ * address, and has no other use for it. It asks for all registers, which ftrace_get_regs()
+ * tells by cs, but arch_rethook_prepare() reads only sp.
+ */
+static __always_inline void quirk_fprobe_enter(struct fprobe *fp, unsigned long ip,
+					       unsigned long cookie, struct ftrace_regs *fregs)
+{
+	struct pt_regs *regs = quirk_ftrace_regs(fregs);
+	typeof(regs->cs) cs = regs->cs;
+
+	regs->cs = __KERNEL_CS;
+	fp->ops.saved_func(ip, cookie, &fp->ops, fregs);
+	regs->cs = cs;
+}
+#endif
+
+#ifdef HAVE_FPROBE_FGRAPH
+/*
+ * quirk_fgraph_stack_size: 6.14 to 7.3
+ *
+ * Might the next call not fit function_graph's stack? That has 4096 bytes and ends with 16
+ * words for its users. A call takes a frame, two words, and up to 32 of data.
+ */
+static __always_inline bool quirk_fgraph_stack_is_low(void)
+{
+	const int frame = sizeof(struct ftrace_ret_stack) / sizeof(long);
+
+	return current->curr_ret_stack >= 4096 / sizeof(long) - 16 - 2 * (frame + 2) - 32;
+}
+#endif
 
 bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled);
 unsigned long quirk_rethook_return_address(const unsigned long *slot);

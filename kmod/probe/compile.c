@@ -40,6 +40,8 @@ static bool source_valid(const struct probe *probe, const struct ktrace_step *st
 		return step->operand < probe->entry->text_size;
 	case KTRACE_SRC_IN_TREE:
 		return probe->tree;
+	case KTRACE_SRC_UNDER:
+		return probe->under;
 	default:
 		return true;
 	}
@@ -52,12 +54,15 @@ static void resolve_source(struct probe *probe, struct ktrace_step *step)
 
 	if (step->size == KTRACE_SRC_ARGUMENT)
 		probe->nr_args = max_t(u8, probe->nr_args, step->operand + 1);
-	if (step->size == KTRACE_SRC_REGISTER && !arch_ftrace_saves(step->operand))
+	if (step->size == KTRACE_SRC_REGISTER &&
+	    (probe_is_timed(probe) || !arch_ftrace_saves(step->operand)))
 		probe->needs_all_registers = true;
 	if (step->size == KTRACE_SRC_TEXT)
 		step->operand += (unsigned long)ktrace_probe_text(probe->entry);
 	if (step->size == KTRACE_SRC_IN_TREE)
 		step->operand = (unsigned long)probe->tree;
+	if (step->size == KTRACE_SRC_UNDER)
+		step->operand = (unsigned long)probe->under;
 	if (word >= 0)
 		*step = (struct ktrace_step) { .size = SOURCE_WORD, .operand = word };
 }

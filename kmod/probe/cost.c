@@ -45,7 +45,12 @@ static u32 overhead_ns(const struct probe *probe)
 		[KTRACE_ATTACH_TRACEPOINT] = 110, [KTRACE_ATTACH_PERF] = 450,
 	};
 
-	return probe_is_timed(probe) ? 500 : by_attach[READ_ONCE(probe->entry->attach)];
+	/* A call's entry pays for hooking its return. */
+	if (probe->records_exits)
+		return 0;
+	if (probe->records_entries || probe_is_timed(probe))
+		return 500;
+	return by_attach[READ_ONCE(probe->entry->attach)];
 }
 
 static bool sample_admits(const struct probe *probe, struct cost_row *row)
@@ -110,7 +115,8 @@ static void draw(struct probe *probe, u32 budget, u64 charge, u64 load, u64 now)
 	WRITE_ONCE(bucket->used, bucket_used(bucket, budget, now) + charge);
 	WRITE_ONCE(bucket->at, now);
 	debt = bucket->used - full_credit(budget);
-	if (debt <= 0 ||
+	/* Exits stop when their entries do. */
+	if (debt <= 0 || probe->records_exits ||
 	    load <= HITS_SHARE(budget) >> min_t(s64, debt / DEBT_STEP_NS, MAX_DEBT_STEPS))
 		return;
 	/* Pairs with the exchange in cost_release(). */

@@ -8,6 +8,7 @@
 #include "path.h"
 #include "peek.h"
 #include "tree.h"
+#include "under.h"
 
 /* Most strings end within one such read. It never crosses a page. */
 #define STRING_CHUNK	128
@@ -55,6 +56,8 @@ static u64 rare_source(const struct ktrace_step *step, struct pt_regs *regs)
 		return step->operand == (in_compat_syscall() ? sizeof(u32) : sizeof(long));
 	case KTRACE_SRC_IN_TREE:
 		return tree_has_current((const struct tree *)step->operand);
+	case KTRACE_SRC_UNDER:
+		return *under_flags((const struct under *)step->operand) >> guard_context() & 1;
 	default:
 		return step->operand;
 	}

@@ -52,11 +52,8 @@ static inline unsigned int guard_origin(unsigned int word)
 	return (word & GUARD_CONTEXT) - (word & GUARD_TRAPPED ? ARCH_TRAP_CONTEXT : 0);
 }
 
-/* Of the hit that is being handled. */
-static __always_inline enum ktrace_context guard_context(void)
+static __always_inline enum ktrace_context guard_context_of(unsigned int word)
 {
-	unsigned int word = guard_read();
-
 	/* PREEMPT_RT does not count softirqs in preempt_count(). */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && likely(word == 1))
 		return KTRACE_CONTEXT_TASK;
@@ -65,6 +62,12 @@ static __always_inline enum ktrace_context guard_context(void)
 	if (guard_origin(word) & HARDIRQ_MASK)
 		return KTRACE_CONTEXT_IRQ;
 	return in_serving_softirq() ? KTRACE_CONTEXT_SOFTIRQ : KTRACE_CONTEXT_TASK;
+}
+
+/* Of the hit that is being handled. */
+static __always_inline enum ktrace_context guard_context(void)
+{
+	return guard_context_of(guard_read());
 }
 
 /* Returns false for a recursion. */

@@ -30,35 +30,39 @@ void hit_act(const struct probe *probe)
 }
 
 /* An outermost hit that has been counted. Time it, with no interrupt to stretch it. */
-void hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs)
+bool hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs)
 {
 	struct ktrace_counters *row = this_row(probe);
 	u64 start, end, after;
 	unsigned long flags;
+	bool passed;
 
 	raw_local_irq_save(flags);
 	start = ktime_get_mono_fast_ns();
 	if (probe_is_timed(probe))
-		hit_dispatch(probe, words, regs, row, true);
+		passed = hit_dispatch(probe, words, regs, row, true);
 	else
-		hit_dispatch(probe, words, regs, row, false);
+		passed = hit_dispatch(probe, words, regs, row, false);
 	end = ktime_get_mono_fast_ns();
 	/* One reading of the clock is part of the time between the other two. */
 	after = ktime_get_mono_fast_ns();
 	cost_charge((struct probe *)probe, max_t(s64, end - start - (after - end), 0), after);
 	raw_local_irq_restore(flags);
+	return passed;
 }
 
-void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
+bool hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
 		unsigned int trapped)
 {
 	struct ktrace_counters *row = count_hit(probe);
 	unsigned int outer = guard_read();
+	bool passed;
 
 	if (!guard_enter_nested(outer, trapped)) {
 		count(row, recursion);
-		return;
+		return false;
 	}
-	hit_run(probe, words, regs, row, outer & GUARD_DEPTH, PAYLOAD_READY, false);
+	passed = hit_run(probe, words, regs, row, outer & GUARD_DEPTH, PAYLOAD_READY, false);
 	guard_leave(outer);
+	return passed;
 }

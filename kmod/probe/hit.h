@@ -22,8 +22,8 @@
 
 bool hit_admit(const struct probe *probe, struct ktrace_counters *row);
 void hit_act(const struct probe *probe);
-void hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs);
-void hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
+bool hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs);
+bool hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
 		unsigned int trapped);
 
 static __always_inline struct ktrace_counters *count_hit(const struct probe *probe)
@@ -57,8 +57,11 @@ static __always_inline struct buffer_cpu *hit_gate(const struct probe *probe,
 	return local;
 }
 
-/* @kind and @bare are constants. The outermost hit has a @depth of 0. */
-static __always_inline void hit_run(const struct probe *probe, const void *words,
+/*
+ * @kind and @bare are constants. The outermost hit has a @depth of 0. This and
+ * all that lead to it return true if the hit has passed the gate.
+ */
+static __always_inline bool hit_run(const struct probe *probe, const void *words,
 				    struct pt_regs *regs, struct ktrace_counters *row,
 				    unsigned int depth, enum payload kind, bool bare)
 {
@@ -66,11 +69,11 @@ static __always_inline void hit_run(const struct probe *probe, const void *words
 
 	if (!bare && !hit_filter(probe, words, regs, depth, kind)) {
 		count(row, filtered);
-		return;
+		return false;
 	}
 	local = hit_gate(probe, row);
 	if (!local)
-		return;
+		return false;
 	if (kind == PAYLOAD_READY)
 		record_gathered(probe, local, words, regs, row, depth);
 	else
@@ -78,44 +81,46 @@ static __always_inline void hit_run(const struct probe *probe, const void *words
 		       kind);
 	if (kind == PAYLOAD_READY && unlikely(probe->actions))
 		hit_act(probe);
+	return true;
 }
 
 /* If @timed, @words start with a duration. */
-static __always_inline void hit_dispatch(const struct probe *probe, const void *words,
+static __always_inline bool hit_dispatch(const struct probe *probe, const void *words,
 					 struct pt_regs *regs, struct ktrace_counters *row,
 					 bool timed)
 {
 	if (likely(probe->bare))
-		hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_NONE, true);
-	else if (probe->plain)
-		hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_PLAIN, false);
-	else
-		hit_run(probe, words, regs, row, 0, PAYLOAD_READY, false);
+		return hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_NONE,
+			       true);
+	if (probe->plain)
+		return hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_PLAIN,
+			       false);
+	return hit_run(probe, words, regs, row, 0, PAYLOAD_READY, false);
 }
 
 /* With the guard taken at depth 0. */
-static __always_inline void hit_outermost(const struct probe *probe, const void *words,
+static __always_inline bool hit_outermost(const struct probe *probe, const void *words,
 					  struct pt_regs *regs, bool timed)
 {
 	struct ktrace_counters *row = count_hit(probe);
 
 	/* An interrupt may count a hit meanwhile, which only moves the sample. */
 	if (likely(data_race(row->hits) % COST_PERIOD))
-		hit_dispatch(probe, words, regs, row, timed);
-	else
-		hit_measured(probe, words, regs);
+		return hit_dispatch(probe, words, regs, row, timed);
+	return hit_measured(probe, words, regs);
 }
 
 /* @trapped is GUARD_TRAPPED in a breakpoint's handler, or else 0. */
-static __always_inline void hit(const struct probe *probe, const void *words, struct pt_regs *regs,
+static __always_inline bool hit(const struct probe *probe, const void *words, struct pt_regs *regs,
 				unsigned int trapped)
 {
-	if (likely(guard_enter_outermost(trapped))) {
-		hit_outermost(probe, words, regs, false);
-		guard_leave(0);
-	} else {
-		hit_nested(probe, words, regs, trapped);
-	}
+	bool passed;
+
+	if (unlikely(!guard_enter_outermost(trapped)))
+		return hit_nested(probe, words, regs, trapped);
+	passed = hit_outermost(probe, words, regs, false);
+	guard_leave(0);
+	return passed;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "hook.h"
 #include "lock.h"
 #include "modules.h"
+#include "under.h"
 
 /* The room that a probe needs for @ops or any of its fallbacks. */
 size_t hook_size(const struct attach_ops *ops)
@@ -34,7 +35,7 @@ int hook_place(struct probe *probe, unsigned long address, struct netlink_ext_ac
 	do {
 		probe->ops = ops;
 		memset(probe->hook, 0, ops->hook_size);
-		err = ops->place(probe, address, extack);
+		err = ops->place ? ops->place(probe, address, extack) : ATTACH_DECLINED;
 		ops = ops->fallback;
 	} while (err == ATTACH_DECLINED);
 	if (err)
@@ -133,6 +134,10 @@ void hook_disarm(struct list_head *batch)
 		}
 	}
 	synchronize_hits();
+	/* Their calls may now return unseen. */
+	list_for_each_entry(probe, batch, batch)
+		if (probe->opens)
+			under_reset(probe->opens);
 }
 
 /*

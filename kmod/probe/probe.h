@@ -15,6 +15,7 @@ struct plain_store;
 struct plain_test;
 struct probe;
 struct tree;
+struct under;
 
 /* From ->place(): not here, but the fallback may do. */
 #define ATTACH_DECLINED	1
@@ -28,7 +29,7 @@ struct tree;
  * @stack_start: what the registers of a hit point at, once the probe is placed
  * @word: the offset among a hit's words of a source, or -1
  * @place: check and claim @address, or the probe's symbol and offset if that is 0.
- *	Sets probe->address, unless the probe has none
+ *	Sets probe->address, unless the probe has none. Without it, all are declined
  * @unplace: undo that for probes that are disarmed. On return, no handler runs
  * @arm: set probe->armed in those that it arms. If it fails, the caller disarms them
  * @disarm: the caller waits for the hits under way
@@ -61,7 +62,7 @@ struct attach_ops {
 	 BIT(KTRACE_SRC_TID) | BIT(KTRACE_SRC_PID) | BIT(KTRACE_SRC_CPU) | \
 	 BIT(KTRACE_SRC_CURRENT) | BIT(KTRACE_SRC_PERCPU) | BIT(KTRACE_SRC_TEXT) | \
 	 BIT(KTRACE_SRC_CONTEXT) | BIT(KTRACE_SRC_UID) | BIT(KTRACE_SRC_IN_CGROUP) | \
-	 BIT(KTRACE_SRC_IN_TREE) | BIT(KTRACE_SRC_IN_ABI))
+	 BIT(KTRACE_SRC_IN_TREE) | BIT(KTRACE_SRC_IN_ABI) | BIT(KTRACE_SRC_UNDER))
 
 /* A probe's hits and their nanoseconds, up to some time. */
 struct cost_sum {
@@ -95,6 +96,14 @@ struct probe {
 	struct ktrace_probe_entry *entry;
 	struct fetch *fetches;
 	atomic64_t this_second;			/* second << 32 | events in it */
+	/* If it hooks returns: */
+	u64 call_tag;				/* see struct ktrace_saved_call */
+	const struct probe *exit;		/* records them: itself, another, or NULL */
+	struct under *opens;			/* if others are under its calls */
+	u64 syscall_words;			/* KTRACE_EXT_SYSCALL, or 0 */
+	u8 quick_args;				/* how many are plain registers */
+	bool records_entries;			/* KTRACE_EXT_CALLS */
+	bool records_exits;			/* KTRACE_EXT_EXITS */
 
 	/* The rest is under ktrace_lock. */
 	const struct attach_ops *first_ops;	/* to try when it is placed */
@@ -104,7 +113,9 @@ struct probe {
 	struct list_head group;			/* those of a batch that share their ops */
 	struct hlist_node by_name;
 	size_t fetches_size;
+	size_t pool_size;			/* of a kretprobe of its own */
 	struct tree *tree;			/* or NULL */
+	struct under *under;			/* or NULL */
 	bool needs_all_registers;		/* more than ftrace saves */
 	bool enabled;				/* what the user wants */
 	bool placed;

@@ -3,7 +3,6 @@
  * The life of a probe: added, enabled and disabled, moved along with its module,
  * deleted, and freed once no ring holds its events.
  */
-#include <linux/ctype.h>
 #include <linux/hashtable.h>
 #include <linux/ktime.h>
 #include <linux/slab.h>
@@ -21,6 +20,7 @@
 #include "probes.h"
 #include "record.h"
 #include "tree.h"
+#include "under.h"
 
 /* Time for a reader that is running to note a deleted probe's last counts. */
 #define RETIRED_GRACE_NS	(5 * NSEC_PER_SEC)
@@ -52,14 +52,6 @@ static bool name_taken(const char *name)
 		if (!strcmp(probe->entry->name, name))
 			return true;
 	return false;
-}
-
-static bool name_valid(const char *name)
-{
-	for (; *name; name++)
-		if (!isascii(*name) || !(isalnum(*name) || strchr("_.:+-@$", *name)))
-			return false;
-	return true;
 }
 
 struct probe *probe_by_id(u32 id)
@@ -143,31 +135,40 @@ void probe_update_entry(u32 id)
 	}
 }
 
-static void probe_free(struct probe *probe)
+/* Free what only hits need. */
+static void probe_strip(struct probe *probe)
 {
 	kfree(probe->plain_stores);
 	kfree(probe->plain_tests);
-	kfree(probe->fetches);
 	tree_put(probe->tree);
+	under_put(probe->under);
+	under_put(probe->opens);
+	probe->plain_stores = NULL;
+	probe->plain_tests = NULL;
+	probe->tree = NULL;
+	probe->under = NULL;
+	probe->opens = NULL;
+}
+
+static void probe_free(struct probe *probe)
+{
+	probe_strip(probe);
+	kfree(probe->fetches);
 	catalog_free(probe->entry);
 	kfree(probe);
 }
 
-static size_t probe_footprint(const struct probe *probe)
+size_t probe_footprint(const struct probe *probe)
 {
 	return kmalloc_size_roundup(sizeof(*probe) + hook_size(probe->first_ops)) +
-	       kmalloc_size_roundup(probe->fetches_size) + catalog_footprint(&probe->entry->entry);
+	       kmalloc_size_roundup(probe->fetches_size) + catalog_footprint(&probe->entry->entry) +
+	       probe->pool_size;
 }
 
 /* No hit can reach @probe any more. Keep what is needed to decode its events. */
 static void probe_retire(struct probe *probe)
 {
-	kfree(probe->plain_stores);
-	kfree(probe->plain_tests);
-	tree_put(probe->tree);
-	probe->tree = NULL;
-	probe->plain_stores = NULL;
-	probe->plain_tests = NULL;
+	probe_strip(probe);
 	probe->entry->state = KTRACE_STATE_DELETED;
 	probe->entry->attach = KTRACE_ATTACH_NONE;
 	probe->retired = ktime_get_ns();
@@ -203,94 +204,6 @@ static int probe_check_room(struct netlink_ext_ack *extack)
 	return 0;
 }
 
-static bool extension_known(const struct ktrace_extension *extension)
-{
-	const struct ktrace_value_extension *number = (const void *)extension;
-
-	if (extension->tag >= KTRACE_EXT_FRAME && extension->tag <= KTRACE_EXT_SAMPLE)
-		return extension->size == sizeof(*number) &&
-		       get_unaligned(&number->value) <= S32_MAX;
-	if (extension->tag >= KTRACE_EXT_STEPS && extension->tag <= KTRACE_EXT_FIELDS)
-		return true;
-	if (extension->tag == KTRACE_EXT_SYSCALL || extension->tag == KTRACE_EXT_TREE)
-		return extension->size == sizeof(*number);
-	return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
-}
-
-static int probe_check_extensions(const struct probe_config *config, struct netlink_ext_ack *extack)
-{
-	const struct ktrace_extension *extension;
-	bool shared = false;
-	u64 offset = 0;
-
-	while ((extension = ktrace_extension_next(config->extensions, config->extensions_size,
-						  &offset))) {
-		if (!extension_known(extension))
-			return refuse(extack, -EOPNOTSUPP,
-				      "the probe has an extension that this module lacks");
-		shared |= extension->tag == KTRACE_EXT_EVENT;
-	}
-	if (!shared && name_taken(config->name))
-		return refuse(extack, -EEXIST, "a probe of that name exists");
-	if (offset != config->extensions_size)
-		return refuse(extack, -EINVAL, "an extension has a wrong size");
-	return 0;
-}
-
-static int probe_check(const struct probe_config *config, struct netlink_ext_ack *extack)
-{
-	if (!*config->name || *config->name == '-' || !name_valid(config->name))
-		return refuse(extack, -EINVAL, "a probe's name has letters, digits and _.:+-@$");
-	if (!*config->symbol || !name_valid(config->symbol) || !name_valid(config->module))
-		return refuse(extack, -EINVAL, "that is no name of a symbol or module");
-	if (nr_probes == KTRACE_MAX_PROBES)
-		return refuse(extack, -ENOSPC,
-			      "there can be at most " __stringify(KTRACE_MAX_PROBES) " probes");
-	if (config->flags & KTRACE_PROBE_PENDING && !*config->module)
-		return refuse(extack, -EINVAL, "a pending probe needs a module");
-	if (config->text_size && ((const char *)config->text)[config->text_size - 1])
-		return refuse(extack, -EINVAL, "the text must end with a NUL");
-	return probe_check_extensions(config, extack);
-}
-
-static struct ktrace_probe_entry *probe_describe(const struct probe_config *config)
-{
-	size_t fetches_size = config->nr_fetches * sizeof(struct ktrace_fetch);
-	size_t tests_size = config->nr_tests * sizeof(struct ktrace_test);
-	/* Two more NULs, so that the first two strings are always there. */
-	size_t text_size = config->text_size + 2;
-	struct ktrace_counters_extension *more;
-	size_t more_size = struct_size(more, totals, CATALOG_MORE_COUNTERS);
-	struct ktrace_probe_entry *entry;
-
-	entry = catalog_alloc(KTRACE_ENTRY_PROBE,
-			      sizeof(*entry) + fetches_size + tests_size + text_size + more_size +
-			      config->extensions_size,
-			      offsetof(struct ktrace_probe_entry, name));
-	if (!entry)
-		return NULL;
-	strscpy(entry->name, config->name, sizeof(entry->name));
-	strscpy(entry->module, config->module, sizeof(entry->module));
-	strscpy(entry->symbol, config->symbol, sizeof(entry->symbol));
-	entry->offset = config->offset;
-	entry->flags = config->flags;
-	entry->buffer = config->buffer->entry->entry.id;
-	entry->max_active = config->max_active;
-	entry->nr_fetches = config->nr_fetches;
-	entry->nr_tests = config->nr_tests;
-	entry->text_size = text_size;
-	memcpy(entry->fetches, config->fetches, fetches_size);
-	memcpy((void *)ktrace_probe_tests(entry), config->tests, tests_size);
-	memcpy((void *)ktrace_probe_text(entry), config->text, config->text_size);
-
-	more = (void *)entry + ktrace_entry_body(&entry->entry);
-	more->extension = (struct ktrace_extension) { KTRACE_EXT_COUNTERS, more_size };
-	more->count = CATALOG_MORE_COUNTERS;
-	more->stride = CATALOG_MORE_STRIDE;
-	memcpy((void *)more + more_size, config->extensions, config->extensions_size);
-	return entry;
-}
-
 static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 {
 	struct ktrace_entry *entry = &probe->entry->entry;
@@ -298,6 +211,7 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 	if (catalog_publish(entry))
 		return refuse(extack, -ENOSPC, "the catalog is full");
 	probe->record_id = entry->id << 1;
+	probe->call_tag = (entry->session ^ entry->id) & (BIT_ULL(KTRACE_CALL_TAG_BITS) - 1);
 	probe->bare = probe->plain && !probe->has_filter &&
 		      (!probe->nr_recorded || probe_is_timed(probe));
 	return 0;
@@ -314,6 +228,27 @@ static int probe_get_tree(struct probe *probe, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+static int probe_get_under(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	u32 id = probe_value(probe, KTRACE_EXT_UNDER, 0);
+	struct probe *outer = probe_by_id(id);
+	struct under *under;
+
+	if (!id)
+		return 0;
+	if (!outer || !outer->records_entries)
+		return refuse(extack, -EINVAL, "the probe to be under records no calls");
+	if (!outer->opens) {
+		under = under_new();
+		if (IS_ERR(under))
+			return PTR_ERR(under);
+		/* Pairs with the READ_ONCE() in call_save(). */
+		smp_store_release(&outer->opens, under);
+	}
+	probe->under = under_get(outer->opens);
+	return 0;
+}
+
 /* A probe that is in the catalog, and on no list yet. */
 static struct probe *probe_create(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
@@ -325,7 +260,7 @@ static struct probe *probe_create(const struct probe_config *config, struct netl
 	probe = kzalloc(sizeof(*probe) + hook_size(config->ops), GFP_KERNEL);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
-	probe->entry = probe_describe(config);
+	probe->entry = config_describe(config);
 	if (!probe->entry) {
 		err = -ENOMEM;
 		goto free;
@@ -336,11 +271,13 @@ static struct probe *probe_create(const struct probe_config *config, struct netl
 	probe->first_ops = config->ops;
 	probe->rate = probe_value(probe, KTRACE_EXT_RATE, 0);
 	probe->sample = probe_value(probe, KTRACE_EXT_SAMPLE, 0);
+	probe->records_entries = probe_value(probe, KTRACE_EXT_CALLS, 0);
+	probe->records_exits = probe_value(probe, KTRACE_EXT_EXITS, 0);
 	cost_reset(probe);
 	if (config->flags & KTRACE_PROBE_FREEZE)
 		probe->actions |= PROBE_ACT_FREEZE;
 
-	err = probe_get_tree(probe, extack) ?:
+	err = probe_get_tree(probe, extack) ?: probe_get_under(probe, extack) ?:
 	      fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:
 	      filter_compile(probe, extack) ?: probe_publish(probe, extack);
 	if (!err)
@@ -377,10 +314,15 @@ int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack)
 {
 	bool pending = config->flags & KTRACE_PROBE_PENDING;
 	struct probe *probe;
-	int err = probe_check(config, extack);
+	int err = config_check(config, extack);
 
 	if (err)
 		return err;
+	if (!config_has(config, KTRACE_EXT_EVENT) && name_taken(config->name))
+		return refuse(extack, -EEXIST, "a probe of that name exists");
+	if (nr_probes == KTRACE_MAX_PROBES)
+		return refuse(extack, -ENOSPC,
+			      "there can be at most " __stringify(KTRACE_MAX_PROBES) " probes");
 	probe = probe_create(config, extack);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);

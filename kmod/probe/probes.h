@@ -2,17 +2,7 @@
 #ifndef KTRACE_PROBES_H
 #define KTRACE_PROBES_H
 
-#include "probe.h"
-
-struct probe_config {
-	const struct attach_ops *ops;
-	const char *name, *module, *symbol;
-	struct buffer *buffer;
-	unsigned long address;
-	u32 offset, flags, max_active;
-	const void *fetches, *tests, *text, *extensions;	/* aligned to 4 bytes */
-	unsigned int nr_fetches, nr_tests, text_size, extensions_size;
-};
+#include "config.h"
 
 /* Under ktrace_lock, or RCU. */
 extern struct list_head ktrace_probes;
@@ -25,6 +15,7 @@ void probes_count_missed(void);
 int probe_add(const struct probe_config *config, struct netlink_ext_ack *extack);
 struct probe *probe_get_unhooked(const struct probe_config *config, struct netlink_ext_ack *extack);
 struct probe *probe_by_id(u32 id);
+size_t probe_footprint(const struct probe *probe);
 void probe_update_entry(u32 id);
 int probes_enable(struct list_head *batch, struct netlink_ext_ack *extack);
 void probes_disable(struct list_head *batch);

@@ -9,8 +9,8 @@
 # project's guest it runs only if KTRACE_BENCH_HERE=yes.
 # shellcheck disable=SC2317
 
-# shellcheck source=selftests/guest/lib.sh
-. "$KTRACE_TOP/selftests/guest/lib.sh"
+# shellcheck source=selftests/bench/lib.sh
+. "$KTRACE_TOP/selftests/bench/lib.sh"
 [ "${KTRACE_BENCH_HERE-}" = yes ] || need_guest
 set -euo pipefail
 shopt -s inherit_errexit
@@ -20,19 +20,23 @@ ROUNDS=7 CALLS=2000
 STRAY_CALLS=$(in_guest && echo 100 || echo 10000)
 MANY_CALLS=400000
 SYMBOL=__task_pid_nr_ns
-TRACEFS=/sys/kernel/tracing
 built=$KTRACE_TOP/.build/selftests/bench
 
 rows() {
 	row 'empty ftrace_ops'			hook
 	row 'empty kprobe, entry'		hook offset=0
 	row 'empty kprobe, offset'		hook offset=$((offset))
+	row 'empty kretprobe'			hook returns=kretprobe
+	row 'empty fprobe, or else kretprobe'	hook "returns=$(has_fprobe && echo fprobe || echo kretprobe)"
 	row 'ktrace, entry'			ktrace $SYMBOL
 	row 'ktrace, entry, --kprobe'		ktrace $SYMBOL --kprobe
 	row 'ktrace, entry, 3 registers'	ktrace $SYMBOL a=%di b=%si c=%dx
 	row 'ktrace, offset'			ktrace "$SYMBOL+$offset"
 	row 'ktrace, entry, stack'		ktrace $SYMBOL --stack
 	row 'ktrace, return'			ktrace $SYMBOL --return
+	row 'ktrace, return, --kprobe'		ktrace $SYMBOL --return --kprobe
+	probe=bench__return \
+	row 'ktrace, entry and exit'		ktrace $SYMBOL --calls
 	row 'ktrace, entry, filter passes'	ktrace $SYMBOL type=%si:u32 --filter 'type != 99'
 	counter=filtered \
 	row 'ktrace, entry, filter rejects'	ktrace $SYMBOL type=%si:u32 --filter 'type == 99'
@@ -45,6 +49,7 @@ rows() {
 	row 'tracefs, offset'			tracefs p "$SYMBOL+$offset"
 	row 'tracefs, return'			tracefs r $SYMBOL '$retval'
 	row 'tracefs, return, no value'		tracefs r $SYMBOL
+	row 'function_graph'			function_graph
 	row 'ktrace, entry, among 5,000'	crowded
 }
 
@@ -74,7 +79,7 @@ hook() {
 
 ktrace() {
 	ktracectl probe add "$@" --name bench
-	echo "$(cost) $(field "${counter:-recorded}" "$(listed probe bench)")"
+	echo "$(cost) $(field "${counter:-recorded}" "$(listed probe "${probe:-bench}")")"
 	ktracectl probe del bench
 }
 
@@ -92,45 +97,26 @@ bpf() {
 	cost "$built/rivals.bpf.o" "$1"
 }
 
+tracefs_entries() {
+	awk '/^entries/ { n += $2 } END { print n }' $TRACEFS/per_cpu/cpu*/stats
+}
+
 # tracefs p|r LOCATION [FETCH...]
 tracefs() {
 	echo "$1:bench ${*:2}" > $TRACEFS/kprobe_events
 	: > $TRACEFS/trace
 	echo 1 > $TRACEFS/events/kprobes/bench/enable
-	echo "$(cost) $(awk '/^entries/ { n += $2 } END { print n }' $TRACEFS/per_cpu/cpu*/stats)"
+	echo "$(cost) $(tracefs_entries)"
 	echo 0 > $TRACEFS/events/kprobes/bench/enable
 	: > $TRACEFS/kprobe_events
 }
 
-# Functions that can be probed, have a name of their own, and are not called meanwhile.
-quiet_functions() {
-	awk -v wanted="$1" 'NR == FNR { seen[$3]++; sub(/\..*/, "", $3); family[$3]++; next }
-		FILENAME ~ /blacklist/ { seen[$2] = 0; next }
-		/^(acpi|pci|tcp|ip6?|inet6?|xfrm|udp|netlink|rtnl|nl|ethtool|ethnl|sock|dma|iommu|regulator|i2c|clk|tty|blk|bio|thermal|devlink|crypto|net|netdev|dev|xdp|skb|nf|fib|neigh|ata|input|serial8250|uart|vt|con|gpiod|pm|cpufreq|spi|phy|mmc|rtc|dm|mptcp|ipv4|raw|unix|tcf|qdisc|keyring|x509)_[a-z0-9_]*$/ &&
-		seen[$1] == 1 && family[$1] == 1 && $1 !~ /_(init|setup)$/ && count++ < wanted' \
-		/proc/kallsyms /sys/kernel/debug/kprobes/blacklist $TRACEFS/available_filter_functions
-}
-
-# Its warnings are of no interest here.
-load() {
-	ktracectl probe load "$1" 2> "$scratch/notes" || fail "$(grep -v warning "$scratch/notes")"
-}
-
-# A guest's clock leaps ahead whenever it waits for a file of the host's.
-copy_programs() {
-	local programs
-
-	mapfile -t programs < <(which "$@")
-	mkdir "$scratch/bin"
-	{ printf '%s\n' "${programs[@]}"; ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }'; } |
-		sort -u | xargs cp -t "$scratch/bin"
-}
-
-milliseconds() {
-	local start=${EPOCHREALTIME/./}
-
-	LD_LIBRARY_PATH=$scratch/bin PATH=$scratch/bin:$PATH "$@"
-	echo $(((${EPOCHREALTIME/./} - start) / 1000))
+function_graph() {
+	echo $SYMBOL > $TRACEFS/set_ftrace_filter
+	echo function_graph > $TRACEFS/current_tracer
+	echo "$(cost) $(($(tracefs_entries) / 2))"
+	echo nop > $TRACEFS/current_tracer
+	: > $TRACEFS/set_ftrace_filter
 }
 
 ktrace_add_and_remove() {
@@ -211,10 +197,7 @@ row() {
 	echo "$1|$((time - bare))"
 }
 
-scratch=$(mktemp -d -p /run)
-trap 'rm -r "$scratch"; rmmod ktrace' EXIT
-mountpoint -q $TRACEFS || mount -t tracefs tracefs $TRACEFS
-mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
+set_up
 no_line . $TRACEFS/kprobe_events
 echo 4096 > $TRACEFS/buffer_size_kb
 insmod "$KTRACE_KO"

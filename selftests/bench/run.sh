@@ -25,6 +25,18 @@ events() {
 	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"
 }
 
+returns() {
+	local kernel cpus missed=0
+
+	for kernel; do
+		for cpus in 2 128; do
+			"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
+				--qemu -smp --qemu "1,maxcpus=$cpus" "$here/returns.sh" || missed=1
+		done
+	done
+	return $missed
+}
+
 budget() {
 	"$here/../vm/run.sh" -n -k "${@: -1}" -t 1500 -o guest --icount "$here/budget.sh" 2> status
 }
@@ -57,7 +69,7 @@ if [ "${1-}" = --here ]; then
 		KTRACE_TEST_MODULES=$top/.build/modules/here taskset -c 0 "$here/rows.sh" > local
 	exec awk -F '|' -v unit=nanoseconds -f "$here/table.awk" local
 fi
-for part in ${B:-events budget blackbox ring show dumps report}; do
+for part in ${B:-events returns budget blackbox ring show dumps report}; do
 	"$part" "$@" || status=1
 	echo
 done

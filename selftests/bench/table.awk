@@ -9,6 +9,7 @@ function targets() {
 	target("ktrace, offset", "tracefs, offset", 0.33)
 	target("ktrace, entry, stack", "BPF kprobe + ringbuf, stack", 0.2)
 	target("ktrace, return", "tracefs, return", 0.55)
+	target("ktrace, entry and exit", "function_graph", 0.55)
 	target("ktrace, entry, filter rejects", "ktrace, entry, filter passes", 0.6)
 	target("ktrace, entry, among 5,000", "ktrace, entry", 1.1)
 	target("ktrace, add and remove 500 (ms)", "tracefs, add and remove 500 (ms)", 0.1)

@@ -14,6 +14,7 @@ set -e -o pipefail
 here=$KTRACE_TOP/selftests/probe-all
 batches=$1 returns=$2
 
+! kernel_has FPROBE || export HAS_FPROBE=yes
 insmod "$KTRACE_KO"
 insmod "$KTRACE_TEST_MODULES/ktrace_test.ko"
 mount -t tracefs tracefs /sys/kernel/tracing
@@ -29,7 +30,7 @@ cp kallsyms available blacklist "$KTRACE_OUT"
 awk -v batches="$batches" '
 	FILENAME != "kallsyms" { for (i = 3; !/^#/ && i <= NF; i++) group[$i] = $1; next }
 	$2 !~ /[tTwW]/ || $4 ~ /^\[(bpf|__builtin__.*)\]/ { next }
-	$3 in group { printf "entry 0x%s\nreturn 0x%s\n", $1, $1 > ("places." group[$3]) }
+	$3 in group { printf "entry 0x%s\nreturn 0x%s\ncalls 0x%s\n", $1, $1, $1 > ("places." group[$3]) }
 	$1 "" != last { print "entry 0x" $1 > ("places." 1 + dealt[$3 ~ /^__pfx_/]++ % batches) }
 	{ last = $1 "" }' "$here/named" kallsyms
 
@@ -53,5 +54,6 @@ for part in "${@:3}"; do
 	awk -v returns="$returns" '$3 == "armed" && ($5 || returns == "all") {
 		print "return", $2 }' result > returning
 	run_batch "$part.return" "$here/load.sh" < returning
+	run_batch "$part.calls" "$here/load.sh" < <(sed s/return/calls/ returning)
 done
 rmmod ktrace_test ktrace

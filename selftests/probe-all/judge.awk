@@ -30,11 +30,13 @@ function judge_named(name, address,    group, class) {
 	if (class == "refused" || !(name in traceable) || blacklisted(address, name)) {
 		expect(group, "entry", address, name, "refused")
 		expect(group, "return", address, name, "refused")
+		expect(group, "calls", address, name, "refused")
 		print "# " group ": " reason[address]
 		return
 	}
 	expect(group, "entry", address, name, "hit")
 	expect(group, "return", address, name, class == "hit" ? "hit" : "armed")
+	expect(group, "calls", address, name, class == "hit" ? "hit" : "armed")
 	if (outcome[group, "entry", address] == "hit")
 		hit_names[group] = hit_names[group] " " name
 }
@@ -114,7 +116,7 @@ $3 == "armed" {
 	if (match(text, "the padding|assembly or notrace|kprobe blacklist|ran at boot|" \
 			"part of ktrace|last function|padding or a trap|is data|not in the code"))
 		refusals[substr(text, RSTART, RLENGTH)]++
-	else if ($1 == "return" && names[address] ~ /\.cold/ && text ~ /needs a function's entry/)
+	else if ($1 != "entry" && names[address] ~ /\.cold/ && text ~ /needs a function's entry/)
 		refusals["no return probe"]++
 	else
 		wrong("the " $1 " probe on" names[address] " was refused with: " text)
@@ -141,8 +143,9 @@ END {
 		print "# refused, " text ": " refusals[text]
 	printf "# entry probes: %d, of which %d were hit; return probes: %d, of which %d\n",
 	       probes["entry"], fired["entry"], probes["return"], fired["return"]
+	printf "# calls: %d functions, of which %d returned\n", probes["calls"], fired["calls"]
 	printf "# %d hits; %d of ftrace's functions are accounted for\n", hits, covered
-	if (!fired["entry"] || !fired["return"] || !covered)
+	if (!fired["entry"] || !fired["return"] || !fired["calls"] || !covered)
 		wrong("nothing was tested")
 	exit faults > 0
 }

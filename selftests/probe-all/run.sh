@@ -34,10 +34,10 @@ for part in "${parts[@]}"; do
 	grep -qxF -- "$part" <<< "$every" || usage "'$part' is none of: ${every//$'\n'/ }"
 done
 
-# Every event has its strings, and a stack with no trampoline for a caller.
+# Every event but a call's exit has its strings, and a stack with no trampoline for a caller.
 judge_trace() {
 	"$build/tools/ktracectl" show "$1" --format json 2> "$1.notes" | awk -v name="${1##*.}" '
-		!/"probe":/ { next }
+		!/"probe":/ || /"args":\{("retval":[^,]*)?\}/ { next }
 		{ events++; doubtful += /"stack_doubtful"/ }
 		!/"text":.*"comm":".*"stack":\["/ || /"arch_rethook_trampoline\+0x0[\/"]/ {
 			if (!bad++)

@@ -10,6 +10,11 @@ const struct probe_kind kinds[NR_KINDS] = {
 	[KIND_KPROBE] = { "kprobe", EVENT, FETCHES(PLAIN), KTRACE_PROBE_KPROBE },
 	[KIND_OFFSET] = { "offset", EVENT, FETCHES("id=%di:u64", "sum=%si:u64") },
 	[KIND_RETURN] = { "return", EVENT, FETCHES(RETURNED), KTRACE_PROBE_RETURN },
+	/* So few that they run out now and then. */
+	[KIND_KRETPROBE] = { "kretprobe", EVENT, FETCHES(RETURNED), KTRACE_PROBE_RETURN,
+			     .max_active = 4 },
+	[KIND_CALLS] = { "calls", EVENT, FETCHES(PLAIN, TEXT), .options = KTRACE_SPEC_CALLS },
+	[KIND_EXITS] = { "calls__return", .flags = KTRACE_PROBE_RETURN },
 	[KIND_PENDING] = { "pending", VISITOR, FETCHES(PLAIN, TEXT), KTRACE_PROBE_PENDING },
 	[KIND_PENDING_RETURN] = { "pending-return", VISITOR, FETCHES(RETURNED),
 				  KTRACE_PROBE_PENDING | KTRACE_PROBE_RETURN },
@@ -125,6 +130,8 @@ void plan_probe(struct ktrace_plan *plan, const char *buffer, enum kind kind)
 	struct ktrace_location *location;
 	uint64_t offset = 0;
 
+	if (!kinds[kind].location)
+		return;
 	if (kind == KIND_OFFSET)
 		read_numbers(PARAMETERS "middle", &offset, 1);
 	location = ktrace_location_symbol_create(kinds[kind].location, offset);
@@ -136,8 +143,8 @@ void plan_probe(struct ktrace_plan *plan, const char *buffer, enum kind kind)
 		.name = name,
 		.buffer = buffer,
 		.flags = kinds[kind].flags,
-		/* So few that they run out now and then. */
-		.max_active = kinds[kind].flags & KTRACE_PROBE_RETURN ? 4 : 0,
+		.options = kinds[kind].options,
+		.max_active = kinds[kind].max_active,
 	}));
 	ktrace_location_destroy(location);
 }

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <libktrace/error.h>
+#include <libktrace/info.h>
 #include <libktrace/probe.h>
 #include <libktrace/trace.h>
 
@@ -32,7 +33,7 @@ enum deed {
 
 enum kind {
 	KIND_ENTRY, KIND_FILTERED, KIND_STACK, KIND_TRACEPOINT, KIND_KPROBE, KIND_OFFSET,
-	KIND_RETURN, KIND_PENDING, KIND_PENDING_RETURN,
+	KIND_RETURN, KIND_KRETPROBE, KIND_CALLS, KIND_EXITS, KIND_PENDING, KIND_PENDING_RETURN,
 	NR_KINDS
 };
 
@@ -45,12 +46,14 @@ enum kind {
 
 struct probe_kind {
 	const char *name;
-	const char *location;
+	const char *location;	/* NULL if it comes with the one before */
 	const char *const *fetches;
 	uint32_t flags;
 	/* Each call is a hit. kprobes counts its misses with no lock, and modules go away. */
 	bool exact;
 	const char *filter;
+	uint32_t options;
+	uint32_t max_active;
 };
 
 extern const struct probe_kind kinds[NR_KINDS];

@@ -45,6 +45,17 @@ static const char *find_tear(const struct ktrace_item *item, enum kind kind,
 	return NULL;
 }
 
+/* A call's exit has only the sum. A torn one gives an id that is of no stream. */
+static uint64_t id_of_sum(uint64_t sum)
+{
+	uint64_t factor = stress_sum(1), inverse = 1;
+
+	factor ^= factor >> 29 ^ factor >> 58;
+	for (int i = 0; i < 6; i++)
+		inverse *= 2 - factor * inverse;
+	return (sum ^ sum >> 29 ^ sum >> 58) * inverse;
+}
+
 static void enter_event(struct ledger *ledger, const struct ktrace_item *item)
 {
 	const struct ktrace_probe_entry *probe = item->event.probe;
@@ -52,8 +63,11 @@ static void enter_event(struct ledger *ledger, const struct ktrace_item *item)
 	struct ring_account *ring = &ledger->rings[item->cpu];
 	/* A return's first value is its duration. */
 	unsigned int first = !!(probe->flags & KTRACE_PROBE_RETURN);
-	const struct ktrace_value *values = item->event.values + first;
-	const char *tear = find_tear(item, account->kind, values, item->event.nr_fetches - first);
+	const struct ktrace_value *given = item->event.values + first;
+	const struct ktrace_value exit[] = { { .number = id_of_sum(given->number) }, *given };
+	const struct ktrace_value *values = account->kind == KIND_EXITS ? exit : given;
+	const char *tear = find_tear(item, account->kind, values,
+				     ktrace_event_probe(&item->event)->nr_fields - first);
 	uint64_t id = values[0].number, stream = id >> STRESS_NUMBER_BITS;
 	uint64_t number = id - (stream << STRESS_NUMBER_BITS), high;
 

@@ -43,7 +43,7 @@ _ktracectl() {
 	case $prev in
 	--buffer)      _ktracectl_offer < <(_ktracectl_names buffer); return ;;
 	--probe)       _ktracectl_offer < <(_ktracectl_names probe); return ;;
-	--format)      _ktracectl_offer < <(grep -Eow 'text|json|perfetto|folded' <<< "$help"); return ;;
+	--format)      _ktracectl_offer < <(grep -Eow 'text|json|perfetto|folded|tree' <<< "$help"); return ;;
 	--time)        _ktracectl_offer <<< 'monotonic wall delta'; return ;;
 	--mode)        _ktracectl_offer <<< 'overwrite discard'; return ;;
 	--freeze-on)   _ktracectl_offer <<< 'none warn oops warn,oops hung-task lockup rcu-stall oom'; return ;;

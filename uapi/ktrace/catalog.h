@@ -284,6 +284,7 @@ enum ktrace_probe_state {
  * @KTRACE_ATTACH_INT3: a kprobe by a breakpoint
  * @KTRACE_ATTACH_TRACEPOINT: a tracepoint
  * @KTRACE_ATTACH_PERF: a tracepoint, by way of a perf counter on each CPU
+ * @KTRACE_ATTACH_FPROBE: a return, by way of an fprobe that many probes share
  */
 enum ktrace_attach {
 	KTRACE_ATTACH_NONE,
@@ -293,6 +294,7 @@ enum ktrace_attach {
 	KTRACE_ATTACH_INT3,
 	KTRACE_ATTACH_TRACEPOINT,
 	KTRACE_ATTACH_PERF,
+	KTRACE_ATTACH_FPROBE,
 };
 
 /**
@@ -310,7 +312,7 @@ enum ktrace_attach {
  * @offset: from @symbol
  * @flags: KTRACE_PROBE_*
  * @buffer: id of its buffer
- * @max_active: calls that may await their return at one time
+ * @max_active: calls that may await their return at one time, if a kretprobe hooks them
  * @nr_fetches: how many @fetches
  * @nr_tests: how many &struct ktrace_test follow them
  * @text_size: bytes of NUL-terminated strings that follow those: the fetches

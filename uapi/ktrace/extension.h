@@ -37,10 +37,20 @@
 /* Each a struct ktrace_value_extension: */
 #define KTRACE_EXT_SYSCALL	9	/* byte N: the word of pt_regs with argument N */
 #define KTRACE_EXT_TREE		10	/* the root for KTRACE_SRC_IN_TREE, as the caller sees it */
+#define KTRACE_EXT_CALLS	11	/* 1: it records the entries of calls; see below */
+#define KTRACE_EXT_EXITS	12	/* the id of such a probe, whose calls' exits it records */
+#define KTRACE_EXT_UNDER	13	/* the id of such a probe, for KTRACE_SRC_UNDER */
+#define KTRACE_EXT_FPROBE	14	/* 1: an fprobe may hook its returns, with no max_active */
 /* For readers: */
 #define KTRACE_EXT_FORMAT	(KTRACE_EXT_TOOL | 1)	/* struct ktrace_format_extension */
 #define KTRACE_EXT_PRINT	(KTRACE_EXT_TOOL | 2)	/* struct ktrace_print_extension */
 #define KTRACE_EXT_CGROUP	(KTRACE_EXT_TOOL | 3)	/* the path of its KTRACE_SRC_IN_CGROUP */
+
+/*
+ * A call is two events of two probes. The one with KTRACE_EXT_CALLS is added first, and hooks
+ * the return of each call that passes its filter and limits. The one with KTRACE_EXT_EXITS has
+ * KTRACE_PROBE_RETURN, and may fetch neither arguments nor registers.
+ */
 
 /*
  * With KTRACE_EXT_ORIGIN, the last two fetches that are recorded are constants of 2 bytes and
@@ -183,23 +193,17 @@ struct ktrace_counters_extension {
 	__u64 totals[];
 };
 
-/**
- * struct ktrace_call_tag - follows each struct kretprobe of ktrace's, for readers of dumps
- * @session: as in the catalog
- * @probe: its id
- */
-struct ktrace_call_tag {
-	__u64 session;
-	__u64 probe;
-};
+#define KTRACE_CALL_TAG_BITS	60
 
 /**
- * struct ktrace_saved_call - the data of a kretprobe_instance whose call has not returned
+ * struct ktrace_saved_call - what the kernel keeps for ktrace of a call that has not returned
+ * @tag: in the low %KTRACE_CALL_TAG_BITS, the session XOR the id of the probe that saw it enter
  * @start: the cycle counter at the entry
  * @scale: nanoseconds a cycle, times 2^32. If it is 0, @start is of CLOCK_MONOTONIC
  * @args: as many as the probe's fetches reach
  */
 struct ktrace_saved_call {
+	__u64 tag;
 	__u64 start;
 	__u64 scale;
 	__u64 args[];

@@ -32,9 +32,9 @@
  *	thaws, and for so long the same cause freezes nothing
  * @KTRACE_CMD_STOP: [BUFFER], or all of them
  * @KTRACE_CMD_PROBE_ADD: NAME, BUFFER, SYMBOL, [MODULE, OFFSET, ADDRESS, FLAGS,
- *	MAX_ACTIVE, FETCHES, TESTS, TEXT, EXTENSIONS]. Replies with ID. The probe
- *	starts disabled, so that many can be armed at once. Without ADDRESS, the
- *	kernel looks the symbol up
+ *	MAX_ACTIVE, FETCHES, TESTS, TEXT, EXTENSIONS]. Replies with ID, and then
+ *	SIZE: about how much memory it holds. The probe starts disabled, so that many
+ *	can be armed at once. Without ADDRESS, the kernel looks the symbol up
  * @KTRACE_CMD_PROBE_DEL: IDS
  * @KTRACE_CMD_PROBE_ENABLE: IDS; all of them or none
  * @KTRACE_CMD_PROBE_DISABLE: IDS

@@ -20,7 +20,8 @@
 #define KTRACE_MAX_TEXT		8192
 #define KTRACE_MAX_FRAMES	64
 #define KTRACE_MAX_PAYLOAD	16384
-#define KTRACE_DEFAULT_ACTIVE	2048
+#define KTRACE_DEFAULT_ACTIVE	2048	/* calls in the pool of a kretprobe */
+#define KTRACE_SHARED_ACTIVE	16384	/* and in that of all fprobes, if they need one */
 #define KTRACE_MAX_ACTIVE	65536
 #define KTRACE_FETCH_NAME_LEN	48
 
@@ -52,6 +53,7 @@
  * @KTRACE_SRC_IN_CGROUP: 1 if the task is in or under the version 2 cgroup whose id is the operand
  * @KTRACE_SRC_IN_TREE: 1 if it is or descends from the process of the probe's KTRACE_EXT_TREE
  * @KTRACE_SRC_IN_ABI: 1 if its system call has words of as many bytes as the operand
+ * @KTRACE_SRC_UNDER: 1 if the hit is inside a call that the probe's KTRACE_EXT_UNDER has recorded
  */
 enum ktrace_source {
 	KTRACE_SRC_REGISTER,
@@ -71,6 +73,7 @@ enum ktrace_source {
 	KTRACE_SRC_IN_CGROUP,
 	KTRACE_SRC_IN_TREE,
 	KTRACE_SRC_IN_ABI,
+	KTRACE_SRC_UNDER,
 };
 
 /**

@@ -109,6 +109,12 @@ static inline unsigned long arch_entry_sp(unsigned long sp)
 	return sp - sizeof(long);
 }
 
+/* And the reverse. */
+static inline unsigned long arch_return_sp(unsigned long sp)
+{
+	return sp + sizeof(long);
+}
+
 static inline bool arch_in_module_space(const void *address)
 {
 	return (unsigned long)address >= MODULES_VADDR && (unsigned long)address < MODULES_END;

@@ -2,8 +2,9 @@
 /*
  * probe_batch BUFFER COMMAND < PLACES
  *
- * For each line "entry ADDRESS" or "return ADDRESS", add a probe with a stack and
- * two strings. Run the shell command, and remove the probes. Print for each line:
+ * For each line "entry ADDRESS", "return ADDRESS" or "calls ADDRESS", add a probe with a stack
+ * and two strings. For calls, the counts are those of the exits.
+ * Run the shell command, and remove the probes. Print for each line:
  *
  *	KIND ADDRESS armed ftrace|other HITS RECORDED
  *	KIND ADDRESS refused REASON...
@@ -16,7 +17,7 @@
 
 #include "probe/place.h"
 
-/* The default would take 400 KiB a probe. Calls beyond this are counted as missed. */
+/* For kretprobes, the default would take 400 KiB a probe. Calls beyond this are missed. */
 #define MAX_ACTIVE	64
 /* So small that even a few probes fill one, and wake a reader by irq_work. */
 #define SUBBUF_SIZE	4096
@@ -29,20 +30,23 @@ static void check(bool failed)
 		errx(1, "%s", ktrace_error());
 }
 
-/* Returns the lines that the plan took, each of which is one of its probes. */
+/* Returns the lines that the plan took, in the order of its probes. */
 static GPtrArray *read_places(struct ktrace_plan *plan, const char *buffer)
 {
 	/* Whatever %di holds: a string, a number, or a pointer to nothing. */
 	static const char *const fetches[] = { "text=+0(%di):string", "$comm", NULL };
+	/* A register at a return would take a kretprobe. */
+	static const char *const returned[] = { "text=+0($arg1):string", "$comm", NULL };
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	char kind[8], address[24];
 
 	while (scanf("%7s %23s", kind, address) == 2) {
 		struct ktrace_location *location = ktrace_location_parse(address);
 		const struct ktrace_probe_spec spec = {
-			.location = location, .fetches = fetches, .buffer = buffer,
+			.location = location, .fetches = *kind == 'r' ? returned : fetches, .buffer = buffer,
 			.flags = KTRACE_PROBE_STACK | (*kind == 'r' ? KTRACE_PROBE_RETURN : 0),
-			.options = KT_SPEC_OPTIONAL, .max_active = MAX_ACTIVE,
+			.options = KT_SPEC_OPTIONAL | (*kind == 'c' ? KTRACE_SPEC_CALLS : 0),
+			.max_active = getenv("HAS_FPROBE") ? 0 : MAX_ACTIVE,
 		};
 
 		check(!location);
@@ -168,7 +172,7 @@ int main(int argc, char **argv)
 	check(ktrace_plan_check(plan));
 	lap("check");
 	check(ktrace_plan_apply(plan));
-	for (i = 0; i < lines->len; i++)
+	for (i = 0; ktrace_plan_get(plan, i); i++)
 		if (ktrace_plan_get(plan, i)->id)
 			g_array_append_val(ids, ktrace_plan_get(plan, i)->id);
 	armed = ktrace_control_inventory(control);
@@ -183,8 +187,10 @@ int main(int argc, char **argv)
 	check(ktrace_probes_disable(control, (uint32_t *)ids->data, ids->len));
 	counts = final_counts();
 	compare_with_rings(counts, ids);
-	for (i = 0; i < lines->len; i++)
-		report(lines->pdata[i], ktrace_plan_get(plan, i), armed, counts);
+	for (unsigned int line = 0, next = 0; line < lines->len; line++, next++) {
+		next += *(char *)lines->pdata[line] == 'c' && ktrace_plan_get(plan, next)->name;
+		report(lines->pdata[line], ktrace_plan_get(plan, next), armed, counts);
+	}
 	check(ktrace_probes_delete(control, (uint32_t *)ids->data, ids->len));
 	check(ktrace_buffer_destroy(control, argv[1]));
 	lap("remove");

@@ -19,6 +19,7 @@ add_probes() {
 		mem_lsee[k] ${NUMBERED[1]} --stack --name entered
 		mem_lsee[k] ${NUMBERED[1]} --stack --name left --return
 		__x64_sys_lsee[k] --return --filter 'tid == 0'
+		mem_lsee[k] --calls --name call
 	EOF
 }
 
@@ -30,6 +31,7 @@ saw_calls() {
 	for probe in entered left; do
 		same "$(grep "\"probe\":\"$probe\"" seen | runs)" "0:1-$1 1:1-$1"
 	done
+	holds "$(grep -c '"probe":"call__return"' seen) == 2 * $1"
 	grep -o '"stack":.*' seen >> stacks
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A live patch of a function that oom.conf probes, and that no test runs meanwhile. */
+/* A live patch of /proc/loadavg, and of a function that oom.conf probes. */
 #include <linux/livepatch.h>
 #include <linux/module.h>
+#include <linux/seq_file.h>
 
 #ifdef CONFIG_LIVEPATCH
 
@@ -11,8 +12,15 @@ static noinline void __oom_kill_process(struct task_struct *victim, const char *
 	pr_err("BUG: %s would have killed %s\n", message, victim->comm);
 }
 
+static int patched_loadavg(struct seq_file *file, void *unused)
+{
+	seq_puts(file, "patched\n");
+	return 0;
+}
+
 static struct klp_func functions[] = {
-	{ .old_name = "__oom_kill_process", .new_func = __oom_kill_process }, {}
+	{ .old_name = "__oom_kill_process", .new_func = __oom_kill_process },
+	{ .old_name = "loadavg_proc_show", .new_func = patched_loadavg }, {}
 };
 
 static struct klp_object objects[] = { { .funcs = functions }, {} };

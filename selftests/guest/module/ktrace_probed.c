@@ -16,6 +16,7 @@
 #define LONGEST_STRING	4096
 #define TEXT_SIZE	(2 * PAGE_SIZE)
 #define MAX_SLEEPERS	2000
+#define MAX_DEPTH	200
 
 struct probed_item {
 	s8 tiny;
@@ -214,6 +215,19 @@ static int call_sleepers(unsigned int count)
 	return started == count ? 0 : -EAGAIN;
 }
 
+static __target long probed_recurse(long n)
+{
+	long below = n > 1 ? probed_recurse(n - 1) : 0;
+
+	barrier();
+	return below + 1;
+}
+
+static int call_recurse(unsigned int depth)
+{
+	return depth <= MAX_DEPTH && probed_recurse(depth) == depth ? 0 : -ERANGE;
+}
+
 static int call_warn(unsigned int n)
 {
 	WARN(n, "ktrace_probed was asked to warn");
@@ -256,6 +270,8 @@ module_param_call(strings, set_action, NULL, call_strings, 0200);
 MODULE_PARM_DESC(strings, "Call probed_string() with good, bad and long strings");
 module_param_call(sleepers, set_action, NULL, call_sleepers, 0200);
 MODULE_PARM_DESC(sleepers, "Have this many threads in probed_sleep() at one time");
+module_param_call(recurse, set_action, NULL, call_recurse, 0200);
+MODULE_PARM_DESC(recurse, "Have probed_recurse() call itself, to this depth");
 module_param_call(warn, set_action, NULL, call_warn, 0200);
 MODULE_PARM_DESC(warn, "WARN");
 module_param_call(oops, set_action, NULL, call_oops, 0200);

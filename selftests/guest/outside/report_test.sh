@@ -34,6 +34,7 @@ die() {
 		ktracectl probe add ktrace_trouble_mutex --return 'ms=$arg1:u32' '$retval'
 		ktracectl probe add proc_reg_write --return count 'name=file->f_path.dentry->d_name.name:string'
 		ktracectl probe add ktrace_trouble_ba
+		ktracectl probe add 'ktrace_trouble_a[b]' --calls --under vfs_write --filter 'comm == first'
 		{
 			grep -E 'buffer (create )?waits' "$KTRACE_TOP/tools/packaging/presets/blackbox.conf"
 			echo "tracepoint:sched:sched_process_hang \$fields"
@@ -122,6 +123,11 @@ test_mutex_deadlock() {
 	on_page '^--- 3 tasks with one stack' '^scribe:.*rwsem trouble_rwsem .*readers have, held by reader:' \
 		'^bystander:[0-9]+ in ktrace_trouble_mutex for [2-9]\.[0-9]+ s ms=7$' \
 		'^first:[0-9]+ in proc_reg_write for .* count=8 name="ktrace_trouble"$'
+	ktracectl recover "$dump" --format tree > whole
+	page=$(< whole)
+	on_page '\| \} /\* vfs_write: never returned \*/$'
+	matches "$(sed '1,/calls that never returned/d' whole | grep -A 3 '^first' | tr -s ' \n' ' ')" \
+		's \| vfs_write\(\) .* s \| proc_reg_write\(count=8 .* s \| ktrace_trouble_ab\(\) $'
 }
 
 test_a_folder_gives_the_same_report() {

@@ -6,60 +6,52 @@
 #include "commands.h"
 #include "globs.h"
 
+/* The id that both probes of a call have in common. */
+static void *key_of(const struct ktrace_probe_info *probe)
+{
+	return GUINT_TO_POINTER(probe->entry_id ?: probe->id);
+}
+
+static int add_matches(const struct ktrace_inventory *inventory, const char *glob, GHashTable *keys)
+{
+	const struct ktrace_probe_info *probe;
+	bool found = false;
+
+	ktrace_for_each_probe(probe, inventory) {
+		if (probe->state != KTRACE_STATE_DELETED && kt_glob_matches(glob, probe->name)) {
+			g_hash_table_add(keys, key_of(probe));
+			found = true;
+		}
+	}
+	return found ? EXIT_SUCCESS :
+		       fail("there is no probe '%s'; 'ktracectl probe list' shows the names", glob);
+}
+
 /* A name that matches nothing fails the whole command; NULL @patterns means all. */
 static int select_probes(const struct ktrace_inventory *inventory, char **patterns, GArray *ids)
 {
-	GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) keys = g_hash_table_new(NULL, NULL);
 	const struct ktrace_probe_info *probe;
 	int status = EXIT_SUCCESS;
-	GHashTableIter iter;
 
+	/* There may be thousands of names, so only those that are no probe's are tried as globs. */
+	for (char **pattern = patterns; pattern && *pattern; pattern++)
+		g_hash_table_insert(names, g_strstrip(*pattern), NULL);
 	ktrace_for_each_probe(probe, inventory) {
-		if (probe->state == KTRACE_STATE_DELETED)
-			continue;
-		if (patterns)
-			g_hash_table_insert(by_name, (void *)probe->name, (void *)probe);
-		else
-			g_array_append_val(ids, probe->id);
-	}
-	for (; patterns && *patterns; patterns++) {
-		unsigned int before = ids->len;
-
-		probe = g_hash_table_lookup(by_name, g_strstrip(*patterns));
-		if (probe) {
-			g_array_append_val(ids, probe->id);
-			continue;
+		if (probe->state != KTRACE_STATE_DELETED &&
+		    (!patterns || g_hash_table_contains(names, probe->name))) {
+			g_hash_table_insert(names, (void *)probe->name, (void *)probe);
+			g_hash_table_add(keys, key_of(probe));
 		}
-		g_hash_table_iter_init(&iter, by_name);
-		while (g_hash_table_iter_next(&iter, NULL, (void **)&probe))
-			if (kt_glob_matches(*patterns, probe->name))
-				g_array_append_val(ids, probe->id);
-		if (ids->len == before)
-			status = fail("there is no probe '%s'; 'ktracectl probe list' shows the names",
-				      *patterns);
 	}
-	g_hash_table_destroy(by_name);
+	for (; patterns && *patterns; patterns++)
+		if (!g_hash_table_lookup(names, *patterns))
+			status = add_matches(inventory, *patterns, keys) ?: status;
+	ktrace_for_each_probe(probe, inventory)
+		if (probe->state != KTRACE_STATE_DELETED && g_hash_table_contains(keys, key_of(probe)))
+			g_array_append_val(ids, probe->id);
 	return status;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	const uint32_t *left = a, *right = b;
-
-	return (*left > *right) - (*left < *right);
-}
-
-/* Patterns may overlap, and a probe cannot be deleted twice. */
-static size_t remove_repeats(GArray *array)
-{
-	uint32_t *ids = (uint32_t *)array->data;
-	size_t i, count = 0;
-
-	g_array_sort(array, compare_ids);
-	for (i = 0; i < array->len; i++)
-		if (!count || ids[count - 1] != ids[i])
-			ids[count++] = ids[i];
-	return count;
 }
 
 static int act(char **patterns,
@@ -70,7 +62,7 @@ static int act(char **patterns,
 	GArray *ids = g_array_new(false, false, sizeof(uint32_t));
 	int status = inventory ? select_probes(inventory, patterns, ids) : fail_library();
 
-	if (!status && action(control, (uint32_t *)ids->data, remove_repeats(ids)))
+	if (!status && action(control, (uint32_t *)ids->data, ids->len))
 		status = fail_library();
 	g_array_free(ids, true);
 	ktrace_inventory_free(inventory);
@@ -109,7 +101,8 @@ static int run_clear(int argc, char **argv)
 #define BY_NAME_HELP(verb) \
 	"Usage: ktracectl probe " verb " NAME...\n" \
 	"\n" \
-	"A name may be a glob. If one matches no probe, nothing changes.\n" \
+	"A name may be a glob. If one matches no probe, nothing changes. The two probes\n" \
+	"of --calls go together.\n" \
 	"\n" \
 	"Example:\n" \
 	"  ktracectl probe " verb " do_sys_openat2 'vfs_*'\n"

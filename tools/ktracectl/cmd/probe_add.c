@@ -77,7 +77,9 @@ const struct command cmd_probe_add = {
 		"  --name NAME      call it that, instead of after its place\n"
 		"  --buffer NAME    record there, instead of in 'default'\n"
 		"  --return         fire when the function returns, with its duration\n"
-		"  --max-active N   calls that may await their return at one time (2048)\n"
+		"  --calls          record each call's entry and exit, for --format tree and --errors\n"
+		"  --under FUNCTION record only inside its calls, and record those too\n"
+		"  --max-active N   use a kretprobe, with room for N calls at one time (2048)\n"
 		"  --stack          record the call chain\n"
 		"  --filter EXPR    record only if this holds for the values, pid, tid, uid, comm,\n"
 		"                   cpu and context\n"
@@ -90,7 +92,7 @@ const struct command cmd_probe_add = {
 		"  --all            take every function of that name\n"
 		"  --inlined        take every inlined copy too; needs DWARF\n"
 		"  --pending        arm whenever the module is loaded\n"
-		"  --kprobe         use a kprobe even at a function's entry\n"
+		"  --kprobe         use a kprobe even at a function's entry or return\n"
 		"  --dry-run        list what would be added, and change nothing\n"
 		"\n"
 		"Examples:\n"
@@ -100,6 +102,7 @@ const struct command cmd_probe_add = {
 		"  ktracectl probe add vfs_write file:path --filter 'count >= 4K'\n"
 		"  ktracectl probe add syscall:openat --return --filter 'retval < 0'\n"
 		"  ktracectl probe add tracepoint:skb:kfree_skb '$fields'\n"
+		"  ktracectl probe add 'vfs_*' --calls --under syscall:mount\n"
 		"  ktracectl probe add 'ext4:ext4_*_inode' --dry-run\n"
 		"  ktracectl probe add tracepoint:sched_switch 'next->comm'\n",
 	.run = run_add,

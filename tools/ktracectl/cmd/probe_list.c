@@ -20,7 +20,7 @@ static const char *const attachments[] = {
 	[KTRACE_ATTACH_NONE] = "none", [KTRACE_ATTACH_FTRACE] = "ftrace",
 	[KTRACE_ATTACH_KPROBE_FTRACE] = "kprobe-ftrace", [KTRACE_ATTACH_JUMP] = "jump",
 	[KTRACE_ATTACH_INT3] = "int3", [KTRACE_ATTACH_TRACEPOINT] = "tracepoint",
-	[KTRACE_ATTACH_PERF] = "perf",
+	[KTRACE_ATTACH_PERF] = "perf", [KTRACE_ATTACH_FPROBE] = "fprobe",
 };
 
 static const struct {
@@ -91,6 +91,16 @@ static const char *buffer_of(const struct overview *overview,
 	return buffer ? buffer->name : "";
 }
 
+static const char *under_of(const struct overview *overview, const struct ktrace_probe_info *probe)
+{
+	const struct ktrace_probe_info *outer = ktrace_inventory_probe(overview->inventory,
+								       probe->under_id);
+
+	if (!probe->under_id)
+		return "";
+	return outer && outer->state != KTRACE_STATE_DELETED ? outer->name : "(deleted)";
+}
+
 static void print_json(const struct overview *overview, const struct ktrace_probe_info *probe,
 		       const char *location)
 {
@@ -109,6 +119,8 @@ static void print_json(const struct overview *overview, const struct ktrace_prob
 	json_string(&line, "attach", NAME_IN(attachments, probe->attach));
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
 		json_bool(&line, flags[i].name, probe->flags & flags[i].flag);
+	json_bool(&line, "calls", probe->call);
+	json_string(&line, "under", under_of(overview, probe));
 	json_number(&line, "rate", probe->rate);
 	json_number(&line, "sample", probe->sample);
 	json_number(&line, "tree", probe->tree);
@@ -128,6 +140,10 @@ static void add_row(struct table *table, const struct overview *overview,
 	for (i = 0; i < G_N_ELEMENTS(flags); i++)
 		if (probe->flags & flags[i].flag)
 			g_string_append_printf(rest, " --%s", flags[i].name);
+	if (probe->call)
+		g_string_append(rest, " --calls");
+	if (probe->under_id)
+		g_string_append_printf(rest, " --under %s", under_of(overview, probe));
 	if (probe->rate)
 		g_string_append_printf(rest, " --rate %u", probe->rate);
 	if (probe->sample)

@@ -8,15 +8,15 @@ enum {
 	OPT_RAW = 0x100, OPT_LTTNG,
 	/* From here on, only for printing. */
 	OPT_FORMAT, OPT_SUMMARY, OPT_TIME, OPT_SINCE, OPT_UNTIL, OPT_LAST, OPT_PROBE, OPT_CPU,
-	OPT_TID, OPT_FILTER, OPT_PAIR, OPT_KEY,
+	OPT_TID, OPT_FILTER, OPT_PAIR, OPT_KEY, OPT_ERRORS,
 };
 
 static void take_option(struct view *view, int option)
 {
 	static const struct format *const formats[] = {
-		&format_text, &format_json, &format_perfetto, &format_folded,
+		&format_text, &format_json, &format_perfetto, &format_folded, &format_tree,
 	};
-	static const char *const names[] = { "text", "json", "perfetto", "folded", NULL };
+	static const char *const names[] = { "text", "json", "perfetto", "folded", "tree", NULL };
 	static const char *const times[] = {
 		[TIME_MONOTONIC] = "monotonic", [TIME_WALL] = "wall", [TIME_DELTA] = "delta", NULL,
 	};
@@ -33,6 +33,9 @@ static void take_option(struct view *view, int option)
 		break;
 	case OPT_SUMMARY:
 		view->summary = true;
+		break;
+	case OPT_ERRORS:
+		view->errors = true;
 		break;
 	case OPT_TIME:
 		view->style.time = parse_choice("--time", optarg, times);
@@ -82,7 +85,15 @@ static void resolve_format(struct view *view)
 {
 	view->format = view->format ?: &format_text;
 	view->style.json = view->format == &format_json;
-	if (view->style.time != TIME_MONOTONIC && view->format != &format_text)
+	if (view->errors && (view->summary || view->pair || view->style.time ||
+			     view->format == &format_perfetto || view->format == &format_folded))
+		usage_error("--errors comes as text or json, and not with --summary, --pair or --time");
+	if (view->errors)
+		view->format = &format_errors;
+	if (view->style.time == TIME_DELTA && view->format == &format_tree)
+		usage_error("a tree's lines are not in the order of their times, so they have no delta");
+	if (view->style.time != TIME_MONOTONIC && view->format != &format_text &&
+	    view->format != &format_tree)
 		usage_error("--time is for text; the other formats have monotonic times");
 	if (view->summary && view->format != &format_text && !view->style.json)
 		usage_error("--summary comes as text or json");
@@ -98,6 +109,7 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		BUFFER_OPTION,
 		{ "format", required_argument, NULL, OPT_FORMAT },
 		{ "summary", no_argument, NULL, OPT_SUMMARY },
+		{ "errors", no_argument, NULL, OPT_ERRORS },
 		{ "time", required_argument, NULL, OPT_TIME },
 		{ "since", required_argument, NULL, OPT_SINCE },
 		{ "until", required_argument, NULL, OPT_UNTIL },

@@ -14,7 +14,7 @@ struct view {
 	bool has_last, has_until;
 	uint64_t end;		/* to count back from, if there was no panic; or 0 */
 	const char *pair, *key;
-	bool summary;
+	bool summary, errors;
 	bool for_printing;	/* some option means nothing to a command that saves */
 	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
 	enum ktrace_form form;
@@ -31,7 +31,8 @@ struct view {
 #define VIEW_HELP \
 	BUFFER_HELP \
 	"  --format FORMAT     text; json, one object a line; perfetto, for ui.perfetto.dev;\n" \
-	"                      or folded, for flame graphs\n" \
+	"                      folded, for flame graphs; or tree, with --calls nested\n" \
+	"  --errors            the paths of --calls that ended in an error, counted\n" \
 	"  --summary           counts, losses, top tasks and stacks, and latencies\n" \
 	"  --time STYLE        monotonic, wall, or delta from the line before\n" \
 	"  --since TIME        only from then on: seconds since boot, a date and time, or\n" \

@@ -12,7 +12,7 @@ enum time_style { TIME_MONOTONIC, TIME_WALL, TIME_DELTA };
 struct style {
 	enum time_style time;
 	bool colour;
-	bool json;			/* of a summary */
+	bool json;			/* of a summary, or of errors */
 	unsigned int name_width;	/* to which probes' names are padded */
 	const char *buffer;		/* the one to show, or NULL for all */
 	struct ktrace_selection *selection;
@@ -39,18 +39,16 @@ struct format {
 		       const struct ktrace_probe_info *probe);
 	void (*log)(struct output *out, const struct ktrace_log *log);
 	void (*backtrace)(struct output *out, const struct ktrace_item *item);
+	/* A live trace has nothing more for now. */
+	void (*idle)(struct output *out);
 	void (*finish)(struct output *out);
 };
-
-/* " NAME=VALUE", as format_text has it. */
-void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		    const struct ktrace_field_info *field, const struct ktrace_value *values);
 
 /* An event as a line of that @type, with "name" for its probe. */
 void json_put_event_as(struct output *out, const char *type, struct ktrace_trace *trace,
 		       const struct ktrace_item *item);
 
 extern const struct format format_text, format_json, format_perfetto, format_folded;
-extern const struct format format_summary;
+extern const struct format format_tree, format_summary, format_errors;
 
 #endif

@@ -1,16 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A Trace Event file. */
+#include "analysis/nesting.h"
 #include "format.h"
 #include "members.h"
 #include "perfetto_sched.h"
 
 static uint64_t last_time, nr_pairs;
 static struct output log_lines, backtraces;
+static struct kt_nesting *nesting;
+static struct ktrace_trace *source;
+static struct output *file;
+
+/* A call's data. */
+struct slice {
+	struct track *track;
+	struct output args;
+};
 
 /*
- * Viewers drop a slice that partly overlaps another. Ours can, as a return's time is
- * read a little after its duration. So a start that falls inside an earlier slice
- * moves out of it, by the shorter way.
+ * Viewers drop a slice that partly overlaps another. One that has no entry event can, as a
+ * return's time is read a little after its duration. So a start that falls inside an earlier
+ * slice moves out of it, by the shorter way.
  */
 static uint64_t nest(GArray *outermost, struct span span)
 {
@@ -43,18 +53,6 @@ static void open_marker(struct output *out, const char *name, uint64_t time, boo
 	json_open(out, "args", '{');
 }
 
-static void perfetto_start(struct output *out, struct ktrace_trace *trace,
-			   const struct style *style)
-{
-	const struct ktrace_machine_info *machine =
-		ktrace_inventory_machine(ktrace_trace_inventory(trace));
-	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname,
-						machine->release);
-
-	tracks_start(out, name);
-	sched_start();
-}
-
 static void perfetto_label(struct output *out, const struct ktrace_probe_info *probe)
 {
 	json_string(out, "name", probe->name);
@@ -75,16 +73,13 @@ static void open_pair(struct output *out, struct span span, const struct output 
 	json_number(out, "id", nr_pairs);
 }
 
-static void perfetto_event(struct output *out, struct ktrace_trace *trace,
-			   const struct ktrace_item *item, const struct output *label)
+static void put_event(struct output *out, const struct ktrace_item *item, const struct output *label)
 {
 	const struct ktrace_value *duration = ktrace_event_duration(&item->event);
 	enum ktrace_pair pair = ktrace_event_probe(&item->event)->pair;
 	struct track *track = track_of(item);
 	struct span span = { item->time, item->time };
 
-	last_time = MAX(last_time, item->time);
-	sched_event(out, item);
 	if (duration && pair == KTRACE_PAIR_UNENDED)
 		span.end += duration->number;
 	else if (duration)
@@ -106,13 +101,91 @@ static void perfetto_event(struct output *out, struct ktrace_trace *trace,
 	json_string(out, "comm", item->comm);
 	if (pair == KTRACE_PAIR_UNENDED)
 		json_bool(out, "never_ended", true);
-	put_event_members(out, "values", trace, item, true);
+	put_event_members(out, "values", source, item, true);
 	put(out, "}}");
+}
+
+static void on_enter(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry)
+{
+	struct slice *slice = g_new0(struct slice, 1);
+
+	slice->track = track_of(entry);
+	json_number(&slice->args, "cpu", entry->cpu);
+	json_string(&slice->args, "comm", entry->comm);
+	put_event_members(&slice->args, "values", source, entry, true);
+	call->data = slice;
+}
+
+/* With no entry, an exit is as a return probe's event. */
+static void on_other(struct kt_thread *thread, const struct ktrace_item *event)
+{
+	static struct output label;
+
+	label.length = 0;
+	perfetto_label(&label, ktrace_event_probe(&event->event));
+	put_event(file, event, &label);
+}
+
+static void on_leave(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *exit,
+		     enum kt_ending ending)
+{
+	g_autofree struct slice *slice = call ? call->data : NULL;
+	struct span span;
+
+	if (!call) {
+		on_other(thread, exit);
+		return;
+	}
+	span = (struct span){ call->entered, MAX(call->entered, exit ? exit->time : last_time) };
+	/* Its own start is known, but those of returns around it must keep out of it. */
+	nest(slice->track->outermost, span);
+	open_entry(file, slice->track, "X");
+	put_microseconds(file, "dur", span.end - span.start);
+	put_microseconds(file, "ts", span.start);
+	perfetto_label(file, call->probe);
+	json_open(file, "args", '{');
+	json_splice(file, &slice->args);
+	if (exit)
+		put_event_members(file, "returned", source, exit, true);
+	else
+		json_bool(file, ending == KT_STILL_OPEN ? "never_ended" : "end_missing", true);
+	if (call->spans_gap)
+		json_bool(file, "spans_gap", true);
+	put(file, "}}");
+	g_free(slice->args.data);
+}
+
+static void perfetto_start(struct output *out, struct ktrace_trace *trace,
+			   const struct style *style)
+{
+	static const struct kt_nesting_ops ops = { .enter = on_enter, .leave = on_leave, .other = on_other };
+	const struct ktrace_machine_info *machine =
+		ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname,
+						machine->release);
+
+	tracks_start(out, name);
+	sched_start();
+	nesting = kt_nesting_new(&ops);
+	source = trace;
+	file = out;
+}
+
+static void perfetto_event(struct output *out, struct ktrace_trace *trace,
+			   const struct ktrace_item *item, const struct output *label)
+{
+	last_time = MAX(last_time, item->time);
+	sched_event(out, item);
+	if (ktrace_event_probe(&item->event)->call)
+		kt_nesting_add(nesting, item);
+	else
+		put_event(out, item, label);
 }
 
 static void perfetto_gap(struct output *out, const struct ktrace_item *item)
 {
 	sched_gap(item);
+	kt_nesting_add(nesting, item);
 	open_marker(out, "gap", item->time, false);
 	json_number(out, "cpu", item->cpu);
 	put_losses_members(out, item->buffer, &item->gap);
@@ -160,6 +233,7 @@ static void put_list(struct output *out, const char *name, const char *key, stru
 
 static void perfetto_finish(struct output *out)
 {
+	kt_nesting_finish(nesting);
 	put_list(out, "log", "lines", &log_lines);
 	put_list(out, "backtraces", "cpus", &backtraces);
 	sched_finish(out, last_time);

@@ -54,6 +54,8 @@ static void print_item(struct printer *printer, const struct ktrace_item *item)
 		format->log(&printer->out, &item->log);
 	else if (item->type == KTRACE_ITEM_BACKTRACE && format->backtrace)
 		format->backtrace(&printer->out, item);
+	else if (item->type == KTRACE_ITEM_IDLE && format->idle)
+		format->idle(&printer->out);
 }
 
 /* Also before the kernel gives up a packet, so that a failure here loses nothing. */

@@ -4,6 +4,7 @@
 
 #include "format.h"
 #include "report_parts.h"
+#include "text.h"
 
 #define MAX_INVOLVED		6
 #define MAX_LARGEST		3

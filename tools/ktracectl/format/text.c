@@ -2,6 +2,7 @@
 /* Items as lines for people: seconds, CPU, comm, tid, and what happened. */
 #include "format.h"
 #include "terminal.h"
+#include "text.h"
 
 #define COMM_WIDTH	15
 
@@ -32,7 +33,7 @@ static void put_delta(struct output *out, uint64_t time)
 	out->data[start + strspn(out->data + start, " ") - 1] = time < before ? '-' : '+';
 }
 
-static void put_place(struct output *out, const struct ktrace_item *item)
+void text_put_place(struct output *out, const struct ktrace_item *item)
 {
 	paint(out, DIM);
 	if (style.time == TIME_MONOTONIC)
@@ -76,8 +77,8 @@ static bool put_label(struct output *out, const struct ktrace_field_info *field,
 	return label || error;
 }
 
-static void put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
-		      const struct ktrace_field_info *field, const struct ktrace_value *value)
+void text_put_value(struct output *out, struct ktrace_trace *trace, uint64_t time,
+		    const struct ktrace_field_info *field, const struct ktrace_value *value)
 {
 	char c = (char)value->number;
 
@@ -124,12 +125,12 @@ void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t tim
 	/* An array of integers is read in one piece, and faults as one. */
 	if (!field->count || ktrace_field_is_address(field) ||
 	    (field->size && values->state == KTRACE_VALUE_FAULT)) {
-		put_value(out, trace, time, field, values);
+		text_put_value(out, trace, time, field, values);
 		return;
 	}
 	for (unsigned int i = 0; i < field->count; i++) {
 		put_char(out, i ? ',' : '{');
-		put_value(out, trace, time, field, &values[i]);
+		text_put_value(out, trace, time, field, &values[i]);
 	}
 	put_char(out, '}');
 }
@@ -141,8 +142,8 @@ static void put_frame(struct output *out, const char *name)
 	put_char(out, '\n');
 }
 
-static void put_stack(struct output *out, struct ktrace_trace *trace,
-		      const struct ktrace_item *item)
+void text_put_stack(struct output *out, struct ktrace_trace *trace,
+		    const struct ktrace_item *item)
 {
 	const struct ktrace_stack *stack = item->event.stack;
 
@@ -207,17 +208,12 @@ static void put_origin(struct output *out, const struct ktrace_item *item)
 	paint(out, PLAIN);
 }
 
-static void text_event(struct output *out, struct ktrace_trace *trace,
-		       const struct ktrace_item *item, const struct output *label)
+void text_put_fields(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item)
 {
-	const struct ktrace_event *event = &item->event;
-	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
-	const struct ktrace_value *values = event->values;
+	const struct ktrace_probe_info *probe = ktrace_event_probe(&item->event);
+	const struct ktrace_value *values = item->event.values;
 	const char *printed = probe->nr_printed ? ktrace_trace_print_fields(trace, item) : NULL;
 
-	put_place(out, item);
-	put_task(out, item);
-	put_bytes(out, label->data, label->length);
 	for (unsigned int i = 0; i < probe->nr_fields; i++) {
 		if (!printed || i - probe->first_printed >= probe->nr_printed) {
 			text_put_field(out, trace, item->time, probe->fields[i], values);
@@ -227,12 +223,23 @@ static void text_event(struct output *out, struct ktrace_trace *trace,
 		}
 		values += MAX(probe->fields[i]->count, 1);
 	}
+}
+
+static void text_event(struct output *out, struct ktrace_trace *trace,
+		       const struct ktrace_item *item, const struct output *label)
+{
+	const struct ktrace_event *event = &item->event;
+
+	text_put_place(out, item);
+	put_task(out, item);
+	put_bytes(out, label->data, label->length);
+	text_put_fields(out, trace, item);
 	put_origin(out, item);
-	if (probe->pair == KTRACE_PAIR_UNENDED)
+	if (ktrace_event_probe(event)->pair == KTRACE_PAIR_UNENDED)
 		put(out, " (never ended)");
 	put_char(out, '\n');
 	if (event->stack)
-		put_stack(out, trace, item);
+		text_put_stack(out, trace, item);
 }
 
 static void put_loss(struct output *out, uint64_t count, const char *kind)
@@ -246,7 +253,7 @@ static void put_loss(struct output *out, uint64_t count, const char *kind)
 
 static void text_gap(struct output *out, const struct ktrace_item *item)
 {
-	put_place(out, item);
+	text_put_place(out, item);
 	open_banner(out, YELLOW, "gap in buffer ");
 	put_name(out, item->buffer);
 	put_char(out, ':');
@@ -259,7 +266,7 @@ static void text_gap(struct output *out, const struct ktrace_item *item)
 static void text_marker(struct output *out, const struct ktrace_item *item, const char *cause,
 			const struct ktrace_probe_info *probe)
 {
-	put_place(out, item);
+	text_put_place(out, item);
 	put_task(out, item);
 	put_char(out, ' ');
 	open_banner(out, RED, item->type == KTRACE_ITEM_PANIC ? "panic" : "buffer ");

@@ -125,10 +125,24 @@ void ktrace_select_last(struct ktrace_selection *selection, uint64_t count)
 bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
 				const struct ktrace_probe_info *probe)
 {
+	const char *suffix = probe->call == KTRACE_CALL_EXIT ? g_strrstr(probe->name, "__return") : NULL;
+	g_autofree char *entry = suffix ? g_strndup(probe->name, suffix - probe->name) : NULL;
+
 	for (unsigned int i = 0; i < selection->globs->len; i++)
-		if (kt_glob_matches(selection->globs->pdata[i], probe->name))
+		if (kt_glob_matches(selection->globs->pdata[i], probe->name) ||
+		    (entry && kt_glob_matches(selection->globs->pdata[i], entry)))
 			return true;
 	return !selection->globs->len;
+}
+
+static bool allows(GHashTable *set, uint32_t number)
+{
+	return !g_hash_table_size(set) || g_hash_table_contains(set, GUINT_TO_POINTER(number));
+}
+
+bool ktrace_selection_has_tid(const struct ktrace_selection *selection, uint32_t tid)
+{
+	return allows(selection->tids, tid);
 }
 
 static const struct ktrace_machine_info *machine_of(const struct ktrace_trace *trace)
@@ -223,11 +237,6 @@ int ktrace_selection_start(struct ktrace_selection *selection, struct ktrace_tra
 		return kt_fail(EINVAL, "--since is later than --until");
 	restart(selection, selection->since);
 	return 0;
-}
-
-static bool allows(GHashTable *set, uint32_t number)
-{
-	return !g_hash_table_size(set) || g_hash_table_contains(set, GUINT_TO_POINTER(number));
 }
 
 /* A buffer's name has one address, whose top bits are clear. */

@@ -176,7 +176,13 @@ static const char *convert_probe(struct kt_object *object)
 		.sample = extension_value(object->stored, KTRACE_EXT_SAMPLE),
 		.tree = extension_value(object->stored, KTRACE_EXT_TREE),
 		.cgroup = extension_text(object, KTRACE_EXT_CGROUP),
+		.entry_id = extension_value(object->stored, KTRACE_EXT_EXITS),
+		.under_id = extension_value(object->stored, KTRACE_EXT_UNDER),
 	};
+	if (object->probe.entry_id)
+		object->probe.call = KTRACE_CALL_EXIT;
+	else if (extension_value(object->stored, KTRACE_EXT_CALLS))
+		object->probe.call = KTRACE_CALL_ENTRY;
 	entry->flags &= KTRACE_PROBE_FLAGS;
 	return convert_fetches(object);
 }
@@ -352,6 +358,7 @@ struct kt_object *kt_probe_timed(const struct ktrace_probe_info *probe, enum ktr
 	timed->probe.nr_fields += !has_one;
 	timed->probe.nr_values += !has_one;
 	timed->probe.pair = pair;
+	timed->probe.call = KTRACE_CALL_NONE;
 	return timed;
 }
 

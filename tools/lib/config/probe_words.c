@@ -16,6 +16,8 @@ static const struct option options[] = {
 	{ "sample", required_argument, NULL, 's' },
 	{ "cgroup", required_argument, NULL, 'c' },
 	{ "tree", required_argument, NULL, 't' },
+	{ "under", required_argument, NULL, 'u' },
+	{ "calls", no_argument, NULL, OPTION(KTRACE_SPEC_CALLS) },
 	{ "return", no_argument, NULL, FLAG(KTRACE_PROBE_RETURN) },
 	{ "stack", no_argument, NULL, FLAG(KTRACE_PROBE_STACK) },
 	{ "freeze", no_argument, NULL, FLAG(KTRACE_PROBE_FREEZE) },
@@ -65,6 +67,10 @@ static int take_option(void *context, int option, const char *value)
 		return take_count("--sample", value, INT32_MAX, &spec->sample);
 	} else if (option == 'c') {
 		spec->cgroup = value;
+	} else if (option == 'u') {
+		if (spec->under)
+			return kt_fail(EINVAL, "--under comes once");
+		spec->under = value;
 	} else if (option == 't') {
 		return take_count("--tree", value, INT32_MAX, &spec->tree);
 	} else if (option == 'd') {

@@ -28,9 +28,12 @@ static int on_reply(struct nl_msg *message, void *context)
 	const struct kt_request *request = exchange->request;
 	struct genlmsghdr *header = genlmsg_hdr(nlmsg_hdr(message));
 	struct nlattr *attr = genlmsg_attrdata(header, 0);
+	struct nlattr *size = nla_find(attr, genlmsg_attrlen(header, 0), KTRACE_A_SIZE);
 
 	if (!exchange->error && request->reply && nla_ok(attr, genlmsg_attrlen(header, 0)))
 		exchange->error = request->reply(request->context, nla_data(attr), nla_len(attr));
+	if (size && request->size)
+		*request->size = nla_get_u64(size);
 	return NL_OK;
 }
 

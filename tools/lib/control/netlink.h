@@ -24,6 +24,7 @@ struct kt_request {
 	/* Gets the one attribute of each reply; a failure is the request's. */
 	int (*reply)(void *context, const void *data, size_t size);
 	void *context;
+	uint64_t *size;		/* gets the reply's KTRACE_A_SIZE; or NULL */
 };
 
 #define KT_ATTRIBUTES(array)	.attributes = (array), .nr_attributes = G_N_ELEMENTS(array)

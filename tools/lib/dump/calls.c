@@ -139,45 +139,84 @@ static uint64_t entry_time(const struct ktrace_inventory *inventory,
 	       (uint64_t)((__int128)(int64_t)(call->start - clocks->cycles) * call->scale >> 32);
 }
 
-/* NULL for another tracer's hook. */
-static const struct ktrace_probe_info *probe_of(struct kt_core *core,
-						const struct ktrace_inventory *inventory,
-						uint64_t node)
-{
-	uint64_t kretprobe = kt_core_get(core, kt_core_get(core, node, "rethook_node.rethook"),
-					 "rethook.data");
-	struct ktrace_call_tag tag;
+/* No kind of hook has more of its own before our data. */
+#define RETHOOK_WORDS	4
 
-	if (!kretprobe ||
-	    !read_kernel(core, kretprobe + kt_core_sizeof(core, "kretprobe"), &tag, sizeof(tag)) ||
-	    tag.session != ktrace_inventory_machine(inventory)->session)
-		return NULL;
-	return ktrace_inventory_probe(inventory, tag.probe);
+struct search {
+	struct kt_core *core;
+	const struct ktrace_inventory *inventory;
+	const struct kt_task *task;
+	GArray *found;		/* struct found */
+};
+
+struct found {
+	uint64_t data, entered;
+	const struct ktrace_probe_info *probe;
+};
+
+/* Is a struct ktrace_saved_call at @data? */
+static bool try_call(struct search *search, uint64_t data)
+{
+	struct found found = { .data = data };
+	struct ktrace_saved_call call;
+	uint64_t id;
+
+	if (!read_kernel(search->core, data, &call, sizeof(call)))
+		return false;
+	id = (call.tag ^ ktrace_inventory_machine(search->inventory)->session) &
+	     ((1ULL << KTRACE_CALL_TAG_BITS) - 1);
+	found.probe = id <= INT32_MAX ? ktrace_inventory_probe(search->inventory, id) : NULL;
+	found.entered = entry_time(search->inventory, &call);
+	if (found.probe)
+		g_array_append_val(search->found, found);
+	return found.probe;
+}
+
+static void find_calls(struct search *search)
+{
+	struct kt_core *core = search->core;
+	uint64_t task = search->task->address, node = 0, size;
+	uint64_t stack = kt_fgraph_stack(core, task, &size);
+
+	for (int i = 0; i < KT_MAX_HOOKS && (node = kt_rethook_next(core, task, node)); i++) {
+		uint64_t after = node + kt_core_sizeof(core, "rethook_node");
+
+		for (int k = 0; k < RETHOOK_WORDS && !try_call(search, after + k * sizeof(after)); k++)
+			;
+	}
+	while (size) {
+		size -= sizeof(size);
+		try_call(search, stack + size);
+	}
+}
+
+static int innermost_first(const void *a, const void *b)
+{
+	const struct found *left = a, *right = b;
+
+	return (left->entered < right->entered) - (left->entered > right->entered);
 }
 
 void kt_calls_add(GVariantBuilder *calls, struct kt_core *core,
 		  const struct ktrace_inventory *inventory, const struct kt_task *task)
 {
-	uint64_t node = 0;
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct found));
 
-	for (int i = 0; i < KT_MAX_HOOKS && (node = kt_rethook_next(core, task->address, node));
-	     i++) {
-		const struct ktrace_probe_info *probe = probe_of(core, inventory, node);
-		uint64_t data = kt_core_at(core,
-					   kt_core_container(core, node, "kretprobe_instance.node"),
-					   "kretprobe_instance.data");
-		struct ktrace_saved_call call;
+	find_calls(&(struct search){ core, inventory, task, all });
+	g_array_sort(all, innermost_first);
+	for (unsigned int i = 0; i < all->len; i++) {
+		const struct found *found = &g_array_index(all, struct found, i);
+		const struct call call = {
+			core, task->address, found->data + sizeof(struct ktrace_saved_call),
+			(const void *)kt_probe_stored(found->probe),
+		};
 		GVariantBuilder fields;
 
-		if (!probe || !read_kernel(core, data, &call, sizeof(call)))
-			continue;
 		g_variant_builder_init(&fields, G_VARIANT_TYPE("aa" KT_STATE_VALUE));
-		for (unsigned int k = 0; k < probe->nr_fields; k++)
+		for (unsigned int k = 0; k < found->probe->nr_fields; k++)
 			g_variant_builder_add_value(&fields,
-				read_field(&(struct call){ core, task->address, data + sizeof(call),
-							   (const void *)kt_probe_stored(probe) },
-					   &kt_probe_entry(probe)->fetches[k], k));
-		g_variant_builder_add(calls, KT_STATE_CALL, task->index, probe->id,
-				      entry_time(inventory, &call), &fields);
+				read_field(&call, &kt_probe_entry(found->probe)->fetches[k], k));
+		g_variant_builder_add(calls, KT_STATE_CALL, task->index, found->probe->id,
+				      found->entered, &fields);
 	}
 }

@@ -5,9 +5,10 @@
 
 static char *signature(const struct ktrace_probe_info *probe, const char *name, size_t length)
 {
-	return g_strdup_printf("%.*s %s:%s+%u %x %u %u %u %u %s\n%s\n%s", (int)length, name,
+	return g_strdup_printf("%.*s %s:%s+%u %x %u %u %u %u %u %u %s\n%s\n%s", (int)length, name,
 			       probe->module, probe->symbol, probe->offset, probe->flags,
 			       probe->buffer, probe->rate, probe->sample, probe->tree,
+			       probe->call, probe->under_id,
 			       probe->cgroup, probe->fetch_text, probe->filter_text);
 }
 
@@ -48,4 +49,9 @@ bool kt_existing_has(GHashTable *existing, const struct ktrace_probe_info *probe
 	g_autofree char *wanted = signature(probe, name, strlen(name));
 
 	return g_hash_table_contains(existing, wanted);
+}
+
+void kt_existing_add(GHashTable *existing, const struct ktrace_probe_info *probe)
+{
+	g_hash_table_add(existing, signature(probe, "", 0));
 }

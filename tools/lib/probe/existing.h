@@ -11,5 +11,7 @@ GHashTable *kt_existing_new(const struct ktrace_inventory *inventory, const GArr
 
 /* A @probe without a name is like one of any name. */
 bool kt_existing_has(GHashTable *existing, const struct ktrace_probe_info *probe);
+/* One that is planned. It is found only by a probe with no name. */
+void kt_existing_add(GHashTable *existing, const struct ktrace_probe_info *probe);
 
 #endif

@@ -364,6 +364,8 @@ static int compile(struct kt_program *program, const char *const *fetches, const
 		err = require(program, KTRACE_SRC_IN_CGROUP, program->cgroup);
 	if (!err && program->in_tree)
 		err = require(program, KTRACE_SRC_IN_TREE, 0);
+	if (!err && program->under)
+		err = require(program, KTRACE_SRC_UNDER, 0);
 	return err ?: add_extensions(program);
 }
 
@@ -395,4 +397,20 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 	return kt_fail(-second,
 		       "%s\nA probe has either a tracepoint's arguments or its fields, and of those: %s",
 		       why, ktrace_error());
+}
+
+static bool reads_arguments(const struct kt_value *value)
+{
+	for (unsigned int i = 0; i < value->nr_steps; i++)
+		if (value->steps[i].op == KTRACE_OP_SOURCE && value->steps[i].size <= KTRACE_SRC_ARGUMENT)
+			return true;
+	return false;
+}
+
+bool kt_program_reads_arguments(const struct kt_program *program, bool tested)
+{
+	for (unsigned int i = 0; i < (tested ? program->filter.nr_tests : program->nr_fetches); i++)
+		if (reads_arguments(&program->fetches[tested ? program->filter.tests[i].fetch : i].value))
+			return true;
+	return false;
 }

@@ -11,6 +11,7 @@ struct kt_program {
 	struct kt_scope scope;
 	bool with_origin;
 	bool in_tree;
+	bool under;
 	uint64_t cgroup;	/* its id, or 0 */
 
 	unsigned int first_printed, nr_printed;		/* what $fields has added */
@@ -31,5 +32,8 @@ void kt_program_free(struct kt_program *program);
  * warnings.
  */
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter);
+
+/* After that: does it record an argument or a register, or with @tested does its filter test one? */
+bool kt_program_reads_arguments(const struct kt_program *program, bool tested);
 
 #endif

@@ -32,8 +32,17 @@ static uint64_t undo_rethook(struct kt_core *core, uint64_t task, uint64_t slot)
 	return address;
 }
 
+uint64_t kt_fgraph_stack(struct kt_core *core, uint64_t task, uint64_t *used)
+{
+	uint64_t stack = kt_core_get(core, task, "task_struct.ret_stack");
+	int32_t words = (int32_t)kt_core_get(core, task, "task_struct.curr_ret_stack");
+
+	*used = stack && words > 0 ? MIN(words * sizeof(stack), SHADOW_STACK_SIZE) : 0;
+	return stack;
+}
+
 /*
- * Likewise for function_graph, whose stack has the oldest first. From 6.11 on it has other
+ * As undo_rethook(), for function_graph, whose stack has the oldest first. From 6.11 on it has other
  * words between its frames, so each word is tried.
  */
 static uint64_t undo_fgraph(struct kt_core *core, uint64_t task, uint64_t slot)

@@ -100,6 +100,18 @@ enum ktrace_pair {
 };
 
 /**
+ * enum ktrace_call_end - which end of a call a probe records
+ * @KTRACE_CALL_NONE: it was not added with %KTRACE_SPEC_CALLS
+ * @KTRACE_CALL_ENTRY: the entry
+ * @KTRACE_CALL_EXIT: the exit
+ */
+enum ktrace_call_end {
+	KTRACE_CALL_NONE,
+	KTRACE_CALL_ENTRY,
+	KTRACE_CALL_EXIT,
+};
+
+/**
  * struct ktrace_probe_info - a probe
  * @id: unique in the session
  * @name: its name
@@ -128,6 +140,9 @@ enum ktrace_pair {
  * @first_printed: index of the first field that ktrace_trace_print_fields() covers
  * @nr_printed: how many it covers
  * @pair: what ktrace_select_pairs() has made of its events
+ * @call: which end of a call it records
+ * @entry_id: of %KTRACE_CALL_EXIT: the probe that records the same calls' entries
+ * @under_id: it records only inside the calls whose entries that probe records; or 0
  */
 struct ktrace_probe_info {
 	uint32_t id;
@@ -157,6 +172,9 @@ struct ktrace_probe_info {
 	uint32_t first_printed;
 	uint32_t nr_printed;
 	enum ktrace_pair pair;
+	enum ktrace_call_end call;
+	uint32_t entry_id;
+	uint32_t under_id;
 };
 
 /**

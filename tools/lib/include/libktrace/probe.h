@@ -14,6 +14,7 @@
 #define KTRACE_SPEC_INLINED	0x04	/* and every inlined copy; needs DWARF */
 #define KTRACE_SPEC_ONCE	0x08	/* skip a probe if one just like it exists */
 #define KTRACE_SPEC_ORIGIN	0x10	/* record the process and the context, if the module can */
+#define KTRACE_SPEC_CALLS	0x20	/* two probes for each place: its calls' entries and exits */
 
 /**
  * struct ktrace_probe_spec - what the user asked for; all but @location may be 0
@@ -25,11 +26,12 @@
  * @origin: put before errors and notes about it, such as a file and line
  * @flags: KTRACE_PROBE_*
  * @options: KTRACE_SPEC_*
- * @max_active: calls that may await their return at one time
+ * @max_active: calls that may await their return at one time. It takes a kretprobe
  * @rate: record at most so many events in a second
  * @sample: record one in so many of the hits that pass the filter
  * @tree: record only this process and its descendants
  * @cgroup: record only tasks in or under this one: its folder, or as in /proc/PID/cgroup
+ * @under: record only inside calls of this function, which are recorded too
  */
 struct ktrace_probe_spec {
 	const struct ktrace_location *location;
@@ -45,8 +47,9 @@ struct ktrace_probe_spec {
 	uint32_t sample;
 	uint32_t tree;
 	const char *cgroup;
+	const char *under;
 	/* private: must be zero */
-	uint32_t reserved[4];
+	uint32_t reserved[2];
 };
 
 /**

@@ -23,7 +23,7 @@ void ktrace_selection_free(struct ktrace_selection *selection);
 /**
  * ktrace_select_probe() - keep only these probes' events; may be repeated
  * @selection: not yet started
- * @glob: of their names
+ * @glob: of their names. That of a call's entry brings its exit too
  */
 void ktrace_select_probe(struct ktrace_selection *selection, const char *glob);
 
@@ -95,6 +95,15 @@ void ktrace_select_last(struct ktrace_selection *selection, uint64_t count);
  */
 bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
 				const struct ktrace_probe_info *probe);
+
+/**
+ * ktrace_selection_has_tid() - see whether a thread's events are chosen
+ * @selection: a selection
+ * @tid: its id
+ *
+ * Return: true if they are.
+ */
+bool ktrace_selection_has_tid(const struct ktrace_selection *selection, uint32_t tid);
 
 /**
  * ktrace_selection_needs_end() - see whether the caller must say when a trace ends

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "call.h"
+#include "error.h"
+#include "fprobe.h"
+#include "ftrace_site.h"
+#include "kprobe.h"
+#include "probe/probes.h"
+#include "site.h"
+#include "symbol.h"
+
+/*
+ * In suspend to RAM the last CPU enters do_suspend_lowlevel() with interrupts off, and
+ * calls such as acpi_enter_sleep_state() never return: it resumes further up its stack.
+ * A hook left on one of those would be taken for that of the next function to return,
+ * which would return to the wrong place.
+ */
+bool call_may_never_return(void)
+{
+	return irqs_disabled() && num_online_cpus() == 1;
+}
+
+/* A system call's are in the pt_regs that its function is given, which execve() overwrites. */
+static u64 call_argument(const struct probe *probe, struct pt_regs *regs, unsigned int index)
+{
+	const u64 *saved = (const u64 *)regs_get_kernel_argument(regs, 0);
+	u64 word = 0;
+
+	if (!probe->syscall_words)
+		return regs_get_kernel_argument(regs, index);
+	copy_from_kernel_nofault(&word, saved + (u8)ror64(probe->syscall_words, 8 * index),
+				 sizeof(word));
+	return word;
+}
+
+/* For arguments in memory, and where cycles do not tell the time. */
+bool call_save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs)
+{
+	unsigned int i, outer = guard_read();
+
+	if (!guard_enter_outermost(0) && !guard_enter_nested(outer, 0)) {
+		count(count_hit(probe), recursion);
+		return false;
+	}
+	for (i = 0; i < probe->nr_args; i++)
+		call->args[i] = call_argument(probe, regs, i);
+	call->scale = 0;
+	call->start = ktime_get_mono_fast_ns();
+	guard_leave(outer);
+	return true;
+}
+
+/* Of calls that recurse, the outermost sets the flag and clears it. */
+void call_open_under(struct under *under, struct call *call)
+{
+	u8 *flags = under_flags(under);
+	u64 opened = BIT(guard_context_of(preempt_count() & GUARD_CONTEXT)) & ~*flags;
+
+	*flags |= opened;
+	call->tag |= opened << KTRACE_CALL_TAG_BITS;
+}
+
+void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs)
+{
+	call_note_exit(call, regs);
+	hit_nested(probe, &call->duration, regs, 0);
+}
+
+/*
+ * With PROVE_RCU, rethook_trampoline_handler() calls these before anything guards
+ * against recursion. A hook on the return of one would overflow the stack.
+ */
+static bool trampoline_calls(const char *function)
+{
+	static const char * const checks[] = {
+		"rcu_read_lock_any_held", "rcu_read_lock_held_common",
+		"rcu_lockdep_current_cpu_online", "rcu_rdp_cpu_online",
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(checks); i++)
+		if (str_has_prefix(function, checks[i]))
+			return true;
+	return false;
+}
+
+/* Once probe->address is known. */
+int call_prepare(struct probe *probe, struct netlink_ext_ack *extack)
+{
+	struct symbol symbol;
+
+	if (IS_ENABLED(CONFIG_PROVE_RCU) && symbol_at(probe->address, &symbol) &&
+	    trampoline_calls(symbol.name))
+		return refuse(extack, -EDEADLK, "this kernel's return probes call that function");
+	probe->syscall_words = probe_value(probe, KTRACE_EXT_SYSCALL, 0);
+	probe->quick_args = probe->syscall_words ? 0 : ARCH_REGISTER_ARGS;
+	if (!probe->records_entries)
+		probe->exit = probe;
+	return 0;
+}
+
+/*
+ * The ->place() of an fprobe. Without function_graph, __switch_to() can be traced,
+ * and only kretprobes knows to refuse it.
+ */
+int call_place_shared(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	if (!probe_value(probe, KTRACE_EXT_FPROBE, 0) || probe->nr_args > CALL_SHARED_ARGS ||
+	    !IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER))
+		return ATTACH_DECLINED;
+	err = site_place(probe, address, extack);
+	if (err)
+		return err;
+	err = probe->address == ftrace_quiet_site ? ATTACH_DECLINED : call_prepare(probe, extack);
+	if (err)
+		site_release_trials();
+	return err;
+}
+
+enum stack_start call_stack_start(const struct probe *probe)
+{
+	return probe->records_entries ? stack_start_at(KTRACE_FRAME_NONE) : STACK_AFTER_RETURN;
+}
+
+static int return_word(enum ktrace_source source, u64 operand)
+{
+	const int first = offsetof(struct call, duration);
+
+	switch (source) {
+	case KTRACE_SRC_ARGUMENT:
+		return sizeof(struct call) + operand * sizeof(u64) - first;
+	case KTRACE_SRC_RETVAL:
+		return offsetof(struct call, retval) - first;
+	case KTRACE_SRC_DURATION:
+		return 0;
+	default:
+		return -1;
+	}
+}
+
+#define SOURCES_EXIT	(BIT(KTRACE_SRC_RETVAL) | BIT(KTRACE_SRC_DURATION))
+
+/* These two only say what a hit has. */
+const struct attach_ops return_attach = {
+	.fallback = &FIRST_RETURN_HOOK,
+	.sources = SOURCES_COMMON | SOURCES_EXIT | BIT(KTRACE_SRC_REGISTER),
+	.max_args = KTRACE_MAX_ARG_WORDS,
+	.word = return_word,
+};
+
+const struct attach_ops entries_attach = {
+	.fallback = &FIRST_RETURN_HOOK,
+	.sources = SOURCES_COMMON | BIT(KTRACE_SRC_REGISTER),
+	.max_args = KTRACE_MAX_ARG_WORDS,
+	.word = kprobe_word,
+};
+
+/* NULL once that is deleted. */
+static struct probe *entries_of(const struct probe *probe)
+{
+	return probe_by_id(probe_value(probe, KTRACE_EXT_EXITS, 0));
+}
+
+static int exits_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	const struct probe *entries = entries_of(probe);
+
+	if (!entries || !entries->records_entries || probe->entry->flags & KTRACE_PROBE_STACK)
+		return refuse(extack, -EINVAL, "exits need a probe of entries, and have no stack");
+	if (!entries->placed)
+		return refuse(extack, -ENOENT, "the probe of entries is not placed");
+	probe->address = entries->address;
+	return 0;
+}
+
+static int exits_arm(struct list_head *group)
+{
+	struct probe *probe, *entries;
+
+	list_for_each_entry(probe, group, group) {
+		entries = entries_of(probe);
+		if (entries && entries->exit)
+			return -EBUSY;
+		if (entries)
+			WRITE_ONCE(entries->exit, probe);
+		probe->armed = true;
+	}
+	return 0;
+}
+
+static void exits_disarm(struct list_head *group)
+{
+	struct probe *probe, *entries;
+
+	list_for_each_entry(probe, group, group) {
+		entries = entries_of(probe);
+		if (entries)
+			WRITE_ONCE(entries->exit, NULL);
+	}
+}
+
+static enum ktrace_attach exits_kind(const struct probe *probe)
+{
+	const struct probe *entries = entries_of(probe);
+
+	return entries && entries->placed ? entries->ops->kind(entries) : KTRACE_ATTACH_FTRACE;
+}
+
+const struct attach_ops exits_attach = {
+	.sources = (SOURCES_COMMON | SOURCES_EXIT) & ~BIT(KTRACE_SRC_ARGUMENT),
+	.word = return_word,
+	.place = exits_place,
+	.unplace = site_unplace,
+	.arm = exits_arm,
+	.disarm = exits_disarm,
+	.kind = exits_kind,
+};

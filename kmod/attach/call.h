@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A call whose return is hooked, whether by a kretprobe or by an fprobe:
+ *
+ *   call_enter() -> call_save() -> the function -> call_exit()
+ *
+ * A return probe has one event, at the exit. A probe of entries has its own at the
+ * entry, and the exit's is that of a second probe.
+ */
+#ifndef KTRACE_CALL_H
+#define KTRACE_CALL_H
+
+#include <linux/ktime.h>
+
+#include "probe/hit.h"
+#include "under.h"
+
+/* What the kernel keeps for us. Dumps are read by struct ktrace_saved_call. */
+struct call {
+	u64 tag;	/* above the probe's call_tag: the flag that it has set in probe->opens */
+	/* The exit's words start here. Until then, they hold what gives the duration. */
+	union {
+		u64 duration;
+		u64 start;
+	};
+	union {
+		u64 retval;
+		u64 scale;	/* as ktrace_clock_scale; 0 if start is in nanoseconds */
+	};
+	u64 args[];
+};
+
+static_assert(sizeof(struct call) == sizeof(struct ktrace_saved_call));
+
+/* The most arguments that an fprobe keeps. Its entry data has room for one word more. */
+#define CALL_SHARED_ARGS	11
+
+/* The first ops of a return probe, of a probe of entries, and of a probe of their exits. */
+extern const struct attach_ops return_attach, entries_attach, exits_attach;
+
+int call_prepare(struct probe *probe, struct netlink_ext_ack *extack);
+int call_place_shared(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
+enum stack_start call_stack_start(const struct probe *probe);
+bool call_may_never_return(void);
+bool call_save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs);
+void call_open_under(struct under *under, struct call *call);
+void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs);
+
+static inline size_t call_size(const struct probe *probe)
+{
+	return struct_size((struct call *)NULL, args, probe->nr_args);
+}
+
+/* A hit that we cannot take. */
+static __always_inline void call_missed(const struct probe *probe)
+{
+	if (probe)
+		count(count_hit(probe), missed);
+}
+
+/* The function is entered. Returns true if its return is wanted. */
+static __always_inline bool call_enter(const struct probe *probe, struct pt_regs *regs)
+{
+	if (unlikely(READ_ONCE(ktrace_suspending)) && call_may_never_return()) {
+		call_missed(probe);
+		return false;
+	}
+	return !probe->records_entries || hit(probe, regs, regs, 0);
+}
+
+/* After call_enter(), with the same result. The usual way calls nothing, and needs no guard. */
+static __always_inline bool call_save(const struct probe *probe, struct call *call,
+				      struct pt_regs *regs)
+{
+	u64 scale = READ_ONCE(ktrace_clock_scale);
+	struct under *under;
+	unsigned int i;
+
+	if (unlikely(!scale || probe->nr_args > probe->quick_args)) {
+		if (!call_save_slowly(probe, call, regs))
+			return false;
+	} else {
+		for (i = 0; i < probe->nr_args; i++)
+			call->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
+		call->scale = scale;
+		call->start = arch_cycles();
+	}
+	call->tag = probe->call_tag;
+	under = READ_ONCE(probe->opens);
+	if (unlikely(under))
+		call_open_under(under, call);
+	return true;
+}
+
+static __always_inline bool call_is_of(const struct call *call, const struct probe *probe)
+{
+	return (u32)call->tag == (u32)probe->call_tag;
+}
+
+static __always_inline void call_note_exit(struct call *call, struct pt_regs *regs)
+{
+	u64 scale = call->scale;
+	s64 elapsed = (likely(scale) ? arch_cycles() : ktime_get_mono_fast_ns()) - call->start;
+
+	if (unlikely(elapsed < 0))
+		elapsed = 0;
+	call->duration = likely(scale) ? mul_u64_u64_shr(elapsed, scale, 32) : elapsed;
+	call->retval = regs_return_value(regs);
+}
+
+/* The call that @owner saw enter returns. */
+static __always_inline void call_exit(const struct probe *owner, struct call *call,
+				      struct pt_regs *regs)
+{
+	const struct probe *probe = READ_ONCE(owner->exit);
+	u8 opened = call->tag >> KTRACE_CALL_TAG_BITS;
+
+	if (unlikely(opened))
+		*under_flags(owner->opens) &= ~opened;
+	/* A dump must not take it for one in flight. */
+	call->tag = 0;
+	if (unlikely(!probe))
+		return;
+	if (likely(guard_enter_outermost(0))) {
+		call_note_exit(call, regs);
+		hit_outermost(probe, &call->duration, regs, true);
+		guard_leave(0);
+	} else {
+		call_exit_nested(probe, call, regs);
+	}
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* There are two kinds of fprobe, with a file for each. A kernel has one of them, or none. */
+#ifndef KTRACE_ATTACH_FPROBE_H
+#define KTRACE_ATTACH_FPROBE_H
+
+#include "compat/compat.h"
+#include "kretprobe.h"
+
+#if defined(HAVE_FPROBE_RETHOOK) || defined(HAVE_FPROBE_FGRAPH)
+extern const struct attach_ops fprobe_attach;
+#define FIRST_RETURN_HOOK	fprobe_attach
+#else
+#define FIRST_RETURN_HOOK	kretprobe_attach
+#endif
+
+/* Every few seconds, under ktrace_lock. */
+#ifdef HAVE_FPROBE_FGRAPH
+void fprobe_attach_upkeep(void);
+#else
+static inline void fprobe_attach_upkeep(void)
+{
+}
+#endif
+
+#endif

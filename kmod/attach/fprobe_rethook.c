@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Hook returns with an fprobe that has a pool. A single one serves all probes. It is not
+ * on their sites itself: an ftrace_ops of ours is, and hands it the calls that are wanted.
+ * So a call that is filtered takes nothing from the pool, and a miss is put down to its probe.
+ */
+#include "call.h"
+#include "compat/quirks.h"
+#include "error.h"
+#include "fprobe.h"
+#include "ftrace_site.h"
+#include "lock.h"
+#include "memory/pages.h"
+#include "site.h"
+#include "site_table.h"
+
+#ifdef HAVE_FPROBE_RETHOOK
+
+#define CALL_SIZE	(sizeof(struct call) + CALL_SHARED_ARGS * sizeof(u64))
+
+static struct site_table sites;
+static struct fprobe pool;
+static struct ftrace_ops return_ops;
+static unsigned int nr_placed;
+
+/* @request is what hit_site() gave as the caller's address. It is cleared to say that we ran. */
+static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long request,
+		    struct pt_regs *regs, void *call)
+{
+	const struct probe *probe, **asked = (void *)request;
+
+	if (unlikely(ip == ftrace_quiet_site))
+		return 1;
+	probe = *asked;
+	*asked = NULL;
+	return !call_save(probe, call, regs);
+}
+
+static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller,
+		       struct pt_regs *regs, void *call)
+{
+	struct hlist_node *node;
+
+	for_each_hook(node, &sites, ip) {
+		if (likely(call_is_of(call, hook_probe(node)))) {
+			call_exit(hook_probe(node), call, regs);
+			break;
+		}
+	}
+}
+
+static void hit_site(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		     struct ftrace_regs *fregs)
+{
+	const struct probe *asked;
+	struct hlist_node *node;
+
+	preempt_disable_notrace();
+	for_each_hook(node, &sites, ip) {
+		const struct probe *probe = hook_probe(node);
+
+		if (unlikely(probe->address != ip) || !call_enter(probe, quirk_ftrace_regs(fregs)))
+			continue;
+		asked = probe;
+		/* An NMI could not safely give back what it took. */
+		if (likely(!in_nmi()) || !quirk_objpool_push_in_progress(pool.rethook))
+			quirk_fprobe_enter(&pool, ip, (unsigned long)&asked, fregs);
+		if (unlikely(asked))
+			call_missed(READ_ONCE(probe->exit));
+	}
+	preempt_enable_notrace();
+}
+
+static int pool_create(struct netlink_ext_ack *extack)
+{
+	int err;
+
+	/* Each CPU can list all the calls. */
+	if (!page_memory.has_room(KTRACE_SHARED_ACTIVE *
+				  (2 * CALL_SIZE + sizeof(void *) * num_possible_cpus())))
+		return refuse(extack, -ENOMEM, "too little memory for a return probe");
+	pool = (struct fprobe) {
+		.entry_handler = hit_call, .exit_handler = hit_return,
+		.entry_data_size = CALL_SIZE, .nr_maxactive = KTRACE_SHARED_ACTIVE,
+	};
+	return_ops = (struct ftrace_ops) { .func = hit_site, .flags = FTRACE_OPS_FL_PERMANENT };
+	err = register_fprobe_ips(&pool, &(unsigned long){ ftrace_quiet_site }, 1);
+	if (err)
+		return err;
+	err = site_table_register(&return_ops);
+	if (err)
+		unregister_fprobe(&pool);
+	return err;
+}
+
+static int fprobe_place(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack)
+{
+	int err = call_place_shared(probe, address, extack);
+
+	if (!err && !nr_placed) {
+		site_release_trials();
+		err = pool_create(extack);
+	}
+	nr_placed += !err;
+	return err;
+}
+
+static void fprobe_unplace(struct list_head *group)
+{
+	struct probe *probe;
+
+	site_release_trials();
+	list_for_each_entry(probe, group, group)
+		nr_placed--;
+	if (nr_placed)
+		return;
+	site_table_unregister(&return_ops);
+	unregister_fprobe(&pool);
+	synchronize_hits();
+}
+
+static int fprobe_arm(struct list_head *group)
+{
+	site_release_trials();
+	return site_table_arm(&sites, &return_ops, group);
+}
+
+static void fprobe_disarm(struct list_head *group)
+{
+	site_table_disarm(&sites, &return_ops, group);
+}
+
+static enum ktrace_attach fprobe_kind(const struct probe *probe)
+{
+	return KTRACE_ATTACH_FPROBE;
+}
+
+const struct attach_ops fprobe_attach = {
+	.hook_size = sizeof(struct hlist_node),
+	.fallback = &kretprobe_attach,
+	.stack_start = call_stack_start,
+	.place = fprobe_place,
+	.unplace = fprobe_unplace,
+	.arm = fprobe_arm,
+	.disarm = fprobe_disarm,
+	.kind = fprobe_kind,
+};
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+
+#include "ftrace_site.h"
+#include "site_table.h"
+
+#define REMOVE_BATCH	1024
+
+/*
+ * An empty filter would mean every function, and unregistering takes long. So the
+ * quiet site stays in the filter for good.
+ */
+static bool site_in_use(struct site_table *table, unsigned long address)
+{
+	struct hlist_node *node;
+
+	for_each_hook(node, table, address)
+		if (hook_probe(node)->address == address)
+			return true;
+	return address == ftrace_quiet_site;
+}
+
+int site_table_arm(struct site_table *table, struct ftrace_ops *ops, struct list_head *group)
+{
+	unsigned long *addresses;
+	unsigned int count = 0;
+	struct probe *probe;
+	int err = 0;
+
+	list_for_each_entry(probe, group, group)
+		count++;
+	addresses = kvmalloc_array(count, sizeof(*addresses), GFP_KERNEL);
+	if (!addresses)
+		return -ENOMEM;
+
+	count = 0;
+	list_for_each_entry(probe, group, group) {
+		if (!site_in_use(table, probe->address))
+			addresses[count++] = probe->address;
+		hlist_add_tail_rcu(probe_hook(probe), site_bucket(table, probe->address));
+		probe->armed = true;
+	}
+	if (count)
+		err = ftrace_set_filter_ips(ops, addresses, count, 0, 0);
+	kvfree(addresses);
+	return err;
+}
+
+void site_table_disarm(struct site_table *table, struct ftrace_ops *ops, struct list_head *group)
+{
+	static unsigned long addresses[REMOVE_BATCH];
+	unsigned int count = 0;
+	struct probe *probe;
+
+	list_for_each_entry(probe, group, group) {
+		hlist_del_rcu(probe_hook(probe));
+		if (!site_in_use(table, probe->address))
+			addresses[count++] = probe->address;
+		if (count == REMOVE_BATCH || (count && list_is_last(&probe->group, group))) {
+			/* Should this fail, the sites call a handler that finds no probe. */
+			ftrace_set_filter_ips(ops, addresses, count, 1, 0);
+			count = 0;
+		}
+	}
+}
+
+int site_table_register(struct ftrace_ops *ops)
+{
+	int err = ftrace_set_filter_ip(ops, ftrace_quiet_site, 0, 0) ?: register_ftrace_function(ops);
+
+	if (err == -EBUSY)
+		pr_err("ktrace: needs sysctl kernel.ftrace_enabled=1\n");
+	if (err)
+		ftrace_free_filter(ops);
+	return err;
+}
+
+void site_table_unregister(struct ftrace_ops *ops)
+{
+	unregister_ftrace_function(ops);
+	ftrace_free_filter(ops);
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A call that fails has its error from the last call under it that failed with the same one;
+ * with none, it is the first to return it. A call that succeeds has dealt with the errors
+ * under it. One that returns nothing, or has not returned, passes them all on.
+ */
+#include <string.h>
+
+#include "error_paths.h"
+
+static struct kt_nesting *nesting;
+static GHashTable *paths;
+/* A tally is a table of struct kt_error_count by path. Each call's data is one, or NULL. */
+static GHashTable *outermost;
+static GPtrArray *sorted;
+
+static unsigned int path_hash(const void *key)
+{
+	const struct kt_error_path *path = key;
+
+	return (g_direct_hash(path->below) * 31 + path->probe->id) * 4099 + path->error;
+}
+
+static int path_equal(const void *a, const void *b)
+{
+	const struct kt_error_path *left = a, *right = b;
+
+	return left->probe == right->probe && left->error == right->error &&
+	       left->below == right->below && left->incomplete == right->incomplete;
+}
+
+static const struct kt_error_path *intern(struct kt_error_path path)
+{
+	struct kt_error_path *known = g_hash_table_lookup(paths, &path);
+
+	if (!known) {
+		known = g_memdup2(&path, sizeof(path));
+		g_hash_table_add(paths, known);
+	}
+	return known;
+}
+
+static GHashTable *tally_new(void)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+/* For the call that @thread is in. */
+static void tally(struct kt_thread *thread, struct kt_error_count more)
+{
+	struct kt_call *caller = kt_thread_top(thread);
+	struct kt_error_count *count;
+	GHashTable *table;
+
+	if (caller && !caller->data)
+		caller->data = tally_new();
+	table = caller ? caller->data : outermost;
+	count = g_hash_table_lookup(table, more.path);
+	if (!count) {
+		g_hash_table_insert(table, (void *)more.path, g_memdup2(&more, sizeof(more)));
+		return;
+	}
+	more.count += count->count;
+	if (more.time >= count->time)
+		*count = more;
+	count->count = more.count;
+}
+
+static uint32_t error_of(const struct kt_error_path *path)
+{
+	while (!path->error && path->below)
+		path = path->below;
+	return path->error;
+}
+
+static const struct kt_error_path *last_with(GHashTable *under, uint32_t error)
+{
+	const struct kt_error_count *count, *last = NULL;
+	GHashTableIter each;
+
+	if (!under)
+		return NULL;
+	for (g_hash_table_iter_init(&each, under); g_hash_table_iter_next(&each, NULL, (void **)&count);)
+		if (error_of(count->path) == error && (!last || count->time > last->time))
+			last = count;
+	return last ? last->path : NULL;
+}
+
+static void pass_on(struct kt_thread *thread, struct kt_error_path path, GHashTable *under)
+{
+	struct kt_error_count *count;
+	GHashTableIter each;
+
+	for (g_hash_table_iter_init(&each, under); g_hash_table_iter_next(&each, NULL, (void **)&count);) {
+		path.below = count->path;
+		count->path = intern(path);
+		tally(thread, *count);
+	}
+}
+
+static void on_leave(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *exit,
+		     enum kt_ending ending)
+{
+	g_autoptr(GHashTable) under = call ? call->data : NULL;
+	struct kt_error_path path = {
+		.probe = call ? call->probe : ktrace_event_probe(&exit->event),
+		.incomplete = !call || call->spans_gap,
+	};
+	const struct ktrace_field_info *field;
+	const struct ktrace_value *result = exit ? kt_event_result(&exit->event, &field) : NULL;
+	struct kt_error_count count = { .count = 1, .tid = thread->tid };
+
+	if (!result && under)
+		pass_on(thread, path, under);
+	if (!result || !ktrace_value_is_error(field, result))
+		return;
+	path.error = -result->number;
+	path.below = last_with(under, path.error);
+	count.path = intern(path);
+	count.time = exit->time;
+	g_strlcpy(count.comm, exit->comm, sizeof(count.comm));
+	tally(thread, count);
+}
+
+static void on_enter(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry)
+{
+}
+
+/* A return probe's event is a call with nothing under it. */
+static void on_other(struct kt_thread *thread, const struct ktrace_item *event)
+{
+	on_leave(thread, &(struct kt_call){ .probe = ktrace_event_probe(&event->event) }, event,
+		 KT_RETURNED);
+}
+
+void kt_error_paths_start(void)
+{
+	static const struct kt_nesting_ops ops = { .enter = on_enter, .leave = on_leave, .other = on_other };
+
+	nesting = kt_nesting_new(&ops);
+	paths = g_hash_table_new_full(path_hash, path_equal, g_free, NULL);
+	outermost = tally_new();
+}
+
+void kt_error_paths_add(const struct ktrace_item *item)
+{
+	kt_nesting_add(nesting, item);
+}
+
+static int commonest_first(const void *a, const void *b)
+{
+	const struct kt_error_count *left = *(void *const *)a, *right = *(void *const *)b;
+
+	if (left->count != right->count)
+		return left->count > right->count ? -1 : 1;
+	return (left->time > right->time) - (left->time < right->time);
+}
+
+const GPtrArray *kt_error_paths_finish(void)
+{
+	GHashTableIter each;
+	void *count;
+
+	kt_nesting_finish(nesting);
+	sorted = g_ptr_array_new();
+	for (g_hash_table_iter_init(&each, outermost); g_hash_table_iter_next(&each, NULL, &count);)
+		g_ptr_array_add(sorted, count);
+	g_ptr_array_sort(sorted, commonest_first);
+	return sorted;
+}
+
+void kt_error_paths_free(void)
+{
+	g_ptr_array_unref(sorted);
+	g_hash_table_destroy(outermost);
+	g_hash_table_destroy(paths);
+}

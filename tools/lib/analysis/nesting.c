@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "nesting.h"
+
+#define NR_CONTEXTS	(KTRACE_CONTEXT_NMI + 1)
+
+struct kt_nesting {
+	const struct kt_nesting_ops *ops;
+	GHashTable *threads;
+};
+
+static unsigned int thread_hash(const void *key)
+{
+	const struct kt_thread *thread = key;
+
+	return (thread->tid ?: ~thread->cpu) * NR_CONTEXTS + thread->context;
+}
+
+/* Each CPU has an idle task, and they all have tid 0. */
+static int thread_equal(const void *a, const void *b)
+{
+	const struct kt_thread *left = a, *right = b;
+
+	return left->tid == right->tid && left->context == right->context &&
+	       (left->tid || left->cpu == right->cpu);
+}
+
+struct kt_nesting *kt_nesting_new(const struct kt_nesting_ops *ops)
+{
+	struct kt_nesting *nesting = g_new(struct kt_nesting, 1);
+
+	*nesting = (struct kt_nesting){ ops, g_hash_table_new(thread_hash, thread_equal) };
+	return nesting;
+}
+
+static struct kt_thread *find_thread(const struct kt_nesting *nesting,
+				     const struct ktrace_item *item, enum ktrace_context context)
+{
+	const struct kt_thread key = { .tid = item->tid, .cpu = item->cpu, .context = context };
+
+	return g_hash_table_lookup(nesting->threads, &key);
+}
+
+static struct kt_thread *get_thread(struct kt_nesting *nesting, const struct ktrace_item *item)
+{
+	struct ktrace_origin origin = { 0 };
+	struct kt_thread *thread;
+
+	ktrace_event_origin(&item->event, &origin);
+	thread = find_thread(nesting, item, origin.context);
+	if (thread)
+		return thread;
+	thread = g_new(struct kt_thread, 1);
+	*thread = (struct kt_thread){
+		.tid = item->tid, .cpu = item->cpu, .context = origin.context,
+		.calls = g_array_new(false, false, sizeof(struct kt_call)),
+	};
+	g_strlcpy(thread->comm, item->comm, sizeof(thread->comm));
+	g_hash_table_add(nesting->threads, thread);
+	return thread;
+}
+
+static void put_thread(struct kt_nesting *nesting, struct kt_thread *thread)
+{
+	if (thread->calls->len)
+		return;
+	if (nesting->ops->done)
+		nesting->ops->done(thread);
+	g_hash_table_remove(nesting->threads, thread);
+	g_array_unref(thread->calls);
+	g_free(thread);
+}
+
+static void leave(struct kt_nesting *nesting, struct kt_thread *thread,
+		  const struct ktrace_item *exit, enum kt_ending ending)
+{
+	struct kt_call call = g_array_index(thread->calls, struct kt_call, thread->calls->len - 1);
+
+	g_array_set_size(thread->calls, thread->calls->len - 1);
+	nesting->ops->leave(thread, &call, exit, ending);
+}
+
+static void take_entry(struct kt_nesting *nesting, struct kt_thread *thread,
+		       const struct ktrace_item *item)
+{
+	struct kt_call call = {
+		.probe = ktrace_event_probe(&item->event), .buffer = item->buffer, .entered = item->time,
+	};
+
+	if (thread->calls->len == KT_MAX_DEPTH)
+		while (thread->calls->len)
+			leave(nesting, thread, NULL, KT_EXIT_MISSING);
+	nesting->ops->enter(thread, &call, item);
+	g_array_append_val(thread->calls, call);
+}
+
+/* Two pairs of probes on one function see its exit in no fixed order. */
+static bool is_exit_of(const struct ktrace_probe_info *exit, const struct kt_call *call)
+{
+	return call->probe->id == exit->entry_id || (exit->address && call->probe->address == exit->address);
+}
+
+/* irq_enter_rcu() and its like are entered in one context, and return in another. */
+static bool leave_elsewhere(struct kt_nesting *nesting, const struct ktrace_item *item)
+{
+	for (enum ktrace_context context = 0; context < NR_CONTEXTS; context++) {
+		struct kt_thread *other = find_thread(nesting, item, context);
+		const struct kt_call *top = other ? kt_thread_top(other) : NULL;
+
+		if (top && is_exit_of(ktrace_event_probe(&item->event), top)) {
+			leave(nesting, other, item, KT_RETURNED);
+			put_thread(nesting, other);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void take_exit(struct kt_nesting *nesting, struct kt_thread *thread,
+		      const struct ktrace_item *item)
+{
+	const struct ktrace_probe_info *exit = ktrace_event_probe(&item->event);
+	unsigned int depth = thread->calls->len;
+
+	while (depth && !is_exit_of(exit, &g_array_index(thread->calls, struct kt_call, depth - 1)))
+		depth--;
+	if (!depth) {
+		if (!leave_elsewhere(nesting, item))
+			nesting->ops->leave(thread, NULL, item, KT_RETURNED);
+		return;
+	}
+	while (thread->calls->len > depth)
+		leave(nesting, thread, NULL, KT_EXIT_MISSING);
+	leave(nesting, thread, item, KT_RETURNED);
+}
+
+/* Any task may have run on that CPU meanwhile. */
+static void take_gap(struct kt_nesting *nesting, const struct ktrace_item *gap)
+{
+	struct kt_thread *thread;
+	GHashTableIter each;
+
+	for (g_hash_table_iter_init(&each, nesting->threads);
+	     g_hash_table_iter_next(&each, (void **)&thread, NULL);) {
+		struct kt_call *top = kt_thread_top(thread);
+
+		if (!top || top->spans_gap || g_strcmp0(top->buffer, gap->buffer) != 0)
+			continue;
+		for (unsigned int i = 0; i < thread->calls->len; i++)
+			g_array_index(thread->calls, struct kt_call, i).spans_gap = true;
+		if (nesting->ops->gap)
+			nesting->ops->gap(thread, gap);
+	}
+}
+
+void kt_nesting_add(struct kt_nesting *nesting, const struct ktrace_item *item)
+{
+	struct kt_thread *thread;
+	enum ktrace_call_end end;
+
+	if (item->type == KTRACE_ITEM_GAP) {
+		take_gap(nesting, item);
+		return;
+	}
+	thread = get_thread(nesting, item);
+	end = ktrace_event_probe(&item->event)->call;
+	if (end == KTRACE_CALL_ENTRY)
+		take_entry(nesting, thread, item);
+	else if (end == KTRACE_CALL_EXIT)
+		take_exit(nesting, thread, item);
+	else
+		nesting->ops->other(thread, item);
+	put_thread(nesting, thread);
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+	uint64_t left = g_array_index(((const struct kt_thread *)a)->calls, struct kt_call, 0).entered;
+	uint64_t right = g_array_index(((const struct kt_thread *)b)->calls, struct kt_call, 0).entered;
+
+	return (left > right) - (left < right);
+}
+
+GList *kt_nesting_threads(const struct kt_nesting *nesting)
+{
+	return g_list_sort(g_hash_table_get_keys(nesting->threads), oldest_first);
+}
+
+void kt_nesting_finish(struct kt_nesting *nesting)
+{
+	g_autoptr(GList) threads = kt_nesting_threads(nesting);
+
+	for (const GList *link = threads; link; link = link->next) {
+		struct kt_thread *thread = link->data;
+
+		while (thread->calls->len)
+			leave(nesting, thread, NULL, KT_STILL_OPEN);
+		put_thread(nesting, thread);
+	}
+	g_hash_table_destroy(nesting->threads);
+	g_free(nesting);
+}
+
+const struct ktrace_value *kt_event_result(const struct ktrace_event *event,
+					   const struct ktrace_field_info **field)
+{
+	const struct ktrace_probe_info *probe = ktrace_event_probe(event);
+	const struct ktrace_value *values = event->values;
+
+	for (uint32_t i = 0; probe->flags & KTRACE_PROBE_RETURN && i < probe->nr_fields; i++) {
+		*field = probe->fields[i];
+		if (!(*field)->count && !strcmp((*field)->name, "retval"))
+			return values;
+		values += MAX((*field)->count, 1);
+	}
+	return NULL;
+}
