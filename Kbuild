@@ -8,8 +8,8 @@ ktrace-y := $(addprefix kmod/, \
 	$(addprefix attach/,attach.o call.o fields.o fprobe_fgraph.o fprobe_rethook.o ftrace.o \
 		kprobe.o kprobe_switch.o kretprobe.o site.o site_table.o tracepoint.o) \
 	$(addprefix memory/,image.o pages.o) \
-	$(addprefix probe/,budget.o compile.o config.o cost.o fetch.o filter.o glob.o guard.o \
-		hit.o hook.o mark.o path.o probes.o record.o scratch.o) \
+	$(addprefix probe/,budget.o chain.o compile.o config.o cost.o fetch.o filter.o glob.o \
+		guard.o hit.o hook.o mark.o path.o probes.o record.o scratch.o) \
 	$(addprefix ring/,layout.o ring.o))
 ktrace-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc.o
 

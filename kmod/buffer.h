@@ -26,6 +26,7 @@ struct buffer_cpu {
 	struct ring ring;
 	struct clock_anchor *clock;	/* the CPU's */
 	struct comm_slot comms[KTRACE_COMM_SLOTS];
+	u64 stacks[256];		/* by their hash, positions where they may be */
 	struct irq_work wakeup;
 	struct buffer *buffer;
 	struct image image;
@@ -35,7 +36,8 @@ struct buffer {
 	struct buffer_cpu * __percpu *cpus;	/* set once, when a CPU first comes up */
 	struct ktrace_buffer_entry *entry;
 	pid_t hidden_tgid;			/* a consumer whose hits are filtered, or -1 */
-	struct tree *scope; /* the only tasks that its consumer wants; or NULL */
+	struct tree *scope;			/* the only tasks that its consumer wants */
+	bool whole_stacks;			/* a reader has not known KTRACE_STACK_SAME */
 
 	const struct memory_ops *memory;	/* of the rings */
 	struct list_head list;			/* ktrace_lock, or RCU */

@@ -35,14 +35,22 @@ void clock_check(void);
 u64 clock_renew(struct clock_anchor *anchor);
 u64 clock_now_nested(const struct clock_anchor *anchor);
 
-/* Only this CPU's outermost hit may call this, as it can change @anchor. */
-static __always_inline u64 clock_now(struct clock_anchor *anchor)
+/* Returns false if the anchor is too old. Only this CPU's outermost hit may call these two. */
+static __always_inline bool clock_read(const struct clock_anchor *anchor, u64 *now)
 {
 	u64 elapsed = arch_cycles() - anchor->cycles;
 
 	if (unlikely(elapsed >= anchor->span))
-		return clock_renew(anchor);
-	return anchor->ns + (elapsed * anchor->scale >> 32);
+		return false;
+	*now = anchor->ns + (elapsed * anchor->scale >> 32);
+	return true;
+}
+
+static __always_inline u64 clock_now(struct clock_anchor *anchor)
+{
+	u64 now;
+
+	return clock_read(anchor, &now) ? now : clock_renew(anchor);
 }
 
 #endif

@@ -56,7 +56,8 @@ static int reader_attach(struct reader *reader, struct ktrace_attach_request *re
 		WRITE_ONCE(reader->awaits_freezes, true);
 		return 0;
 	}
-	if (request->flags & ~(KTRACE_ATTACH_CONSUME | KTRACE_ATTACH_HIDE_SELF))
+	if (request->flags &
+	    ~(KTRACE_ATTACH_CONSUME | KTRACE_ATTACH_HIDE_SELF | KTRACE_ATTACH_SAME_STACK))
 		return -EINVAL;
 	if (!buffer)
 		return -ENOENT;
@@ -67,6 +68,8 @@ static int reader_attach(struct reader *reader, struct ktrace_attach_request *re
 			WRITE_ONCE(buffer->hidden_tgid, current->tgid);
 		reader->consumer = true;
 	}
+	if (!(request->flags & KTRACE_ATTACH_SAME_STACK))
+		WRITE_ONCE(buffer->whole_stacks, true);
 	request->image_size = buffer_image_size(buffer);
 	request->nr_cpus = nr_cpu_ids;
 	kref_get(&buffer->ref);

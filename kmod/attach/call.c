@@ -33,7 +33,7 @@ static u64 call_argument(const struct probe *probe, struct pt_regs *regs, unsign
 }
 
 /* For arguments in memory, and where cycles do not tell the time. */
-bool call_save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs)
+static noinline bool save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs)
 {
 	unsigned int i, outer = guard_read();
 
@@ -50,13 +50,34 @@ bool call_save_slowly(const struct probe *probe, struct call *call, struct pt_re
 }
 
 /* Of calls that recurse, the outermost sets the flag and clears it. */
-void call_open_under(struct under *under, struct call *call)
+static void open_under(struct under *under, struct call *call)
 {
 	u8 *flags = under_flags(under);
 	u64 opened = BIT(guard_context_of(preempt_count() & GUARD_CONTEXT)) & ~*flags;
 
 	*flags |= opened;
 	call->tag |= opened << KTRACE_CALL_TAG_BITS;
+}
+
+/* With arguments, or where others are under its calls. */
+bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs *regs)
+{
+	struct under *under = READ_ONCE(probe->opens);
+	u64 scale = READ_ONCE(ktrace_clock_scale);
+	unsigned int i;
+
+	if (likely(scale && probe->nr_args <= ARCH_REGISTER_ARGS && !probe->syscall_words)) {
+		for (i = 0; i < probe->nr_args; i++)
+			call->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
+		call->scale = scale;
+		call->start = arch_cycles();
+	} else if (!save_slowly(probe, call, regs)) {
+		return false;
+	}
+	call->tag = probe->call_tag;
+	if (under)
+		open_under(under, call);
+	return true;
 }
 
 void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs)
@@ -92,7 +113,7 @@ int call_prepare(struct probe *probe, struct netlink_ext_ack *extack)
 	    trampoline_calls(symbol.name))
 		return refuse(extack, -EDEADLK, "this kernel's return probes call that function");
 	probe->syscall_words = probe_value(probe, KTRACE_EXT_SYSCALL, 0);
-	probe->quick_args = probe->syscall_words ? 0 : ARCH_REGISTER_ARGS;
+	probe->saves_more |= probe->nr_args;
 	if (!probe->records_entries)
 		probe->exit = probe;
 	return 0;

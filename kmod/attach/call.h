@@ -13,6 +13,7 @@
 #include <linux/ktime.h>
 
 #include "probe/hit.h"
+#include "site_table.h"
 #include "under.h"
 
 /* What the kernel keeps for us. Dumps are read by struct ktrace_saved_call. */
@@ -32,8 +33,8 @@ struct call {
 
 static_assert(sizeof(struct call) == sizeof(struct ktrace_saved_call));
 
-/* The most arguments that an fprobe keeps. Its entry data has room for one word more. */
-#define CALL_SHARED_ARGS	11
+/* The most arguments that an fprobe has room for. */
+#define CALL_SHARED_ARGS	12
 
 /* The first ops of a return probe, of a probe of entries, and of a probe of their exits. */
 extern const struct attach_ops return_attach, entries_attach, exits_attach;
@@ -42,8 +43,7 @@ int call_prepare(struct probe *probe, struct netlink_ext_ack *extack);
 int call_place_shared(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
 enum stack_start call_stack_start(const struct probe *probe);
 bool call_may_never_return(void);
-bool call_save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs);
-void call_open_under(struct under *under, struct call *call);
+bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs *regs);
 void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs);
 
 static inline size_t call_size(const struct probe *probe)
@@ -73,28 +73,28 @@ static __always_inline bool call_save(const struct probe *probe, struct call *ca
 				      struct pt_regs *regs)
 {
 	u64 scale = READ_ONCE(ktrace_clock_scale);
-	struct under *under;
-	unsigned int i;
 
-	if (unlikely(!scale || probe->nr_args > probe->quick_args)) {
-		if (!call_save_slowly(probe, call, regs))
-			return false;
-	} else {
-		for (i = 0; i < probe->nr_args; i++)
-			call->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
-		call->scale = scale;
-		call->start = arch_cycles();
-	}
+	if (unlikely(!scale || READ_ONCE(probe->saves_more)))
+		return call_save_more(probe, call, regs);
+	call->scale = scale;
+	call->start = arch_cycles();
 	call->tag = probe->call_tag;
-	under = READ_ONCE(probe->opens);
-	if (unlikely(under))
-		call_open_under(under, call);
 	return true;
 }
 
-static __always_inline bool call_is_of(const struct call *call, const struct probe *probe)
+/* The probe that saw @call enter the function at @ip; or NULL, if it has been disarmed. */
+static __always_inline const struct probe *call_owner(const struct call *call,
+						      struct site_table *table, unsigned long ip)
 {
-	return (u32)call->tag == (u32)probe->call_tag;
+	const struct probe *probe = site_guess(table, ip);
+	struct hlist_node *node;
+
+	if (likely(probe->call_tag == call->tag))
+		return probe;
+	for_each_hook(node, table, ip)
+		if ((u32)hook_probe(node)->call_tag == (u32)call->tag)
+			return hook_probe(node);
+	return NULL;
 }
 
 static __always_inline void call_note_exit(struct call *call, struct pt_regs *regs)

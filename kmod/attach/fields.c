@@ -36,19 +36,28 @@ static LIST_HEAD(armed_hooks);
 static cpumask_t new_cpus;
 static enum cpuhp_state hotplug_state;
 
+static noinline void hit_with_stack(const struct probe *probe, const u64 *record, unsigned long site)
+{
+	struct pt_regs regs = {};
+
+	arch_set_caller_frame(&regs);
+	stack_set_first_frame(&regs, site);
+	hit(probe, record, &regs, 0);
+}
+
 static void hit_fields(struct perf_event *counter, struct perf_sample_data *sample,
 		       struct pt_regs *site)
 {
 	const struct probe *probe = counter->overflow_handler_context;
 	const struct fields_hook *hook = probe_hook(probe);
 	u64 record = (unsigned long)sample->raw->frag.data;
-	struct pt_regs regs = {};
 
-	arch_set_caller_frame(&regs);
-	stack_set_first_frame(&regs, instruction_pointer(site));
 	preempt_disable_notrace();
 	this_cpu_dec(hook->cpus->undelivered);
-	hit(probe, &record, &regs, 0);
+	if (probe->stack_start)
+		hit_with_stack(probe, &record, instruction_pointer(site));
+	else
+		hit(probe, &record, NULL, 0);
 	preempt_enable_notrace();
 }
 

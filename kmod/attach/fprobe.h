@@ -9,14 +9,18 @@
 #if defined(HAVE_FPROBE_RETHOOK) || defined(HAVE_FPROBE_FGRAPH)
 extern const struct attach_ops fprobe_attach;
 #define FIRST_RETURN_HOOK	fprobe_attach
-#else
-#define FIRST_RETURN_HOOK	kretprobe_attach
-#endif
 
-/* Every few seconds, under ktrace_lock. */
-#ifdef HAVE_FPROBE_FGRAPH
+int fprobe_attach_init(void);
+/* Drop what no probe needs any more. Every few seconds, and at the end. */
 void fprobe_attach_upkeep(void);
 #else
+#define FIRST_RETURN_HOOK	kretprobe_attach
+
+static inline int fprobe_attach_init(void)
+{
+	return 0;
+}
+
 static inline void fprobe_attach_upkeep(void)
 {
 }

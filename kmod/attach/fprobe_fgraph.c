@@ -47,56 +47,58 @@ static LIST_HEAD(sets);
 /* Of a set and the one that replaces it, that which takes no calls on this CPU. */
 static DEFINE_PER_CPU(const struct set *, ignored);
 
+static __always_inline bool is_in_set(const struct probe *probe, unsigned long ip,
+				      const struct set *set)
+{
+	return probe->address == ip && ((struct fprobe_hook *)probe_hook(probe))->serial == set->serial;
+}
+
 static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		    struct ftrace_regs *fregs, void *data)
 {
 	const struct set *set = container_of(fp, struct set, fp);
+	const struct probe *probe = site_guess(&sites, ip);
 	struct pt_regs *regs = quirk_ftrace_regs(fregs);
+	const struct fprobe_hook *hook;
 	struct call *call = data;
 	struct hlist_node *node;
 
 	if (unlikely(set == __this_cpu_read(ignored)))
 		return 1;
-	for_each_hook(node, &sites, ip) {
-		const struct fprobe_hook *hook = (void *)node;
-		const struct probe *probe = hook_probe(hook);
-
-		if (unlikely(probe->address != ip || hook->serial != set->serial))
-			continue;
-		/* The kernel would skip deeper calls, and not say whose they were. */
-		if (unlikely(quirk_fgraph_stack_is_low())) {
-			call_missed(probe);
+	if (unlikely(!is_in_set(probe, ip, set))) {
+		for_each_hook(node, &sites, ip)
+			if (is_in_set(hook_probe(node), ip, set))
+				break;
+		if (!node)
 			return 1;
-		}
-		if (!call_enter(probe, regs) || !call_save(probe, call, regs))
-			return 1;
-		call->args[probe->nr_args] = regs->sp;
-		this_cpu_inc(hook->in_flight[set->side]);
-		return 0;
+		probe = hook_probe(node);
 	}
-	return 1;
+	/* The kernel would skip deeper calls, and not say whose they were. */
+	if (unlikely(quirk_fgraph_stack_is_low())) {
+		call_missed(probe);
+		return 1;
+	}
+	if (!call_enter(probe, regs) || !call_save(probe, call, regs))
+		return 1;
+	hook = probe_hook(probe);
+	this_cpu_inc(hook->in_flight[set->side]);
+	return 0;
 }
 
 static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller,
-		       struct ftrace_regs *fregs, void *data)
+		       struct ftrace_regs *fregs, void *call)
 {
 	const struct set *set = container_of(fp, struct set, fp);
+	const struct probe *probe = call_owner(call, &sites, ip);
 	struct pt_regs *regs = quirk_ftrace_regs(fregs);
-	struct call *call = data;
-	struct hlist_node *node;
 
-	for_each_hook(node, &sites, ip) {
-		const struct fprobe_hook *hook = (void *)node;
-		const struct probe *probe = hook_probe(hook);
-
-		if (unlikely(!call_is_of(call, probe)))
-			continue;
-		/* Not every kernel's return_to_handler saves it. */
-		regs->sp = arch_return_sp(call->args[probe->nr_args]);
-		this_cpu_dec(hook->in_flight[set->side]);
-		call_exit(probe, call, regs);
-		break;
-	}
+	if (unlikely(!probe))
+		return;
+	/* Not every kernel's return_to_handler saves it. */
+	if (unlikely(probe->stack_start))
+		regs->sp = arch_return_sp(quirk_fgraph_newest_slot());
+	this_cpu_dec(((struct fprobe_hook *)probe_hook(probe))->in_flight[set->side]);
+	call_exit(probe, call, regs);
 }
 
 static long hook_in_flight(const struct fprobe_hook *hook, unsigned int side)
@@ -164,8 +166,7 @@ static int set_register(struct set *set, struct list_head *members)
 		return -ENOMEM;
 	list_for_each_entry(hook, members, member) {
 		addresses[count++] = hook_probe(hook)->address;
-		set->fp.entry_data_size = max(set->fp.entry_data_size,
-					      call_size(hook_probe(hook)) + sizeof(long));
+		set->fp.entry_data_size = max(set->fp.entry_data_size, call_size(hook_probe(hook)));
 		hook_clear_side(hook, set->side);
 	}
 	err = register_fprobe_ips(&set->fp, addresses, count);
@@ -269,7 +270,7 @@ static int fprobe_arm(struct list_head *group)
 				hook->serial = serial;
 				hook->missed = 0;
 				list_add_tail(&hook->member, &set->members);
-				hlist_add_tail_rcu(&hook->node, site_bucket(&sites, probe->address));
+				site_table_add(&sites, probe);
 				probe->armed = true;
 			}
 			more |= !probe->armed;
@@ -301,7 +302,7 @@ static void fprobe_disarm(struct list_head *group)
 			hook->missed += xchg(&set->fp.nmissed, 0);
 		set->shrunk = true;
 		set->urgent |= READ_ONCE(probe->throttle) == KTRACE_THROTTLE_UNHOOKED;
-		hlist_del_rcu(&hook->node);
+		site_table_remove(&sites, probe);
 		list_del(&hook->member);
 		WRITE_ONCE(hook->set, NULL);
 	}
@@ -347,5 +348,11 @@ const struct attach_ops fprobe_attach = {
 	.kind = fprobe_kind,
 	.missed = fprobe_missed,
 };
+
+int fprobe_attach_init(void)
+{
+	site_table_init(&sites);
+	return 0;
+}
 
 #endif

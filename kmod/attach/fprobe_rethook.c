@@ -22,6 +22,7 @@ static struct site_table sites;
 static struct fprobe pool;
 static struct ftrace_ops return_ops;
 static unsigned int nr_placed;
+static bool pool_exists;
 
 /* @request is what hit_site() gave as the caller's address. It is cleared to say that we ran. */
 static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long request,
@@ -39,35 +40,45 @@ static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long request,
 static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		       struct pt_regs *regs, void *call)
 {
+	const struct probe *probe = call_owner(call, &sites, ip);
+
+	if (likely(probe))
+		call_exit(probe, call, regs);
+}
+
+static __always_inline void hit_probe(const struct probe *probe, struct ftrace_regs *fregs)
+{
+	const struct probe *asked = probe;
+
+	if (!call_enter(probe, quirk_ftrace_regs(fregs)))
+		return;
+	/* An NMI could not safely give back what it took. */
+	if (likely(!in_nmi()) || !quirk_objpool_push_in_progress(pool.rethook))
+		quirk_fprobe_enter(&pool, probe->address, (unsigned long)&asked, fregs);
+	if (unlikely(asked))
+		call_missed(READ_ONCE(asked->exit));
+}
+
+static noinline void hit_each(unsigned long ip, struct ftrace_regs *fregs)
+{
 	struct hlist_node *node;
 
-	for_each_hook(node, &sites, ip) {
-		if (likely(call_is_of(call, hook_probe(node)))) {
-			call_exit(hook_probe(node), call, regs);
-			break;
-		}
-	}
+	for_each_hook(node, &sites, ip)
+		if (hook_probe(node)->address == ip)
+			hit_probe(hook_probe(node), fregs);
 }
 
 static void hit_site(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		     struct ftrace_regs *fregs)
 {
-	const struct probe *asked;
-	struct hlist_node *node;
+	const struct probe *probe;
 
 	preempt_disable_notrace();
-	for_each_hook(node, &sites, ip) {
-		const struct probe *probe = hook_probe(node);
-
-		if (unlikely(probe->address != ip) || !call_enter(probe, quirk_ftrace_regs(fregs)))
-			continue;
-		asked = probe;
-		/* An NMI could not safely give back what it took. */
-		if (likely(!in_nmi()) || !quirk_objpool_push_in_progress(pool.rethook))
-			quirk_fprobe_enter(&pool, ip, (unsigned long)&asked, fregs);
-		if (unlikely(asked))
-			call_missed(READ_ONCE(probe->exit));
-	}
+	probe = site_guess(&sites, ip);
+	if (likely(probe->address == ip))
+		hit_probe(probe, fregs);
+	else
+		hit_each(ip, fregs);
 	preempt_enable_notrace();
 }
 
@@ -97,9 +108,10 @@ static int fprobe_place(struct probe *probe, unsigned long address, struct netli
 {
 	int err = call_place_shared(probe, address, extack);
 
-	if (!err && !nr_placed) {
+	if (!err && !pool_exists) {
 		site_release_trials();
 		err = pool_create(extack);
+		pool_exists = !err;
 	}
 	nr_placed += !err;
 	return err;
@@ -112,8 +124,14 @@ static void fprobe_unplace(struct list_head *group)
 	site_release_trials();
 	list_for_each_entry(probe, group, group)
 		nr_placed--;
-	if (nr_placed)
+}
+
+/* This waits for RCU Tasks, so removing a probe leaves it for later. */
+void fprobe_attach_upkeep(void)
+{
+	if (nr_placed || !pool_exists)
 		return;
+	pool_exists = false;
 	site_table_unregister(&return_ops);
 	unregister_fprobe(&pool);
 	synchronize_hits();
@@ -145,5 +163,11 @@ const struct attach_ops fprobe_attach = {
 	.disarm = fprobe_disarm,
 	.kind = fprobe_kind,
 };
+
+int fprobe_attach_init(void)
+{
+	site_table_init(&sites);
+	return 0;
+}
 
 #endif

@@ -13,16 +13,27 @@
 
 static struct site_table sites;
 
+static noinline void hit_each(unsigned long ip, struct pt_regs *regs)
+{
+	struct hlist_node *node;
+
+	for_each_hook(node, &sites, ip)
+		if (hook_probe(node)->address == ip)
+			hit(hook_probe(node), regs, regs, 0);
+}
+
 static void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		       struct ftrace_regs *fregs)
 {
 	struct pt_regs *regs = quirk_ftrace_regs(fregs);
-	struct hlist_node *node;
+	const struct probe *probe;
 
 	preempt_disable_notrace();
-	for_each_hook(node, &sites, ip)
-		if (likely(hook_probe(node)->address == ip))
-			hit(hook_probe(node), regs, regs, 0);
+	probe = site_guess(&sites, ip);
+	if (likely(probe->address == ip))
+		hit(probe, regs, regs, 0);
+	else
+		hit_each(ip, regs);
 	preempt_enable_notrace();
 }
 
@@ -69,6 +80,7 @@ const struct attach_ops ftrace_attach = {
 
 int ftrace_attach_init(void)
 {
+	site_table_init(&sites);
 	return site_table_register(&entry_ops);
 }
 

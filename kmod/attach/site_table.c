@@ -6,6 +6,42 @@
 
 #define REMOVE_BATCH	1024
 
+static const struct probe nobody;
+
+void site_table_init(struct site_table *table)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(table->buckets); i++)
+		table->buckets[i].sole = &nobody;
+}
+
+static void update_sole(struct site_bucket *bucket)
+{
+	const struct hlist_node *node = bucket->hooks.first;
+	const struct probe *sole = node ? hook_probe(node) : &nobody;
+
+	while (node && (node = node->next))
+		if (hook_probe(node)->address == sole->address)
+			sole = &nobody;
+	/* Pairs with the READ_ONCE() in site_guess(). */
+	smp_store_release(&bucket->sole, sole);
+}
+
+void site_table_add(struct site_table *table, struct probe *probe)
+{
+	struct site_bucket *bucket = site_bucket(table, probe->address);
+
+	hlist_add_tail_rcu(probe_hook(probe), &bucket->hooks);
+	update_sole(bucket);
+}
+
+void site_table_remove(struct site_table *table, struct probe *probe)
+{
+	hlist_del_rcu(probe_hook(probe));
+	update_sole(site_bucket(table, probe->address));
+}
+
 /*
  * An empty filter would mean every function, and unregistering takes long. So the
  * quiet site stays in the filter for good.
@@ -37,7 +73,7 @@ int site_table_arm(struct site_table *table, struct ftrace_ops *ops, struct list
 	list_for_each_entry(probe, group, group) {
 		if (!site_in_use(table, probe->address))
 			addresses[count++] = probe->address;
-		hlist_add_tail_rcu(probe_hook(probe), site_bucket(table, probe->address));
+		site_table_add(table, probe);
 		probe->armed = true;
 	}
 	if (count)
@@ -53,7 +89,7 @@ void site_table_disarm(struct site_table *table, struct ftrace_ops *ops, struct 
 	struct probe *probe;
 
 	list_for_each_entry(probe, group, group) {
-		hlist_del_rcu(probe_hook(probe));
+		site_table_remove(table, probe);
 		if (!site_in_use(table, probe->address))
 			addresses[count++] = probe->address;
 		if (count == REMOVE_BATCH || (count && list_is_last(&probe->group, group))) {

@@ -8,15 +8,28 @@
 
 #include "probe/probe.h"
 
-struct site_table {
-	struct hlist_head buckets[1 << 15];
+struct site_bucket {
+	/* The first of the list if no other has its address, so that a hit needs no loop. */
+	const struct probe *sole;
+	struct hlist_head hooks;
 };
 
-static __always_inline struct hlist_head *site_bucket(struct site_table *table,
-						      unsigned long address)
+struct site_table {
+	struct site_bucket buckets[1 << 15];
+};
+
+static __always_inline struct site_bucket *site_bucket(struct site_table *table,
+						       unsigned long address)
 {
 	/* Functions start 16 bytes apart, and their places are spread well enough. */
-	return &table->buckets[(address >> 4) % ARRAY_SIZE(table->buckets)];
+	BUILD_BUG_ON(sizeof(struct site_bucket) != 16);
+	return (void *)table->buckets + (address & (sizeof(table->buckets) - 16));
+}
+
+/* The only probe at @address; or else one with another address. Never NULL. */
+static __always_inline const struct probe *site_guess(struct site_table *table, unsigned long address)
+{
+	return READ_ONCE(site_bucket(table, address)->sole);
 }
 
 /*
@@ -24,8 +37,13 @@ static __always_inline struct hlist_head *site_bucket(struct site_table *table,
  * more instructions.
  */
 #define for_each_hook(node, table, address)						\
-	for (node = rcu_dereference_raw_check(hlist_first_rcu(site_bucket(table, address)));	\
+	for (node = rcu_dereference_raw_check(hlist_first_rcu(&site_bucket(table, address)->hooks)); \
 	     node; node = rcu_dereference_raw_check(hlist_next_rcu(node)))
+
+void site_table_init(struct site_table *table);
+/* These need ktrace_lock. */
+void site_table_add(struct site_table *table, struct probe *probe);
+void site_table_remove(struct site_table *table, struct probe *probe);
 
 /* For a table that an ftrace_ops of our own serves. */
 int site_table_register(struct ftrace_ops *ops);

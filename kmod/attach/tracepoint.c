@@ -28,11 +28,40 @@ out:
 	pagefault_enable();
 }
 
-/*
- * One handler for every prototype. Arguments that the tracepoint does not pass
- * are stale registers, or else lie past the caller's frame, where the stack may end.
- */
-static void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
+/* So many of a tracepoint's arguments are in registers. */
+#define HANDLER_ARGS	5
+
+struct arguments {
+	u64 a0, a1, a2, a3, a4;
+};
+
+static DEFINE_PER_CPU(struct arguments, outermost_arguments);
+
+static noinline void hit_tracepoint_nested(const struct probe *probe, u64 a0, u64 a1, u64 a2, u64 a3,
+					   u64 a4)
+{
+	hit_nested(probe, &(struct arguments) { a0, a1, a2, a3, a4 }, NULL, 0);
+}
+
+/* One handler for every prototype. Arguments that the tracepoint does not pass are stale. */
+static void hit_tracepoint(void *probe, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
+{
+	struct arguments *args;
+
+	preempt_disable_notrace();
+	if (likely(guard_enter_outermost(0))) {
+		args = raw_cpu_ptr(&outermost_arguments);
+		*args = (struct arguments) { a0, a1, a2, a3, a4 };
+		hit_outermost(probe, args, NULL, false);
+		guard_leave(0);
+	} else {
+		hit_tracepoint_nested(probe, a0, a1, a2, a3, a4);
+	}
+	preempt_enable_notrace();
+}
+
+/* The same, for a stack or for more arguments. These may lie past the end of the stack. */
+static void hit_tracepoint_frame(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 {
 	u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4 };
 	const struct probe *probe = data;
@@ -40,11 +69,16 @@ static void hit_tracepoint(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 	unsigned int i;
 
 	arch_set_caller_frame(&regs);
-	for (i = ARCH_REGISTER_ARGS - 1; i < probe->nr_args; i++)
+	for (i = HANDLER_ARGS; i < probe->nr_args; i++)
 		peek_word(&args[i], arch_stack_argument(&regs, i + 1));
 	preempt_disable_notrace();
 	hit(probe, args, &regs, 0);
 	preempt_enable_notrace();
+}
+
+static void *handler_of(const struct probe *probe)
+{
+	return probe->nr_args > HANDLER_ARGS || probe->stack_start ? hit_tracepoint_frame : hit_tracepoint;
 }
 
 static int tracepoint_word(enum ktrace_source source, u64 operand)
@@ -82,7 +116,7 @@ static int tracepoint_arm(struct list_head *group)
 	int err;
 
 	list_for_each_entry(probe, group, group) {
-		err = tracepoint_probe_register(tracepoint_of(probe), hit_tracepoint, probe);
+		err = tracepoint_probe_register(tracepoint_of(probe), handler_of(probe), probe);
 		if (err)
 			return err;
 		probe->armed = true;
@@ -96,7 +130,7 @@ static void tracepoint_disarm(struct list_head *group)
 	struct probe *probe;
 
 	list_for_each_entry(probe, group, group) {
-		tracepoint_probe_unregister(tracepoint_of(probe), hit_tracepoint, probe);
+		tracepoint_probe_unregister(tracepoint_of(probe), handler_of(probe), probe);
 		cond_resched();
 	}
 	tracepoint_synchronize_unregister();

@@ -46,24 +46,26 @@ unsigned long quirk_rethook_return_address(const unsigned long *slot)
  * quirk_fgraph_stack: 6.1 to 7.3
  *
  * Likewise for function_graph; ftrace_graph_ret_addr() is not exported. From 6.11 on,
- * current->ret_stack has other words between its frames, so each word is tried.
+ * current->ret_stack is of words, and other data follows each frame. The last word of that
+ * has the distance back to the frame in its low 10 bits.
  */
 unsigned long quirk_fgraph_return_address(const unsigned long *slot)
 {
+	unsigned long address = 0;
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	const void *at = current->ret_stack, *end;
+	const bool of_words = sizeof(*current->ret_stack) == sizeof(long);
+	const unsigned long *words = (const void *)current->ret_stack;
+	int at = current->curr_ret_stack + !of_words;
 	const struct ftrace_ret_stack *frame;
 
-	if (!at)
-		return 0;
-	end = current->ret_stack + current->curr_ret_stack + 1;
-	for (; at + sizeof(*frame) <= end; at += sizeof(long)) {
-		frame = at;
-		if (frame->retp == slot)
-			return frame->ret;
+	while (words && at > 0) {
+		at -= 1 + (of_words ? words[at - 1] & GENMASK(9, 0) : 0);
+		frame = (const void *)(current->ret_stack + at);
+		if (at >= 0 && frame->retp == slot)
+			address = frame->ret;
 	}
 #endif
-	return 0;
+	return address;
 }
 
 /*

@@ -96,6 +96,14 @@ static __always_inline bool quirk_fgraph_stack_is_low(void)
 
 	return current->curr_ret_stack >= 4096 / sizeof(long) - 16 - 2 * (frame + 2) - 32;
 }
+
+/* Where the return address was of the newest call there. See quirk_fgraph_stack. */
+static __always_inline unsigned long quirk_fgraph_newest_slot(void)
+{
+	const unsigned long *last = current->ret_stack + current->curr_ret_stack - 1;
+
+	return (unsigned long)((const struct ftrace_ret_stack *)(last - (*last & GENMASK(9, 0))))->retp;
+}
 #endif
 
 bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled);

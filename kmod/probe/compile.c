@@ -5,8 +5,8 @@
 #include "arch.h"
 #include "compile.h"
 #include "error.h"
-#include "fetch.h"
 #include "modules.h"
+#include "record.h"
 
 /* Its least size in a record: that with empty strings. */
 static size_t fetch_size(const struct ktrace_fetch *fetch)
@@ -14,15 +14,6 @@ static size_t fetch_size(const struct ktrace_fetch *fetch)
 	size_t count = fetch->count ?: 1;
 
 	return fetch->size ? !!fetch->nr_derefs + fetch->size * count : 2 * count;
-}
-
-/* The offset among a hit's words of a plain fetch, or -1 for any other. */
-int fetch_plain_word(const struct probe *probe, unsigned int index)
-{
-	const struct fetch *fetch = &probe->fetches[index];
-
-	return !fetch->type->nr_derefs && fetch->last == fetch->first + 1 &&
-	       fetch->first->size == SOURCE_WORD ? fetch->first->operand : -1;
 }
 
 static bool source_valid(const struct probe *probe, const struct ktrace_step *step)
@@ -105,6 +96,17 @@ static noinline_for_stack int fetch_check(const struct probe *probe, unsigned in
 	return count;
 }
 
+static void fetch_init(struct fetch *fetch, const struct ktrace_fetch *type,
+		       const struct ktrace_step *steps, unsigned int count)
+{
+	*fetch = (struct fetch) {
+		.first = steps, .last = steps + count - 1, .type = type, .op = steps[count - 1].op,
+		.size = type->size ? type->size * (type->count ?: 1) :
+				     type->max_length ?: KTRACE_MAX_STRING,
+	};
+	chain_compile(&fetch->chain, fetch->first, fetch->last, type->size);
+}
+
 /* probe->fetches, with all their steps after them. */
 static noinline_for_stack int compile_steps(struct probe *probe, size_t nr_steps)
 {
@@ -119,37 +121,46 @@ static noinline_for_stack int compile_steps(struct probe *probe, size_t nr_steps
 	to = (void *)(probe->fetches + entry->nr_fetches);
 	for (i = 0; i < entry->nr_fetches; i++) {
 		count = ktrace_probe_steps(entry, i, steps);
-		probe->fetches[i] = (struct fetch) { to, to + count - 1, &entry->fetches[i] };
 		for (k = 0; k < count; k++) {
 			if (steps[k].op == KTRACE_OP_SOURCE)
 				resolve_source(probe, &steps[k]);
-			*to++ = steps[k];
+			to[k] = steps[k];
 		}
+		fetch_init(&probe->fetches[i], &entry->fetches[i], to, count);
+		to += count;
 	}
 	return 0;
 }
 
-static int compile_plain(struct probe *probe)
+static int compile_stores(struct probe *probe)
 {
-	unsigned int i, count = probe->nr_recorded;
-	struct plain_store *store;
+	size_t count = probe->recorded_end - probe->fetches, size = 0, i;
 
-	probe->plain_stores = kcalloc(count, sizeof(*store), GFP_KERNEL);
-	if (!probe->plain_stores)
+	probe->stores = kcalloc(count, sizeof(*probe->stores), GFP_KERNEL);
+	if (!probe->stores)
 		return -ENOMEM;
-	probe->plain_end = probe->plain_stores + count;
+	probe->stores_end = probe->stores + count;
 	for (i = 0; i < count; i++) {
-		const struct ktrace_fetch *fetch = &probe->entry->fetches[i];
+		const struct fetch *fetch = &probe->fetches[i];
 
-		probe->plain_size += fetch->size;
-		store = &probe->plain_stores[count - 1 - i];
-		store->word = fetch_plain_word(probe, i);
-		store->at = probe->plain_size;
-		store->shift = 64 - 8 * fetch->size;
-		/* The payload starts 4 bytes into a word, with a comm or without. */
-		store->rotate = (sizeof(u32) + probe->plain_size) * 8 % 64;
+		size += fetch_size(fetch->type);
+		probe->stores[count - 1 - i] = (struct store) {
+			.scale = BIT_ULL(64 - 8 * fetch->size), .end = size, .chain = fetch->chain,
+			/* The payload starts 4 bytes into a word, with a comm or without. */
+			.rotate = (sizeof(u32) + size) * 8 % 64,
+		};
 	}
+	probe->direct_size = SHORT_SIZE + size + probe->origin_size;
 	return 0;
+}
+
+/* Does the payload start with a duration, as PAYLOAD_TIMED takes for granted? */
+static bool starts_with_duration(const struct probe *probe)
+{
+	const struct ktrace_fetch *first = probe->entry->fetches;
+
+	return probe->recorded_end != probe->fetches && first->size == sizeof(u64) &&
+	       first->source == KTRACE_SRC_DURATION && probe->fetches->chain.kind == CHAIN_WORD;
 }
 
 /* A payload may take @room bytes. */
@@ -172,15 +183,16 @@ int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *exta
 	if (ret)
 		return ret;
 
-	probe->plain = !addresses && !probe->actions;
+	probe->direct = !addresses && !probe->actions;
+	probe->recorded_end = probe->fetches;
 	for (i = 0; i < entry->nr_fetches; i++) {
-		const struct ktrace_fetch *fetch = &entry->fetches[i];
+		const struct fetch *fetch = &probe->fetches[i];
 
-		size += fetch_size(fetch);
-		addresses |= fetch->type == KTRACE_TYPE_SYMBOL;
-		if (!fetch->hidden && (origin < 0 || i < origin)) {
-			probe->nr_recorded++;
-			probe->plain &= fetch_plain_word(probe, i) >= 0;
+		size += fetch_size(fetch->type);
+		addresses |= fetch->type->type == KTRACE_TYPE_SYMBOL;
+		if (!fetch->type->hidden && (origin < 0 || i < origin)) {
+			probe->recorded_end++;
+			probe->direct &= fetch->op == KTRACE_OP_VALUE && fetch->chain.kind != CHAIN_NONE;
 		}
 	}
 
@@ -189,17 +201,16 @@ int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *exta
 		probe->origin_scale = BIT_ULL(64 - 8 * KTRACE_ORIGIN_SIZE);
 	}
 
-	/* PAYLOAD_TIMED takes the duration for granted. */
-	if (probe_is_timed(probe))
-		probe->plain &= probe->nr_recorded && entry->fetches[0].size == sizeof(u64) &&
-				entry->fetches[0].source == KTRACE_SRC_DURATION;
+	probe->bare = probe->direct && !entry->nr_tests &&
+		      (probe_is_timed(probe) ? starts_with_duration(probe) :
+					       probe->recorded_end == probe->fetches);
 
-	/* See put_fetch() for the word that is kept spare. */
+	/* See put_fetch() and put_origin() for the word that is kept spare. */
 	room = min(room, KTRACE_MAX_PAYLOAD - sizeof(u64));
 	if (size > room)
 		return refuse(extack, -E2BIG, "the event would not fit a sub-buffer, or 16K");
 	probe->string_room = room - size;
 	if (addresses)
 		modules_keep_history();
-	return probe->plain ? compile_plain(probe) : 0;
+	return probe->direct ? compile_stores(probe) : 0;
 }

@@ -1,23 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * A hit has the registers and an array of words: the registers again, a tracepoint's
- * arguments, or what a return probe has saved. A fetch that is just one of those
- * words is "plain". Where all are, they go straight from there to the ring.
- */
 #ifndef KTRACE_COMPILE_H
 #define KTRACE_COMPILE_H
 
+#include "chain.h"
 #include "probe.h"
 
-/* How to store a plain fetch: see write_plain(). */
-struct plain_store {
-	u32 word;
-	u32 at;
-	u16 shift;
-	u16 rotate;
+/* How to put an integer that has a chain straight into the ring: see write_direct(). */
+struct store {
+	u64 scale;	/* moves it to the top of a word */
+	u32 end;	/* in the payload */
+	u8 rotate;	/* from there to its lanes in the checksum */
+	struct chain chain;
 };
 
 int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *extack);
-int fetch_plain_word(const struct probe *probe, unsigned int index);
 
 #endif

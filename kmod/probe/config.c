@@ -26,7 +26,7 @@ static bool extension_known(const struct ktrace_extension *extension)
 	case KTRACE_EXT_FRAME ... KTRACE_EXT_SAMPLE:
 		return extension->size == sizeof(*number) &&
 		       get_unaligned(&number->value) <= S32_MAX;
-	case KTRACE_EXT_CALLS ... KTRACE_EXT_FPROBE:
+	case KTRACE_EXT_CALLS ... KTRACE_EXT_SAME_STACK:
 		return extension->size == sizeof(*number) &&
 		       get_unaligned(&number->value) - 1 < S32_MAX;
 	case KTRACE_EXT_STEPS ... KTRACE_EXT_FIELDS:

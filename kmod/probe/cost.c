@@ -33,7 +33,7 @@ struct bucket {
 
 static DEFINE_PER_CPU(struct bucket, buckets);
 
-/* A probe with a limit points here, so that hit_gate() looks closer at no cost to others. */
+/* A probe with a limit or an action points here, so that hit_gate() looks closer at no cost to others. */
 static const u64 always_look = 1;
 
 /* The way to the handler and back cannot be timed. These are its instructions on x86-64. */
@@ -63,17 +63,20 @@ static bool sample_admits(const struct probe *probe, struct cost_row *row)
 	return !to_skip;
 }
 
-/* All CPUs share the count, but only the hits that pass write to it. */
+/* All CPUs share the count, but only the hits that pass write to it. The rest write once a tick. */
 static bool rate_admits(struct probe *probe)
 {
+	unsigned long jiffy = jiffies;
 	u64 second = (u64)ktime_get_seconds() << 32;
 	s64 seen = atomic64_read(&probe->this_second);
 	u64 passed;
 
 	do {
 		passed = max_t(u64, seen, second);
-		if (lower_32_bits(passed) >= probe->rate)
+		if (lower_32_bits(passed) >= probe->rate) {
+			WRITE_ONCE(probe->rate_spent_at, jiffy);
 			return false;
+		}
 	} while (!atomic64_try_cmpxchg_relaxed(&probe->this_second, &seen, passed + 1));
 	return true;
 }
@@ -160,8 +163,8 @@ bool cost_has_credit(void)
 /* End a probe's throttling. Whichever way a hit races this, a throttled probe is gated. */
 void cost_release(struct probe *probe)
 {
-	WRITE_ONCE(probe->gate, probe->rate || probe->sample ? &always_look :
-							       &probe->buffer->entry->state);
+	WRITE_ONCE(probe->gate, probe->rate || probe->sample || probe->actions ? &always_look :
+		   &probe->buffer->entry->state);
 	/* Pairs with the cmpxchg() in draw(). */
 	xchg(&probe->throttle, KTRACE_THROTTLE_NONE);
 }
@@ -191,6 +194,7 @@ void cost_reset(struct probe *probe)
 	BUILD_BUG_ON(sizeof(struct cost_row) > CATALOG_MORE_STRIDE);
 	probe->newer.at = ktime_get_ns();
 	probe->older = probe->newer;
+	probe->rate_spent_at = jiffies - 1;
 	for_each_possible_cpu(cpu)
 		cost_row(probe, cpu)->charged_at = probe->newer.at;
 	cost_release(probe);

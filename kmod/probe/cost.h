@@ -23,6 +23,18 @@ static inline struct cost_row *cost_row(const struct probe *probe, unsigned int 
 	return (void *)(probe->rows + nr_cpu_ids) + cpu * CATALOG_MORE_STRIDE;
 }
 
+/* Count the hit and return true if its probe's rate was found used up in this tick. */
+static __always_inline bool cost_rate_is_spent(const struct probe *probe, struct ktrace_counters *row)
+{
+	struct cost_row *more = (void *)(row + nr_cpu_ids);
+
+	BUILD_BUG_ON(sizeof(*row) != CATALOG_MORE_STRIDE);
+	if (READ_ONCE(probe->rate_spent_at) != jiffies)
+		return false;
+	local64_inc((local64_t *)&more->throttled);
+	return true;
+}
+
 /* From a hit. */
 bool cost_admits(struct probe *probe);
 void cost_charge(struct probe *probe, u64 hit_ns, u64 now);

@@ -159,7 +159,7 @@ static enum ktrace_value_state read_text(const struct ktrace_step *step, char *t
 static u8 *put_strings(const struct fetch *fetch, u8 *to, bool located, u64 under, u64 top,
 		       size_t *room)
 {
-	size_t longest = fetch->type->max_length ?: KTRACE_MAX_STRING;
+	size_t longest = fetch->size;
 	unsigned int i;
 
 	for (i = 0; i < (fetch->type->count ?: 1); i++) {
@@ -198,8 +198,8 @@ static u8 *put_array(const struct fetch *fetch, u8 *to, bool located, unsigned l
 	return to + size;
 }
 
-static __always_inline u8 *put_fetch(const struct fetch *fetch, const void *words,
-				     struct pt_regs *regs, u8 *to, size_t *room)
+static u8 *put_by_steps(const struct fetch *fetch, const void *words, struct pt_regs *regs,
+			u8 *to, size_t *room)
 {
 	u64 top, stack[KTRACE_MAX_OPERANDS] __uninitialized;
 	bool located = evaluate(fetch, words, regs, &top, stack);
@@ -217,6 +217,15 @@ static __always_inline u8 *put_fetch(const struct fetch *fetch, const void *word
 	return to + fetch->type->size;
 }
 
+struct put fetch_by_steps(const struct fetch *fetch, const void *words, struct pt_regs *regs,
+			  struct put put)
+{
+	pagefault_disable();
+	put.to = put_by_steps(fetch, words, regs, put.to, &put.room);
+	pagefault_enable();
+	return put;
+}
+
 /* Of a fetch that ends with KTRACE_OP_VALUE. Bits beyond its size are left in. */
 bool fetch_integer(const struct fetch *fetch, const void *words, struct pt_regs *regs, u64 *value)
 {
@@ -228,30 +237,4 @@ bool fetch_integer(const struct fetch *fetch, const void *words, struct pt_regs 
 	pagefault_enable();
 	*value = top;
 	return located;
-}
-
-/* Put one value at the start of a scratch's payload, as a record has it. */
-void fetch_one(const struct probe *probe, const struct fetch *fetch, const void *words,
-	       struct pt_regs *regs, u8 *to)
-{
-	size_t room = probe->string_room;
-
-	pagefault_disable();
-	put_fetch(fetch, words, regs, to, &room);
-	pagefault_enable();
-}
-
-/* Append the values that are recorded to the payload in @scratch. */
-void fetch_all(const struct probe *probe, const void *words, struct pt_regs *regs,
-	       struct scratch *scratch)
-{
-	const struct fetch *fetch = probe->fetches, *end = fetch + probe->nr_recorded;
-	u8 *to = scratch->payload + scratch->size;
-	size_t room = probe->string_room;
-
-	pagefault_disable();
-	for (; fetch != end; fetch++)
-		to = put_fetch(fetch, words, regs, to, &room);
-	pagefault_enable();
-	scratch->size = to - scratch->payload;
 }

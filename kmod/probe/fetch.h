@@ -3,23 +3,26 @@
 #ifndef KTRACE_FETCH_H
 #define KTRACE_FETCH_H
 
-#include <ktrace/steps.h>
-
+#include "chain.h"
 #include "probe.h"
 #include "scratch.h"
-
-/* A source of our own: the operand is an offset among the hit's words. */
-#define SOURCE_WORD	0xff
 
 struct fetch {
 	const struct ktrace_step *first, *last;
 	const struct ktrace_fetch *type;
+	u32 op;		/* of the last step */
+	u32 size;	/* of an integer or an array, or the most of a string */
+	struct chain chain;
+};
+
+/* Where the next value goes in a scratch, and how many bytes strings may yet take. */
+struct put {
+	u8 *to;
+	size_t room;
 };
 
 bool fetch_integer(const struct fetch *fetch, const void *words, struct pt_regs *regs, u64 *value);
-void fetch_one(const struct probe *probe, const struct fetch *fetch, const void *words,
-	       struct pt_regs *regs, u8 *to);
-void fetch_all(const struct probe *probe, const void *words, struct pt_regs *regs,
-	       struct scratch *scratch);
+struct put fetch_by_steps(const struct fetch *fetch, const void *words, struct pt_regs *regs,
+			  struct put put);
 
 #endif

@@ -3,11 +3,10 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
-#include "compile.h"
 #include "error.h"
-#include "fetch.h"
 #include "filter.h"
 #include "glob.h"
+#include "put.h"
 
 /* Steps that a filter's globs may take for each character of their strings. */
 #define MAX_RETRY_STEPS	1024
@@ -23,7 +22,7 @@ static bool is_comm(const struct fetch *fetch)
 
 /* Returns where to go next. Only the value that is tested is fetched. */
 static unsigned int test_run(const struct probe *probe, const struct ktrace_test *test,
-			     const void *words, struct pt_regs *regs, unsigned int depth)
+			     const void *words, struct pt_regs *regs)
 {
 	const struct fetch *fetch = &probe->fetches[test->fetch];
 	const u8 *bytes = current->comm;
@@ -34,9 +33,9 @@ static unsigned int test_run(const struct probe *probe, const struct ktrace_test
 			return test->on_fault;
 	} else {
 		if (!is_comm(fetch)) {
-			u8 *payload = this_scratch(depth)->payload;
+			u8 *payload = this_scratch();
 
-			fetch_one(probe, fetch, words, regs, payload);
+			put_fetch(fetch, words, regs, &(struct put) { payload, probe->string_room });
 			if (*payload == KTRACE_VALUE_FAULT)
 				return test->on_fault;
 			bytes = payload + 1;
@@ -50,15 +49,24 @@ static unsigned int test_run(const struct probe *probe, const struct ktrace_test
 								   test->on_mismatch;
 }
 
-bool filter_run(const struct probe *probe, const void *words, struct pt_regs *regs,
-		unsigned int depth)
+/* Each test has two places, for the two words of a string. */
+static const struct test *test_at(const struct test *tests, unsigned int index)
 {
-	const struct ktrace_test *tests = ktrace_probe_tests(probe->entry);
-	unsigned int next = 0;
+	if (index >= KTRACE_FILTER_ACCEPT)
+		return index == KTRACE_FILTER_ACCEPT ? FILTER_ACCEPT : FILTER_REJECT;
+	return &tests[2 * index];
+}
 
-	while (next < KTRACE_FILTER_ACCEPT)
-		next = test_run(probe, &tests[next], words, regs, depth);
-	return next == KTRACE_FILTER_ACCEPT;
+/* Go on from where filter_run() has ended. */
+bool filter_finish(const struct probe *probe, const struct test *test, const void *words,
+		   struct pt_regs *regs)
+{
+	while (test > FILTER_ACCEPT) {
+		test = test_at(probe->tests, test_run(probe, test->whole, words, regs));
+		if (test > FILTER_ACCEPT)
+			test = filter_run(test, words);
+	}
+	return test == FILTER_ACCEPT;
 }
 
 static bool jump_valid(unsigned int from, unsigned int to, unsigned int nr_tests)
@@ -96,50 +104,62 @@ static int test_check(const struct ktrace_probe_entry *entry, unsigned int index
 	return 0;
 }
 
-static const struct plain_test *plain_target(const struct plain_test *tests, unsigned int to)
+/* A short word, or one with a '*' after it, is compared as one number or two. */
+static void compile_string(struct test *test, const struct fetch *fetch, const char *pattern)
 {
-	if (to == KTRACE_FILTER_REJECT)
-		return NULL;
-	return to == KTRACE_FILTER_ACCEPT ? tests : &tests[to];
+	size_t length = strcspn(pattern, "*?[\\"), compared = length + !pattern[length];
+	u64 text[2] = {}, mask[2] = {};
+
+	if ((pattern[length] && strcmp(pattern + length, "*")) || !compared ||
+	    compared > min_t(size_t, sizeof(text), fetch->size) ||
+	    fetch->last->flags & KTRACE_STEP_USER) {
+		test->chain.kind = CHAIN_NONE;
+		return;
+	}
+	memcpy(text, pattern, length);
+	memset(mask, 0xff, compared);
+	test[1] = test[0];
+	test[1].chain.offset += sizeof(u64);
+	for (length = 0; length < ARRAY_SIZE(text); length++) {
+		test[length].base = text[length];
+		test[length].mask = mask[length];
+		test[length].span = 0;
+	}
+	if (mask[1])
+		test->on_match = test + 1;
 }
 
-static int compile_plain(struct probe *probe)
+static void compile_test(struct probe *probe, unsigned int index)
 {
-	const struct ktrace_probe_entry *entry = probe->entry;
-	struct plain_test *tests;
-	unsigned int i;
+	const struct ktrace_test *whole = &ktrace_probe_tests(probe->entry)[index];
+	const struct fetch *fetch = &probe->fetches[whole->fetch];
+	struct test *test = &probe->tests[2 * index];
 
-	tests = kcalloc(entry->nr_tests, sizeof(*tests), GFP_KERNEL);
-	if (!tests)
-		return -ENOMEM;
-	for (i = 0; i < entry->nr_tests; i++) {
-		const struct ktrace_test *test = &ktrace_probe_tests(entry)[i];
-
-		tests[i] = (struct plain_test) {
-			.base = test->base,
-			.mask = test->mask,
-			.span = test->span,
-			.word = fetch_plain_word(probe, test->fetch),
-			.on_match = plain_target(tests, test->on_match),
-			.on_mismatch = plain_target(tests, test->on_mismatch),
-		};
-	}
-	probe->plain_tests = tests;
-	return 0;
+	*test = (struct test) {
+		.base = whole->base, .mask = whole->mask, .span = whole->span,
+		.on_match = test_at(probe->tests, whole->on_match),
+		.on_mismatch = test_at(probe->tests, whole->on_mismatch),
+		.whole = whole, .chain = fetch->chain,
+	};
+	if (fetch->op == KTRACE_OP_STRING)
+		compile_string(test, fetch, ktrace_probe_text(probe->entry) + whole->pattern);
+	else if (fetch->op != KTRACE_OP_VALUE)
+		test->chain.kind = CHAIN_NONE;
 }
 
 /* After fetch_compile(). */
 int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 {
 	const struct ktrace_probe_entry *entry = probe->entry;
-	bool plain = true;
 	size_t steps = 0;
 	unsigned int i;
 	int err;
 
-	probe->has_filter = entry->nr_tests;
-	if (!probe->has_filter)
+	if (!entry->nr_tests)
 		return 0;
+	probe->tests = kcalloc(2 * entry->nr_tests, sizeof(*probe->tests), GFP_KERNEL);
+	if (!probe->tests)
+		return -ENOMEM;
 	for (i = 0; i < entry->nr_tests; i++) {
 		const struct ktrace_test *test = &ktrace_probe_tests(entry)[i];
 		const struct ktrace_fetch *fetch;
@@ -150,11 +170,10 @@ int filter_compile(struct probe *probe, struct netlink_ext_ack *extack)
 		fetch = &entry->fetches[test->fetch];
 		if (fetch->type == KTRACE_TYPE_STRING)
 			steps += glob_retry_steps(ktrace_probe_text(entry) + test->pattern);
-		plain &= fetch_plain_word(probe, test->fetch) >= 0;
+		compile_test(probe, i);
 	}
 	/* Anyone may choose the string, and the CPU cannot be preempted meanwhile. */
 	if (steps > MAX_RETRY_STEPS)
 		return refuse(extack, -E2BIG, "the filter's globs have too much after a '*'");
-	probe->plain &= plain;
-	return plain ? compile_plain(probe) : 0;
+	return 0;
 }

@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "guard.h"
 
-DEFINE_PER_CPU(unsigned int, hit_guard);
+DEFINE_PER_CPU(unsigned long, hit_guard);

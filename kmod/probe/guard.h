@@ -23,11 +23,17 @@
  * The context's bits, GUARD_TRAPPED if they include a breakpoint's trap, and how
  * many hits are under way; 0 if none is.
  */
-DECLARE_PER_CPU(unsigned int, hit_guard);
+DECLARE_PER_CPU(unsigned long, hit_guard);
 
-static __always_inline unsigned int guard_read(void)
+static __always_inline unsigned long guard_read(void)
 {
 	return __this_cpu_read(hit_guard);
+}
+
+/* 1 in the outermost hit. */
+static __always_inline unsigned int guard_depth(void)
+{
+	return guard_read() & GUARD_DEPTH;
 }
 
 /* An interrupt after the test for 0 leaves 0 behind, so there is no race. */
@@ -54,14 +60,17 @@ static inline unsigned int guard_origin(unsigned int word)
 
 static __always_inline enum ktrace_context guard_context_of(unsigned int word)
 {
-	/* PREEMPT_RT does not count softirqs in preempt_count(). */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && likely(word == 1))
-		return KTRACE_CONTEXT_TASK;
 	if (guard_origin(word) & NMI_MASK)
 		return KTRACE_CONTEXT_NMI;
 	if (guard_origin(word) & HARDIRQ_MASK)
 		return KTRACE_CONTEXT_IRQ;
 	return in_serving_softirq() ? KTRACE_CONTEXT_SOFTIRQ : KTRACE_CONTEXT_TASK;
+}
+
+/* A quick way to know that the hit is a task's. PREEMPT_RT does not count softirqs in the guard. */
+static __always_inline bool guard_in_task(void)
+{
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && guard_read() == 1;
 }
 
 /* Of the hit that is being handled. */

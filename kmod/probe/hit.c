@@ -5,7 +5,7 @@
 #include "tree.h"
 
 /* Count the hit and return false if the buffer's state or a limit keeps it out. */
-bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
+static bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
 {
 	const struct tree *scope = READ_ONCE(probe->buffer->scope);
 	u64 state = READ_ONCE(probe->buffer->entry->state);
@@ -23,10 +23,37 @@ bool hit_admit(const struct probe *probe, struct ktrace_counters *row)
 	return cost_admits((struct probe *)probe);
 }
 
-void hit_act(const struct probe *probe)
+/* At any depth. A probe with an action always comes this way. */
+bool hit_gate_slowly(const struct probe *probe, const void *words, struct pt_regs *regs,
+		     struct ktrace_counters *row)
 {
+	struct buffer_cpu *local = __this_cpu_read(*probe->cpus);
+
+	if (data_race(*probe->gate) && !hit_admit(probe, row))
+		return false;
+	if (!local) {
+		count(row, no_ring);
+		return false;
+	}
+	if (guard_depth() > 1)
+		record_any(probe, local, words, regs);
+	else if (probe->direct)
+		record(probe, local, words, row, PAYLOAD_DIRECT);
+	else
+		record_gathered(probe, local, words, regs, row);
 	if (probe->actions & PROBE_ACT_FREEZE)
 		freeze_buffer(probe->buffer, KTRACE_CAUSE_PROBE, probe->entry->entry.id);
+	return true;
+}
+
+/* At any depth, from @test on. */
+bool hit_filter_slowly(const struct probe *probe, const void *words, struct pt_regs *regs,
+		       struct ktrace_counters *row, const struct test *test)
+{
+	if (filter_finish(probe, test, words, regs))
+		return hit_gate_slowly(probe, words, regs, row);
+	count(row, filtered);
+	return false;
 }
 
 /* An outermost hit that has been counted. Time it, with no interrupt to stretch it. */
@@ -40,9 +67,9 @@ bool hit_measured(const struct probe *probe, const void *words, struct pt_regs *
 	raw_local_irq_save(flags);
 	start = ktime_get_mono_fast_ns();
 	if (probe_is_timed(probe))
-		passed = hit_dispatch(probe, words, regs, row, true);
+		passed = hit_filter(probe, words, regs, row, true);
 	else
-		passed = hit_dispatch(probe, words, regs, row, false);
+		passed = hit_filter(probe, words, regs, row, false);
 	end = ktime_get_mono_fast_ns();
 	/* One reading of the clock is part of the time between the other two. */
 	after = ktime_get_mono_fast_ns();
@@ -62,7 +89,7 @@ bool hit_nested(const struct probe *probe, const void *words, struct pt_regs *re
 		count(row, recursion);
 		return false;
 	}
-	passed = hit_run(probe, words, regs, row, outer & GUARD_DEPTH, PAYLOAD_READY, false);
+	passed = hit_filter_slowly(probe, words, regs, row, probe->tests ?: FILTER_ACCEPT);
 	guard_leave(outer);
 	return passed;
 }

@@ -9,8 +9,10 @@
  *                                 no_ring
  *
  * It runs in any context with preemption off, takes no lock, and ends in exactly
- * one of those counters. hit_run() is the one place that has this order. It is
- * inlined into each handler, where the compiler drops what a probe cannot need.
+ * one of those counters. Each stage is a function that ends by calling the next, and
+ * returns true if the hit has passed the gate. The usual way through is inlined into each
+ * handler. Where a stage meets something rare, a function in hit.c finishes the hit, so a
+ * handler has no registers to keep across a call.
  */
 #ifndef KTRACE_HIT_H
 #define KTRACE_HIT_H
@@ -20,8 +22,10 @@
 #include "guard.h"
 #include "record.h"
 
-bool hit_admit(const struct probe *probe, struct ktrace_counters *row);
-void hit_act(const struct probe *probe);
+bool hit_filter_slowly(const struct probe *probe, const void *words, struct pt_regs *regs,
+		       struct ktrace_counters *row, const struct test *test);
+bool hit_gate_slowly(const struct probe *probe, const void *words, struct pt_regs *regs,
+		     struct ktrace_counters *row);
 bool hit_measured(const struct probe *probe, const void *words, struct pt_regs *regs);
 bool hit_nested(const struct probe *probe, const void *words, struct pt_regs *regs,
 		unsigned int trapped);
@@ -34,68 +38,44 @@ static __always_inline struct ktrace_counters *count_hit(const struct probe *pro
 	return row;
 }
 
-static __always_inline bool hit_filter(const struct probe *probe, const void *words,
-				       struct pt_regs *regs, unsigned int depth, enum payload kind)
-{
-	if (probe->plain_tests)
-		return filter_run_plain(probe->plain_tests, words);
-	return kind != PAYLOAD_READY || !probe->has_filter || filter_run(probe, words, regs, depth);
-}
-
-/* The ring for this hit, or NULL, having counted why not. */
-static __always_inline struct buffer_cpu *hit_gate(const struct probe *probe,
-						   struct ktrace_counters *row)
+/* Of an outermost hit. @kind is a constant: PAYLOAD_DIRECT unless the probe is bare. */
+static __always_inline bool hit_gate(const struct probe *probe, const void *words,
+				     struct pt_regs *regs, struct ktrace_counters *row,
+				     enum payload kind)
 {
 	struct buffer_cpu *local;
 
 	/* Only whether to look closer. A hit that races a change may fall on either side. */
-	if (unlikely(data_race(*probe->gate)) && !hit_admit(probe, row))
-		return NULL;
+	if (unlikely(data_race(*probe->gate)))
+		return !cost_rate_is_spent(probe, row) && hit_gate_slowly(probe, words, regs, row);
 	local = __this_cpu_read(*probe->cpus);
 	if (unlikely(!local))
-		count(row, no_ring);
-	return local;
-}
-
-/*
- * @kind and @bare are constants. The outermost hit has a @depth of 0. This and
- * all that lead to it return true if the hit has passed the gate.
- */
-static __always_inline bool hit_run(const struct probe *probe, const void *words,
-				    struct pt_regs *regs, struct ktrace_counters *row,
-				    unsigned int depth, enum payload kind, bool bare)
-{
-	struct buffer_cpu *local;
-
-	if (!bare && !hit_filter(probe, words, regs, depth, kind)) {
-		count(row, filtered);
-		return false;
-	}
-	local = hit_gate(probe, row);
-	if (!local)
-		return false;
-	if (kind == PAYLOAD_READY)
-		record_gathered(probe, local, words, regs, row, depth);
+		return hit_gate_slowly(probe, words, regs, row);
+	if (kind != PAYLOAD_DIRECT || probe->direct)
+		record(probe, local, words, row, kind);
 	else
-		record(probe, local, words, kind == PAYLOAD_NONE ? 0 : probe->plain_size, row, 0,
-		       kind);
-	if (kind == PAYLOAD_READY && unlikely(probe->actions))
-		hit_act(probe);
+		record_gathered(probe, local, words, regs, row);
 	return true;
 }
 
-/* If @timed, @words start with a duration. */
-static __always_inline bool hit_dispatch(const struct probe *probe, const void *words,
-					 struct pt_regs *regs, struct ktrace_counters *row,
-					 bool timed)
+/* Likewise. If @timed, @words start with a duration. */
+static __always_inline bool hit_filter(const struct probe *probe, const void *words,
+				       struct pt_regs *regs, struct ktrace_counters *row, bool timed)
 {
-	if (likely(probe->bare))
-		return hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_NONE,
-			       true);
-	if (probe->plain)
-		return hit_run(probe, words, regs, row, 0, timed ? PAYLOAD_TIMED : PAYLOAD_PLAIN,
-			       false);
-	return hit_run(probe, words, regs, row, 0, PAYLOAD_READY, false);
+	const struct test *test;
+
+	if (probe->bare)
+		return hit_gate(probe, words, regs, row, timed ? PAYLOAD_TIMED : PAYLOAD_NONE);
+	if (probe->tests) {
+		test = filter_run(probe->tests, words);
+		if (test == FILTER_REJECT) {
+			count(row, filtered);
+			return false;
+		}
+		if (unlikely(test != FILTER_ACCEPT))
+			return hit_filter_slowly(probe, words, regs, row, test);
+	}
+	return hit_gate(probe, words, regs, row, PAYLOAD_DIRECT);
 }
 
 /* With the guard taken at depth 0. */
@@ -106,7 +86,7 @@ static __always_inline bool hit_outermost(const struct probe *probe, const void 
 
 	/* An interrupt may count a hit meanwhile, which only moves the sample. */
 	if (likely(data_race(row->hits) % COST_PERIOD))
-		return hit_dispatch(probe, words, regs, row, timed);
+		return hit_filter(probe, words, regs, row, timed);
 	return hit_measured(probe, words, regs);
 }
 

@@ -57,7 +57,7 @@ int mark_write(struct buffer *buffer, const char *text, struct netlink_ext_ack *
 
 		row = count_hit(probe);
 		before = row->recorded;
-		record_gathered(probe, local, &text, NULL, row, 0);
+		record_gathered(probe, local, &text, NULL, row);
 		recorded = row->recorded != before;
 		guard_leave(0);
 	}

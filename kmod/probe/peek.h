@@ -9,6 +9,9 @@
 
 static inline bool peek(void *to, unsigned long address, size_t size, bool user)
 {
+	/* A member of NULL is common, and a page fault is slow. */
+	if (address < PAGE_SIZE && !user)
+		return false;
 	if (user || address < TASK_SIZE_MAX)
 		return !copy_from_user_nofault(to, (const void __user *)address, size);
 	return !copy_from_kernel_nofault(to, (const void *)address, size);

@@ -11,9 +11,9 @@
 
 struct code_range;
 struct fetch;
-struct plain_store;
-struct plain_test;
 struct probe;
+struct store;
+struct test;
 struct tree;
 struct under;
 
@@ -76,32 +76,33 @@ struct probe {
 	struct buffer *buffer;
 	struct buffer_cpu * __percpu *cpus;	/* the buffer's */
 	const u64 *gate;			/* 0 if every hit may pass it */
-	struct plain_test *plain_tests;		/* if the whole filter is plain */
-	struct plain_store *plain_stores;	/* last fetch first */
-	const struct plain_store *plain_end;
+	struct test *tests;			/* or NULL */
+	struct store *stores;			/* last fetch first */
+	const struct store *stores_end;
+	size_t direct_size;			/* of a short record with those */
 	u64 record_id;
 	u64 origin_size;			/* KTRACE_ORIGIN_SIZE, or 0 */
 	u64 origin_scale;			/* moves it to the top of a word; or 0 */
-	u32 plain_size;
-	bool plain;				/* all fetches are, and it has no action */
+	unsigned long rate_spent_at;		/* in jiffies */
+	bool direct;				/* it has stores for all, and no action */
 	bool bare;				/* and no filter, nor values but a return's */
-	bool has_filter;
+	bool repeats_stacks;			/* KTRACE_EXT_SAME_STACK */
 	u8 actions;				/* PROBE_ACT_* */
 	u8 stack_start;				/* enum stack_start */
 	u8 nr_args;				/* that the fetches reach */
-	u8 nr_recorded;				/* fetches but the hidden and the origin */
 	u32 string_room;			/* bytes that all strings may take */
 	u32 rate, sample;			/* or 0 */
 	u32 throttle;				/* enum ktrace_throttle; hits raise it */
 	struct ktrace_probe_entry *entry;
 	struct fetch *fetches;
+	const struct fetch *recorded_end;	/* the origin and the hidden follow */
 	atomic64_t this_second;			/* second << 32 | events in it */
 	/* If it hooks returns: */
 	u64 call_tag;				/* see struct ktrace_saved_call */
 	const struct probe *exit;		/* records them: itself, another, or NULL */
 	struct under *opens;			/* if others are under its calls */
 	u64 syscall_words;			/* KTRACE_EXT_SYSCALL, or 0 */
-	u8 quick_args;				/* how many are plain registers */
+	bool saves_more;			/* it has arguments, or opens */
 	bool records_entries;			/* KTRACE_EXT_CALLS */
 	bool records_exits;			/* KTRACE_EXT_EXITS */
 

@@ -138,13 +138,13 @@ void probe_update_entry(u32 id)
 /* Free what only hits need. */
 static void probe_strip(struct probe *probe)
 {
-	kfree(probe->plain_stores);
-	kfree(probe->plain_tests);
+	kfree(probe->stores);
+	kfree(probe->tests);
 	tree_put(probe->tree);
 	under_put(probe->under);
 	under_put(probe->opens);
-	probe->plain_stores = NULL;
-	probe->plain_tests = NULL;
+	probe->stores = NULL;
+	probe->tests = NULL;
 	probe->tree = NULL;
 	probe->under = NULL;
 	probe->opens = NULL;
@@ -212,8 +212,6 @@ static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 		return refuse(extack, -ENOSPC, "the catalog is full");
 	probe->record_id = entry->id << 1;
 	probe->call_tag = (entry->session ^ entry->id) & (BIT_ULL(KTRACE_CALL_TAG_BITS) - 1);
-	probe->bare = probe->plain && !probe->has_filter &&
-		      (!probe->nr_recorded || probe_is_timed(probe));
 	return 0;
 }
 
@@ -242,8 +240,9 @@ static int probe_get_under(struct probe *probe, struct netlink_ext_ack *extack)
 		under = under_new();
 		if (IS_ERR(under))
 			return PTR_ERR(under);
-		/* Pairs with the READ_ONCE() in call_save(). */
+		/* Pairs with the READ_ONCE() in call_save_more(). */
 		smp_store_release(&outer->opens, under);
+		WRITE_ONCE(outer->saves_more, true);
 	}
 	probe->under = under_get(outer->opens);
 	return 0;
@@ -272,10 +271,12 @@ static struct probe *probe_create(const struct probe_config *config, struct netl
 	probe->rate = probe_value(probe, KTRACE_EXT_RATE, 0);
 	probe->sample = probe_value(probe, KTRACE_EXT_SAMPLE, 0);
 	probe->records_entries = probe_value(probe, KTRACE_EXT_CALLS, 0);
+	probe->repeats_stacks = config->flags & KTRACE_PROBE_STACK &&
+				probe_value(probe, KTRACE_EXT_SAME_STACK, 0);
 	probe->records_exits = probe_value(probe, KTRACE_EXT_EXITS, 0);
-	cost_reset(probe);
 	if (config->flags & KTRACE_PROBE_FREEZE)
 		probe->actions |= PROBE_ACT_FREEZE;
+	cost_reset(probe);
 
 	err = probe_get_tree(probe, extack) ?: probe_get_under(probe, extack) ?:
 	      fetch_compile(probe, record_max_payload(probe->buffer), extack) ?:

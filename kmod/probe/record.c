@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ways of writing a record that are not inlined. */
+#include <linux/hash.h>
+
+#include "put.h"
 #include "record.h"
 
 /* Ends the write that ring_begin() started. */
@@ -7,20 +10,15 @@ static void write_long(const struct probe *probe, struct buffer_cpu *local, u64 
 		       const void *payload, size_t size)
 {
 	struct ktrace_counters *row = this_row(probe);
-	__le32 origin = cpu_to_le32(hit_origin());
 	struct ring_space space;
 	void *to;
 
-	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size + probe->origin_size, now,
-			      &space)) {
+	if (ring_reserve_long(&local->ring, RECORD_OVERHEAD + size, now, &space)) {
 		space.record->id = probe->record_id | KTRACE_RECORD_LONG;
 		to = space.record + 1;
 		put_unaligned(current->pid | KTRACE_TASK_HAS_COMM, (u32 *)to);
 		memcpy(to + sizeof(u32), current->comm, KTRACE_COMM_LEN);
 		memcpy(to + sizeof(u32) + KTRACE_COMM_LEN, payload, size);
-		if (probe->origin_size)
-			memcpy(to + sizeof(u32) + KTRACE_COMM_LEN + size, &origin,
-			       KTRACE_ORIGIN_SIZE);
 		ring_seal(&local->ring, &space);
 		count(row, recorded);
 	} else {
@@ -30,35 +28,181 @@ static void write_long(const struct probe *probe, struct buffer_cpu *local, u64 
 		buffer_wake(local);
 }
 
-/* When a short record with no comm will not do. Ends the write that ring_begin() started. */
-void record_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now, const void *from,
-		    int size, bool outermost)
+/*
+ * Store @size bytes from @from, which is aligned and has a word to spare, as write_direct()
+ * does. The word that they end in has zeros after them.
+ */
+static __always_inline u64 write_copy(const u64 *from, size_t size, void *payload)
 {
-	if (size == PLAIN_WORDS) {
-		/* write_plain() stores up to a word before the payload. */
-		u8 *payload = this_scratch(0)->payload + sizeof(u64);
+	size_t words = size / sizeof(u64);
+	u64 fold = from[words];
 
-		write_plain(probe, from, payload, false);
-		from = payload;
-		size = probe->plain_size;
+	put_unaligned(ring_rotate(fold, -size), (u64 *)(payload + size) - 1);
+	while (words) {
+		u64 word = from[words - 1];
+
+		put_unaligned(word, (u64 *)payload + words - 1);
+		fold ^= word;
+		words--;
+		OPTIMIZER_HIDE_VAR(words);
 	}
-	if (outermost && write_short(probe, local, now, from, size, PAYLOAD_READY, true))
-		count(this_row(probe), recorded);
-	else
-		write_long(probe, local, now, from, size);
+	return rol64(fold, 32);
 }
 
-/* Put the payload together in the scratch, and record that. */
-void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
-		     struct pt_regs *regs, struct ktrace_counters *row, unsigned int depth)
+/* Put the origin after the values at @end, and zeros after that. Returns its own end. */
+static __always_inline u8 *put_origin(const struct probe *probe, u8 *end)
 {
-	struct scratch *scratch = this_scratch(depth);
+	put_unaligned_le32(hit_origin(), end);
+	end += probe->origin_size;
+	put_unaligned(0, (u64 *)end);
+	return end;
+}
 
-	scratch->size = 0;
+static __always_inline size_t short_size(size_t payload, bool with_comm)
+{
+	return SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0) + payload;
+}
+
+/* Fill in the short record that has been reserved, and commit it. */
+static __always_inline void write_short(const struct probe *probe, struct buffer_cpu *local,
+					const void *payload, size_t size, bool with_comm,
+					struct ktrace_counters *row)
+{
+	void *record = ring_short_record(&local->ring);
+	u64 fold = write_copy(payload, size, record + short_size(0, with_comm));
+	u64 task = (u32)current->pid;
+
+	if (with_comm) {
+		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
+
+		/* Read once: another CPU may be renaming the task. */
+		memcpy(slot->comm, current->comm, KTRACE_COMM_LEN);
+		barrier();
+		slot->key = local->ring.epoch + task;
+		memcpy(record + SHORT_SIZE, slot->comm, KTRACE_COMM_LEN);
+		fold ^= rol64(slot->comm[0] ^ slot->comm[1], 32);
+		task |= KTRACE_TASK_HAS_COMM;
+	}
+	finish_short(probe, local, record, short_size(size, with_comm), task, fold, row);
+}
+
+/* End the write that ring_begin() started, in whichever form will do. */
+static noinline void write_any(const struct probe *probe, struct buffer_cpu *local,
+			       const void *payload, size_t size)
+{
+	bool with_comm = !comm_is_known(local);
+	u64 now;
+
+	if (local->ring.nest > 1 || guard_depth() > 1) {
+		write_long(probe, local, clock_now_nested(local->clock), payload, size);
+		return;
+	}
+	now = clock_now(local->clock);
+	if (ring_reserve_short(&local->ring, short_size(size, with_comm), &now))
+		write_short(probe, local, payload, size, with_comm, this_row(probe));
+	else
+		write_long(probe, local, now, payload, size);
+}
+
+/* Put a payload together, with its origin. Returns its size. */
+static __always_inline size_t gather(const struct probe *probe, const void *words,
+				     struct pt_regs *regs, u8 *payload)
+{
+	struct put put = { payload, probe->string_room };
+	const struct fetch *fetch;
+
 	if (probe->stack_start)
-		scratch->size = stack_save((void *)scratch->payload, probe->stack_start,
-					   probe->address, regs);
-	if (probe->nr_recorded)
-		fetch_all(probe, words, regs, scratch);
-	record(probe, local, scratch->payload, scratch->size, row, depth, PAYLOAD_READY);
+		put.to += stack_save((void *)payload, probe->stack_start, probe->address, regs);
+	for (fetch = probe->fetches; fetch != probe->recorded_end; fetch++)
+		put_fetch(fetch, words, regs, &put);
+	return put_origin(probe, put.to) - payload;
+}
+
+static noinline size_t gather_slowly(const struct probe *probe, const void *words,
+				     struct pt_regs *regs)
+{
+	return gather(probe, words, regs, this_scratch());
+}
+
+/* At any depth. */
+void record_any(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		struct pt_regs *regs)
+{
+	size_t size = gather_slowly(probe, words, regs);
+
+	ring_begin(&local->ring);
+	write_any(probe, local, this_scratch(), size);
+}
+
+void record_catch_up(struct buffer_cpu *local)
+{
+	if (ring_catch_up(&local->ring))
+		buffer_wake(local);
+}
+
+/* A direct probe needs no registers but its words. These two end the write that record() started. */
+void record_unusual(const struct probe *probe, struct buffer_cpu *local, const void *words)
+{
+	write_any(probe, local, outermost_scratch(), gather_slowly(probe, words, NULL));
+}
+
+/* Integers take the same room whether they fault or not. */
+void record_reserved(const struct probe *probe, struct buffer_cpu *local, const void *words)
+{
+	write_short(probe, local, outermost_scratch(), gather_slowly(probe, words, NULL), false,
+		    this_row(probe));
+}
+
+/*
+ * How far before @position the open packet has @stack; or 0, and then it is taken to be
+ * about to go there.
+ */
+static __always_inline u64 find_stack(struct buffer_cpu *local, const struct ktrace_stack *stack,
+				      unsigned long sp, u64 position)
+{
+	const u64 *words = (const void *)stack, *earlier;
+	size_t count = sizeof(*stack) / sizeof(u64) + stack->nr_frames;
+	const struct ring *ring = &local->ring;
+	u64 *slot;
+
+	/* Two paths to one probe seldom take just as much of the stack. */
+	slot = &local->stacks[hash_32(sp % THREAD_SIZE + stack->frames[stack->nr_frames / 2],
+				      ilog2(ARRAY_SIZE(local->stacks)))];
+	/* Bytes that are published in this packet do not change, whatever they were meant for. */
+	if (*slot > ring->limit - ring->subbuf_size && *slot + count * sizeof(u64) <= ring->published) {
+		earlier = (const u64 *)(ring->base + *slot);
+		while (get_unaligned(&earlier[count - 1]) == words[count - 1])
+			if (!--count)
+				return position - *slot;
+	}
+	*slot = position;
+	return 0;
+}
+
+/*
+ * Put an outermost hit's payload together in the scratch, and record that. If the packet has
+ * its stack already, the record only points back there.
+ */
+void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		     struct pt_regs *regs, struct ktrace_counters *row)
+{
+	u8 *payload = outermost_scratch();
+	size_t size = gather(probe, words, regs, payload), skipped = 0;
+	const struct ktrace_stack *stack = (void *)payload;
+	struct ring *ring = &local->ring;
+	u64 now, distance = 0;
+
+	if (unlikely(!ring_begin(ring) || !clock_read(local->clock, &now) || !comm_is_known(local)))
+		return write_any(probe, local, payload, size);
+	if (probe->repeats_stacks && !READ_ONCE(probe->buffer->whole_stacks)) {
+		distance = find_stack(local, stack, regs->sp, ring->published + SHORT_SIZE);
+		skipped = distance ? stack->nr_frames * sizeof(u64) : 0;
+	}
+	if (unlikely(!ring_reserve_short(ring, short_size(size - skipped, false), &now)))
+		return write_any(probe, local, payload, size);
+	if (skipped)
+		*(struct ktrace_stack *)(payload + skipped) = (struct ktrace_stack) {
+			.flags = KTRACE_STACK_SAME | KTRACE_STACK_DOUBTFUL, .exact = distance,
+		};
+	write_short(probe, local, payload + skipped, size - skipped, false, row);
 }

@@ -13,9 +13,8 @@
 /* Always a constant, so that the compiler keeps only the code for one. */
 enum payload {
 	PAYLOAD_NONE,
-	PAYLOAD_PLAIN,		/* the probe's plain fetches */
-	PAYLOAD_TIMED,		/* likewise, and the first is the duration */
-	PAYLOAD_READY,		/* anything, put together in the scratch */
+	PAYLOAD_DIRECT,		/* the probe's stores */
+	PAYLOAD_TIMED,		/* likewise, and the first fetch is the duration */
 };
 
 #define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
@@ -37,108 +36,80 @@ static inline size_t record_max_payload(const struct buffer *buffer)
 	return buffer->entry->subbuf_size - 1 - sizeof(struct ktrace_packet) - RECORD_OVERHEAD;
 }
 
-/* A size for record_unusual(): the payload is the plain fetches from those words. */
-#define PLAIN_WORDS	(-1)
-
-void record_unusual(const struct probe *probe, struct buffer_cpu *local, u64 now, const void *from,
-		    int size, bool outermost);
 void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
-		     struct pt_regs *regs, struct ktrace_counters *row, unsigned int depth);
-
-/*
- * Store each value as the top of a word that ends where the value ends, the
- * last one first. What the word holds below the value is overwritten by the next
- * store, or by the header; nothing past the record, which is another's, is touched.
- */
-static __always_inline u64 write_plain(const struct probe *probe, const void *words, void *payload,
-				       bool timed)
-{
-	const struct plain_store *store, *end = probe->plain_end - timed;
-	const u64 *duration = words;
-	u64 fold = 0;
-
-	for (store = probe->plain_stores; store != end; store++) {
-		u64 word = *(const u64 *)(words + store->word) << store->shift;
-
-		put_unaligned(word, (u64 *)(payload + store->at) - 1);
-		fold ^= rol64(word, store->rotate);
-	}
-	if (timed) {
-		put_unaligned(*duration, (u64 *)payload);
-		fold ^= rol64(*duration, 32);
-	}
-	return fold;
-}
-
-/* The same for @size bytes at @from, which is aligned and has a word to spare. */
-static __always_inline u64 write_copy(const u64 *from, size_t size, void *payload)
-{
-	size_t i, words = size / sizeof(u64), tail_bits = size % sizeof(u64) * 8;
-	u64 fold = 0;
-
-	if (tail_bits) {
-		u64 word = from[words] << (64 - tail_bits);
-
-		put_unaligned(word, (u64 *)(payload + size) - 1);
-		fold = word >> (64 - tail_bits);
-	}
-	for (i = 0; i < words; i++) {
-		put_unaligned(from[i], (u64 *)payload + i);
-		fold ^= from[i];
-	}
-	return rol64(fold, 32);
-}
+		     struct pt_regs *regs, struct ktrace_counters *row);
+void record_any(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		struct pt_regs *regs);
+void record_catch_up(struct buffer_cpu *local);
+void record_unusual(const struct probe *probe, struct buffer_cpu *local, const void *words);
+void record_reserved(const struct probe *probe, struct buffer_cpu *local, const void *words);
 
 static_assert(PID_MAX_LIMIT <= BIT(KTRACE_ORIGIN_PID_BITS));
 
 static __always_inline u32 hit_origin(void)
 {
+	if (likely(guard_in_task()))
+		return current->tgid;
 	return current->tgid | guard_context() << KTRACE_ORIGIN_PID_BITS;
 }
 
 /*
- * Write a short record, with the comm only if this packet has not had it. The
- * payload is @size bytes at @from, or the plain fetches from there.
+ * A short record is written from its end backwards, each part as the top of a word that ends
+ * where the part ends. What the word holds below it is overwritten by the next store, or by the
+ * header; nothing past the record, which is another's, is touched. Each returns its fold.
+ *
+ * With no origin, this stores 0, all of which is overwritten.
  */
-static __always_inline bool write_short(const struct probe *probe, struct buffer_cpu *local,
-					u64 now, const void *from, size_t size,
-					enum payload kind, bool with_comm)
+static __always_inline u64 write_origin(const struct probe *probe, void *record, size_t size)
 {
-	size_t start = SHORT_SIZE + (with_comm ? KTRACE_COMM_LEN : 0);
-	struct ring *ring = &local->ring;
-	size_t end = start + size + probe->origin_size;
-	u64 header, task, fold;
-	void *record;
+	u64 word = hit_origin() * probe->origin_scale;
 
-	if (!ring_reserve_short(ring, end, &now))
-		return false;
-	record = ring_short_record(ring);
-	/* As write_plain() stores a value. With no origin, this is 0 and all overwritten. */
-	fold = hit_origin() * probe->origin_scale;
-	put_unaligned(fold, (u64 *)(record + end) - 1);
-	fold = rol64(fold, 8 * end);
-	if (kind == PAYLOAD_READY)
-		fold ^= write_copy(from, size, record + start);
-	else if (kind != PAYLOAD_NONE)
-		fold ^= write_plain(probe, from, record + start, kind == PAYLOAD_TIMED);
-	task = (u32)current->pid;
-	if (with_comm) {
-		struct comm_slot *slot = &local->comms[task % KTRACE_COMM_SLOTS];
+	put_unaligned(word, (u64 *)(record + size) - 1);
+	return ring_rotate(word, size);
+}
 
-		/* Read once: another CPU may be renaming the task. */
-		memcpy(slot->comm, current->comm, KTRACE_COMM_LEN);
-		barrier();
-		slot->key = ring->epoch + task;
-		memcpy(record + SHORT_SIZE, slot->comm, KTRACE_COMM_LEN);
-		fold ^= rol64(slot->comm[0] ^ slot->comm[1], 32);
-		task |= KTRACE_TASK_HAS_COMM;
+/* Returns false if a chain gives up. */
+static __always_inline bool write_direct(const struct probe *probe, const void *words, void *payload,
+					 enum payload kind, u64 *fold)
+{
+	const struct store *store = probe->stores;
+	size_t end;
+	u64 word;
+
+	while (store != probe->stores_end - (kind == PAYLOAD_TIMED)) {
+		if (!chain_read(&store->chain, words, &word))
+			return false;
+		word *= store->scale;
+		end = store->end;
+		put_unaligned(word, (u64 *)(payload + end) - 1);
+		/* The state of a value that fills its word. That of any other is in the word. */
+		OPTIMIZER_HIDE_VAR(end);
+		*(u8 *)(payload + end - 1 - sizeof(word)) = KTRACE_VALUE_OK;
+		*fold ^= rol64(word, store->rotate);
+		store++;
+		OPTIMIZER_HIDE_VAR(store);
 	}
-	header = probe->record_id | now << 32;
+	if (kind == PAYLOAD_TIMED) {
+		put_unaligned(*(const u64 *)words, (u64 *)payload);
+		*fold ^= rol64(*(const u64 *)words, 32);
+	}
+	return true;
+}
+
+/* Write the header and @task word, and commit. */
+static __always_inline void finish_short(const struct probe *probe, struct buffer_cpu *local,
+					 void *record, size_t size, u64 task, u64 fold,
+					 struct ktrace_counters *row)
+{
+	u64 header = probe->record_id | local->ring.short_time << 32;
+	bool behind;
+
 	put_unaligned_le64(header, record);
 	put_unaligned_le32(task, record + sizeof(header));
-	if (unlikely(ring_commit_short(ring, end, fold ^ header ^ task)))
-		buffer_wake(local);
-	return true;
+	behind = ring_commit_short(&local->ring, size, fold ^ header ^ task);
+	count(row, recorded);
+	if (unlikely(behind))
+		record_catch_up(local);
 }
 
 static __always_inline bool comm_is_known(const struct buffer_cpu *local)
@@ -152,25 +123,24 @@ static __always_inline bool comm_is_known(const struct buffer_cpu *local)
 	       slot->comm[1] == get_unaligned((const u64 *)task->comm + 1);
 }
 
-/* As write_short(), and by any means. Only PAYLOAD_READY may have a @depth. */
+/* Of a direct probe's outermost hit. All that is rare ends in a call that finishes the job. */
 static __always_inline void record(const struct probe *probe, struct buffer_cpu *local,
-				   const void *from, size_t size, struct ktrace_counters *row,
-				   unsigned int depth, enum payload kind)
+				   const void *words, struct ktrace_counters *row, enum payload kind)
 {
-	u64 now;
+	size_t size = probe->direct_size;
+	struct ring *ring = &local->ring;
+	void *record;
+	u64 now, fold;
 
 	/* The clock is read inside the write, so that a flush cannot miss an older event. */
-	if (unlikely(!ring_begin(&local->ring) || depth)) {
-		record_unusual(probe, local, clock_now_nested(local->clock), from,
-			       kind == PAYLOAD_READY ? size : PLAIN_WORDS, false);
-		return;
-	}
-	now = clock_now(local->clock);
-	if (likely(comm_is_known(local) && write_short(probe, local, now, from, size, kind, false)))
-		count(row, recorded);
-	else
-		record_unusual(probe, local, now, from, kind == PAYLOAD_READY ? size : PLAIN_WORDS,
-			       true);
+	if (unlikely(!ring_begin(ring) || !clock_read(local->clock, &now) || !comm_is_known(local) ||
+		     !ring_reserve_short(ring, size, &now)))
+		return record_unusual(probe, local, words);
+	record = ring_short_record(ring);
+	fold = write_origin(probe, record, size);
+	if (kind != PAYLOAD_NONE && unlikely(!write_direct(probe, words, record + SHORT_SIZE, kind, &fold)))
+		return record_reserved(probe, local, words);
+	finish_short(probe, local, record, size, (u32)current->pid, fold, row);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "scratch.h"
 
-DEFINE_PER_CPU(struct scratch, hit_scratch[GUARD_MAX_DEPTH]);
+DEFINE_PER_CPU(u8 *, hit_scratch[GUARD_MAX_DEPTH]);
 static enum cpuhp_state hotplug_state;
 
 static int scratch_prepare_cpu(unsigned int cpu)
@@ -12,12 +12,10 @@ static int scratch_prepare_cpu(unsigned int cpu)
 	unsigned int depth;
 
 	for (depth = 0; depth < GUARD_MAX_DEPTH; depth++) {
-		struct scratch *scratch = per_cpu_ptr(&hit_scratch[depth], cpu);
+		u8 **scratch = per_cpu_ptr(&hit_scratch[depth], cpu);
 
-		if (!scratch->payload)
-			scratch->payload = kzalloc_node(KTRACE_MAX_PAYLOAD, GFP_KERNEL,
-							cpu_to_node(cpu));
-		if (!scratch->payload)
+		*scratch = *scratch ?: kzalloc_node(KTRACE_MAX_PAYLOAD, GFP_KERNEL, cpu_to_node(cpu));
+		if (!*scratch)
 			return -ENOMEM;
 	}
 	return 0;
@@ -29,7 +27,7 @@ static void scratch_free(void)
 
 	for_each_possible_cpu(cpu)
 		for (depth = 0; depth < GUARD_MAX_DEPTH; depth++)
-			kfree(per_cpu(hit_scratch[depth], cpu).payload);
+			kfree(per_cpu(hit_scratch[depth], cpu));
 }
 
 int scratch_init(void)

@@ -6,20 +6,24 @@
 
 #include "guard.h"
 
-/* Where a hit puts its payload together. Each CPU has one for each depth of nesting. */
-struct scratch {
-	u8 *payload;	/* KTRACE_MAX_PAYLOAD bytes */
-	size_t size;
-};
-
-DECLARE_PER_CPU(struct scratch, hit_scratch[GUARD_MAX_DEPTH]);
+/*
+ * Where a hit puts together a payload whose size is not known beforehand. Each CPU has
+ * KTRACE_MAX_PAYLOAD bytes for each depth of nesting.
+ */
+DECLARE_PER_CPU(u8 *, hit_scratch[GUARD_MAX_DEPTH]);
 
 int scratch_init(void);
 void scratch_exit(void);
 
-static __always_inline struct scratch *this_scratch(unsigned int depth)
+/* Of the hit that is being handled. */
+static __always_inline u8 *this_scratch(void)
 {
-	return this_cpu_ptr(&hit_scratch[depth]);
+	return __this_cpu_read(hit_scratch[guard_depth() - 1]);
+}
+
+static __always_inline u8 *outermost_scratch(void)
+{
+	return __this_cpu_read(hit_scratch[0]);
 }
 
 #endif

@@ -78,6 +78,7 @@ void ring_init(struct ring *ring, struct ktrace_ring *image, struct ring_note *n
 	u64 i;
 
 	ring->image = image;
+	ring->produced = &image->produced;
 	ring->notes = notes;
 	ring->subbuf_size = subbuf_size;
 	ring->subbuf_shift = ilog2(subbuf_size);

@@ -54,7 +54,8 @@ struct ring_note {
 
 struct ring {
 	struct ktrace_ring *image;
-	unsigned int nest;
+	u64 *produced;		/* in the image */
+	unsigned long nest;
 	bool swapping;		/* the reader is between two of its stores */
 
 	/* Only the outermost writer changes these. */
@@ -112,13 +113,31 @@ static __always_inline bool ring_begin(struct ring *ring)
 {
 	/* An interrupt between the load and the store leaves nest as it was. */
 	if (unlikely(ring->nest)) {
-		WRITE_ONCE(ring->nest, ring->nest + 1);
+		WRITE_ONCE(ring->nest, READ_ONCE(ring->nest) + 1);
 		barrier();
 		return false;
 	}
 	WRITE_ONCE(ring->nest, 1);
 	barrier();
 	return true;
+}
+
+static __always_inline bool ring_try_cmpxchg(u64 *word, u64 old, u64 new)
+{
+#ifdef arch_try_cmpxchg_local
+	return try_cmpxchg_local(word, &old, new);
+#else
+	return cmpxchg64_local(word, old, new) == old;
+#endif
+}
+
+/* Move a fold's lanes on by so many @bytes. GCC would mask a count that it can see into. */
+static __always_inline u64 ring_rotate(u64 fold, unsigned int bytes)
+{
+	unsigned int bits = 8 * bytes;
+
+	OPTIMIZER_HIDE_VAR(bits);
+	return rol64(fold, bits);
 }
 
 /* Reserve at ring->published. May raise @now, so that time never steps back. */
@@ -135,7 +154,7 @@ static __always_inline bool ring_reserve_short(struct ring *ring, u64 size, u64 
 	}
 	/* Before the space is ours: who reserves after us must see this time. */
 	WRITE_ONCE(ring->short_time, *now);
-	return cmpxchg64_local(&ring->image->produced, position, position + size) == position;
+	return ring_try_cmpxchg(ring->produced, position, position + size);
 }
 
 static __always_inline void *ring_short_record(const struct ring *ring)
@@ -145,7 +164,7 @@ static __always_inline void *ring_short_record(const struct ring *ring)
 
 /*
  * @fold is the ktrace_fold() of the record, which its writer has for next to
- * nothing. Returns true if a packet became readable.
+ * nothing. If this returns true, the caller must call ring_catch_up().
  */
 static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 fold)
 {
@@ -154,7 +173,7 @@ static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 f
 
 	/* A dump that finds the checksum ahead must find the record whole. */
 	barrier();
-	packet->checksum ^= rol64(fold, start * 8);
+	packet->checksum ^= ring_rotate(fold, start);
 	packet->events++;
 	/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 	smp_store_release(ring->commit, end + ring->commit_bias);
@@ -162,7 +181,7 @@ static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 f
 	barrier();
 	WRITE_ONCE(ring->nest, 0);
 	barrier();
-	return unlikely(READ_ONCE(ring->image->produced) != end) && ring_catch_up(ring);
+	return unlikely(READ_ONCE(ring->image->produced) != end);
 }
 
 #endif

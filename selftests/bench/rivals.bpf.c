@@ -69,4 +69,117 @@ int stack(void *context)
 	return 0;
 }
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct user_namespace {
+	int level;
+};
+
+struct uts_namespace {
+	struct user_namespace *user_ns;
+};
+
+struct nsproxy {
+	struct uts_namespace *uts_ns;
+};
+
+struct mm_struct {
+	unsigned long arg_start;
+};
+
+struct task_struct {
+	struct mm_struct *mm;
+	int pid;
+	unsigned int flags;
+	char comm[16];
+	struct nsproxy *nsproxy;
+};
+
+#pragma clang attribute pop
+
+/* Record an event with @size bytes more, which @statement writes to "values". */
+#define RECORD_WITH(size, statement) ({							\
+	struct event *event = bpf_ringbuf_reserve(&events, sizeof(*event) + (size), 0);	\
+											\
+	if (event) {									\
+		__u64 *values = (void *)(event + 1);					\
+											\
+		fill(event);								\
+		statement;								\
+		bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);				\
+	}										\
+	0;										\
+})
+
+SEC("fentry/__task_pid_nr_ns")
+int members(struct task_struct **task)
+{
+	return RECORD_WITH(16, (values[0] = (*task)->pid, values[1] = (*task)->flags));
+}
+
+SEC("fentry/__task_pid_nr_ns")
+int chain(struct task_struct **task)
+{
+	return RECORD_WITH(8, *values = (*task)->nsproxy->uts_ns->user_ns->level);
+}
+
+SEC("fentry/__task_pid_nr_ns")
+int kernel_string(struct task_struct **task)
+{
+	return RECORD_WITH(16, bpf_probe_read_kernel_str(values, 16, (*task)->comm));
+}
+
+SEC("fentry/__task_pid_nr_ns")
+int user_string(void *context)
+{
+	const void *text = (void *)bpf_get_current_task_btf()->mm->arg_start;
+
+	return RECORD_WITH(64, bpf_probe_read_user_str(values, 64, text));
+}
+
+SEC("fentry/__task_pid_nr_ns")
+int by_member(struct task_struct **task)
+{
+	return (*task)->pid == 2 ? record() : 0;
+}
+
+SEC("fentry/__task_pid_nr_ns")
+int by_comm(void *context)
+{
+	/* "nginx" and its NUL. */
+	return *(__u64 *)bpf_get_current_task_btf()->comm << 16 == 0x786e69676eULL << 16 ? record() : 0;
+}
+
+SEC("raw_tp/sys_enter")
+int tracepoint(__u64 *args)
+{
+	return RECORD_WITH(8, *values = args[1]);
+}
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 2048);
+	__type(key, __u32);
+	__type(value, __u64);
+} starts SEC(".maps");
+
+SEC("fentry/__task_pid_nr_ns")
+int timed_entry(void *context)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	__u64 now = bpf_ktime_get_ns();
+
+	bpf_map_update_elem(&starts, &tid, &now, BPF_ANY);
+	return 0;
+}
+
+/* It leaves the key in the map, as that costs less than deleting it. */
+SEC("fexit/__task_pid_nr_ns")
+int timed_exit(__u64 *args)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	const __u64 *start = bpf_map_lookup_elem(&starts, &tid);
+
+	return start ? RECORD_WITH(16, (values[0] = args[3], values[1] = event->time - *start)) : 0;
+}
+
 char program_license[] SEC("license") = "GPL";

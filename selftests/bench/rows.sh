@@ -1,8 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Print "label|figure" for each row. Figures are times, which in a guest that counts
-# instructions are those. A row is a function and its arguments. The function
+#   rows.sh [REGEX]
+#
+# Print "label|figure" for each row, or each whose label matches. Figures
+# are times, which in a guest that counts instructions are those.
+# A row is a function and its arguments. The function
 # prints the time of one call and the number of events that were recorded.
 #
 # This loads modules and takes over tracefs's kprobe events, so outside the
@@ -15,9 +18,11 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
+ONLY=${1:-.}
 ROUNDS=7 CALLS=2000
 # Other programs also call the function: in a guest, just the shell and its children.
 STRAY_CALLS=$(in_guest && echo 100 || echo 10000)
+OTHER_SYSCALLS=5000
 MANY_CALLS=400000
 SYMBOL=__task_pid_nr_ns
 built=$KTRACE_TOP/.build/selftests/bench
@@ -40,6 +45,31 @@ rows() {
 	row 'ktrace, entry, filter passes'	ktrace $SYMBOL type=%si:u32 --filter 'type != 99'
 	counter=filtered \
 	row 'ktrace, entry, filter rejects'	ktrace $SYMBOL type=%si:u32 --filter 'type == 99'
+	row 'ktrace, two members'		ktrace $SYMBOL 'task->pid' 'task->flags'
+	row 'ktrace, three pointers'		ktrace $SYMBOL 'task->nsproxy->uts_ns->user_ns->level'
+	row 'ktrace, kernel string'		ktrace $SYMBOL 'task->comm'
+	row 'ktrace, user string'		ktrace $SYMBOL 'current->mm->arg_start:ustring'
+	counter=filtered \
+	row 'ktrace, rejected by a member'	ktrace $SYMBOL --filter 'task->pid == 2'
+	counter=filtered \
+	row 'ktrace, rejected by comm'		ktrace $SYMBOL --filter 'comm == nginx'
+	counter=throttled least=$((ROUNDS * CALLS - 5)) \
+	row 'ktrace, over its --rate'		ktrace $SYMBOL --rate 1
+	strays=$OTHER_SYSCALLS \
+	row 'ktrace, tracepoint'		ktrace tracepoint:sys_enter id
+	strays=$OTHER_SYSCALLS \
+	row 'ktrace, tracepoint, $fields'	ktrace tracepoint:raw_syscalls:sys_enter '$fields'
+	row 'BPF, two members'			bpf members
+	row 'BPF, three pointers'		bpf chain
+	row 'BPF, kernel string'		bpf kernel_string
+	row 'BPF, user string'			bpf user_string
+	least=0 strays=0 \
+	row 'BPF, rejected by a member'		bpf by_member
+	least=0 strays=0 \
+	row 'BPF, rejected by comm'		bpf by_comm
+	strays=$OTHER_SYSCALLS \
+	row 'BPF raw_tp'			bpf tracepoint
+	row 'BPF fentry + hash map + fexit'	bpf timed_entry timed_exit
 	row 'BPF fentry + ringbuf'		bpf fentry
 	row 'BPF fexit + ringbuf'		bpf fexit
 	row 'BPF kprobe + ringbuf'		bpf kprobe
@@ -49,11 +79,22 @@ rows() {
 	row 'tracefs, offset'			tracefs p "$SYMBOL+$offset"
 	row 'tracefs, return'			tracefs r $SYMBOL '$retval'
 	row 'tracefs, return, no value'		tracefs r $SYMBOL
+	strays=$OTHER_SYSCALLS \
+	row 'tracefs, tracepoint'		tracefs_event raw_syscalls/sys_enter
 	row 'function_graph'			function_graph
 	row 'ktrace, entry, among 5,000'	crowded
 }
 
 totals() {
+	local preset
+
+	total 'ktrace, bytes of an event with a stack'	stack_bytes
+	busybox ip link set lo up
+	total "the README's probes, for a hit"		as_written readme_probes
+	for preset in blackbox network open process; do
+		total "$preset.conf, for a hit" \
+			as_written ktracectl setup "$KTRACE_TOP/tools/packaging/presets/$preset.conf"
+	done
 	# The module must not remember these functions from the crowd.
 	rmmod ktrace
 	insmod "$KTRACE_KO"
@@ -68,7 +109,8 @@ totals() {
 cost() {
 	# kprobes turns a breakpoint into a jump a little later.
 	sleep 0.5
-	"$built/cost" $ROUNDS $CALLS "$@"
+	# Its name is the user string of 40 bytes.
+	(exec -a /usr/lib/x86_64-linux-gnu/libcrypto.so.3 "$built/cost" $ROUNDS $CALLS "$@")
 }
 
 hook() {
@@ -94,7 +136,7 @@ crowded() {
 }
 
 bpf() {
-	cost "$built/rivals.bpf.o" "$1"
+	cost "$built/rivals.bpf.o" "$@"
 }
 
 tracefs_entries() {
@@ -104,11 +146,52 @@ tracefs_entries() {
 # tracefs p|r LOCATION [FETCH...]
 tracefs() {
 	echo "$1:bench ${*:2}" > $TRACEFS/kprobe_events
-	: > $TRACEFS/trace
-	echo 1 > $TRACEFS/events/kprobes/bench/enable
-	echo "$(cost) $(tracefs_entries)"
-	echo 0 > $TRACEFS/events/kprobes/bench/enable
+	tracefs_event kprobes/bench
 	: > $TRACEFS/kprobe_events
+}
+
+tracefs_event() {
+	: > $TRACEFS/trace
+	echo 1 > "$TRACEFS/events/$1/enable"
+	echo "$(cost) $(tracefs_entries)"
+	echo 0 > "$TRACEFS/events/$1/enable"
+}
+
+# Of as many as fill a buffer, with their share of the packets' headers.
+stack_bytes() {
+	ktracectl buffer create full --mode discard --size 256K
+	ktracectl probe add $SYMBOL --stack --name bench --buffer full
+	cost > /dev/null
+	echo $(((256 << 10) / $(field recorded "$(listed probe bench)")))
+	ktracectl probe del bench
+	ktracectl buffer destroy full
+}
+
+readme_probes() {
+	sed -n 's/^    \$ sudo ktracectl probe add //p' "$KTRACE_TOP/README.md" | load -
+}
+
+all_hits() {
+	ktracectl probe list --format json | sed 's/.*"hits":\([0-9]*\).*/\1/' | awk '{ n += $1 } END { print n }'
+}
+
+# as_written COMMAND...: what its probes add to a mix of calls, for each of their hits.
+as_written() {
+	local without with hits=() calls=200
+
+	without=$(WORK=mixed CALLS=$calls cost)
+	"$@" 2> /dev/null
+	ktracectl budget 100% > /dev/null
+	# A short run has all the hits that are not the mix's.
+	hits+=("$(all_hits)")
+	WORK=mixed ROUNDS=1 CALLS=1 cost > /dev/null
+	hits+=("$(all_hits)")
+	with=$(WORK=mixed CALLS=$calls cost)
+	hits+=("$(all_hits)")
+	echo $(((with - without) * ROUNDS * calls / (hits[2] - 2 * hits[1] + hits[0])))
+	ktracectl probe clear
+	ktracectl buffer list | awk 'NR > 1 && $1 != "default" { print $1 }' |
+		xargs -r -n 1 ktracectl buffer destroy
 }
 
 function_graph() {
@@ -183,16 +266,19 @@ reader_cost() {
 total() {
 	local result
 
+	[[ $1 =~ $ONLY ]] || return 0
 	result=$("${@:2}")
 	echo "$1|$result"
 }
 
 row() {
-	local result time events
+	local result time events least=${least-}
 
+	[[ $1 =~ $ONLY ]] || return 0
 	result=$("${@:2}")
 	read -r time events <<< "$result"
-	((events >= ROUNDS * CALLS && events <= ROUNDS * CALLS + STRAY_CALLS)) ||
+	least=${least:-$((ROUNDS * CALLS))}
+	((events >= least && events <= least + ${strays:-$STRAY_CALLS})) ||
 		fail "$1: $events events for $((ROUNDS * CALLS)) calls"
 	echo "$1|$((time - bare))"
 }
@@ -207,6 +293,8 @@ for offset in 5 9 ''; do
 	! ktracectl probe add "$SYMBOL+${offset:?}" --exact 2> /dev/null || break
 done
 ktracectl probe clear
+# High, so that it is counted against and throttles nothing.
+ktracectl budget 100% > /dev/null
 
 bare=$(cost)
 rows

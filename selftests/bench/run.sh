@@ -19,7 +19,7 @@ events() {
 	for kernel; do
 		echo "Counting instructions on $kernel" >&2
 		"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
-			"$here/rows.sh" > new || return
+			"$here/rows.sh" "${ROWS-}" > new || return
 		mv new "$kernel"
 	done
 	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"
@@ -31,7 +31,7 @@ returns() {
 	for kernel; do
 		for cpus in 2 128; do
 			"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
-				--qemu -smp --qemu "1,maxcpus=$cpus" "$here/returns.sh" || missed=1
+				-a "possible_cpus=$cpus" "$here/returns.sh" || missed=1
 		done
 	done
 	return $missed

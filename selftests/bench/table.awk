@@ -10,6 +10,17 @@ function targets() {
 	target("ktrace, entry, stack", "BPF kprobe + ringbuf, stack", 0.2)
 	target("ktrace, return", "tracefs, return", 0.55)
 	target("ktrace, entry and exit", "function_graph", 0.55)
+	target("ktrace, two members", "BPF, two members", 0.65)
+	target("ktrace, three pointers", "BPF, three pointers", 0.65)
+	target("ktrace, kernel string", "BPF, kernel string", 0.65)
+	target("ktrace, user string", "BPF, user string", 0.65)
+	target("ktrace, rejected by a member", "BPF, rejected by a member", 0.85)
+	target("ktrace, rejected by comm", "BPF, rejected by comm", 0.85)
+	target("ktrace, tracepoint", "BPF raw_tp", 0.55)
+	target("ktrace, tracepoint, $fields", "tracefs, tracepoint", 1)
+	target("ktrace, return", "BPF fentry + hash map + fexit", 0.7)
+	target("ktrace, over its --rate", "ktrace, entry", 0.6)
+	target("ktrace, bytes of an event with a stack", "", 40)
 	target("ktrace, entry, filter rejects", "ktrace, entry, filter passes", 0.6)
 	target("ktrace, entry, among 5,000", "ktrace, entry", 1.1)
 	target("ktrace, add and remove 500 (ms)", "tracefs, add and remove 500 (ms)", 0.1)
@@ -18,9 +29,11 @@ function targets() {
 
 function target(ours, theirs, limit,    k, ratio, verdict) {
 	verdict = "met"
-	printf "%s / %s, at most %s:", ours, theirs, limit
+	if (!((ours, 1) in cost) || (theirs && !((theirs, 1) in cost)))
+		return
+	printf "%s%s, at most %s:", ours, theirs ? " / " theirs : "", limit
 	for (k = 1; k <= nr_kernels; k++) {
-		ratio = cost[ours, k] / cost[theirs, k]
+		ratio = cost[ours, k] / (theirs ? cost[theirs, k] : 1)
 		printf " %.3f", ratio
 		if (ratio <= 0 || ratio > limit) {
 			verdict = "MISSED"

@@ -18,7 +18,7 @@ test_values_agree_with_tracefs() {
 		p:judge/b probed_item a=+0(%di):s8 b=+2(%di):u16 c=+4(%di):s32 d=+8(%di):x64 e=+8(%di):x8
 		p:judge/c probed_item a=+0(+16(%di)):string b=+4(+24(%di)):u32 c=+0(+16(+24(%di))):string
 		p:judge/d probed_item a=+40(%di):u16[3] b=+56(%di):string[2] c=+72(%di):b5@3/32
-		p:judge/e probed_item a=$stack0 b=$stack1 c=$stack d=@max_threads:s32 e=@linux_banner+1:x16
+		p:judge/e call_item a=$stack0 b=$stack1 c=$stack d=@max_threads:s32 e=@linux_banner+1:x16
 		p:judge/f probed_item +0(%di):u8 -8(+24(%di)) +0x8(%di):x32
 		r:judge/g probed_item a=$retval:s32
 		p:judge/h do_sys_openat2 a=+0(%si):ustring b=+u0(%si):x8 c=+u1($arg2):string

@@ -41,6 +41,7 @@
 #define KTRACE_EXT_EXITS	12	/* the id of such a probe, whose calls' exits it records */
 #define KTRACE_EXT_UNDER	13	/* the id of such a probe, for KTRACE_SRC_UNDER */
 #define KTRACE_EXT_FPROBE	14	/* 1: an fprobe may hook its returns, with no max_active */
+#define KTRACE_EXT_SAME_STACK	15	/* 1: its records may have KTRACE_STACK_SAME */
 /* For readers: */
 #define KTRACE_EXT_FORMAT	(KTRACE_EXT_TOOL | 1)	/* struct ktrace_format_extension */
 #define KTRACE_EXT_PRINT	(KTRACE_EXT_TOOL | 2)	/* struct ktrace_print_extension */

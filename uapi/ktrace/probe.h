@@ -223,6 +223,12 @@ struct ktrace_test {
 
 #define KTRACE_STACK_CUT	0x01	/* deeper than KTRACE_MAX_FRAMES */
 #define KTRACE_STACK_DOUBTFUL	0x02	/* the unwinder guessed or gave up */
+/*
+ * Only in a short record, and never from libktrace: it is the stack that starts "exact" bytes
+ * before this one, in the same packet. For readers that do not know this, it has no frames
+ * and KTRACE_STACK_DOUBTFUL.
+ */
+#define KTRACE_STACK_SAME	0x04
 
 /**
  * struct ktrace_stack - comes before the values if the probe records stacks

@@ -6,6 +6,7 @@
 #include <linux/elf-em.h>
 #include <linux/module.h>
 #include <linux/ptrace.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
@@ -60,6 +61,47 @@ static inline bool arch_ftrace_saves(unsigned long offset)
 static __always_inline bool arch_is_kernel_word(unsigned long address)
 {
 	return address >= -(1UL << __VIRTUAL_MASK_SHIFT) && address <= VSYSCALL_ADDR - sizeof(long);
+}
+
+/* The kernel's half, up to a little before the vsyscall page. One signed comparison tells. */
+static __always_inline bool arch_may_peek(unsigned long address)
+{
+	return (long)address < (long)VSYSCALL_ADDR - SZ_16K;
+}
+
+/*
+ * Read the word at an address that is within 8 KiB after one that passed arch_may_peek().
+ * A page fault there takes no lock, so it need not be disabled. The fixup also catches
+ * the #GP of an address that is not canonical, at which that of __get_kernel_nofault() warns.
+ *
+ * A failure only means that the careful way must be tried.
+ */
+static __always_inline bool arch_peek(u64 *to, unsigned long address)
+{
+	u64 word;
+
+#ifdef CONFIG_CC_HAS_ASM_GOTO_OUTPUT
+	asm_goto_output("1: movq %1, %0\n" _ASM_EXTABLE(1b, %l[fault])
+			: "=r" (word) : "m" (*(const u64 *)address) : : fault);
+#else
+	asm volatile("1: movq %1, %0\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %0)
+		     : "=r" (word) : "m" (*(const u64 *)address));
+	if (unlikely(word == -EFAULT))
+		goto fault;
+#endif
+	*to = word;
+	return true;
+fault:
+	return false;
+}
+
+/*
+ * In a task, may current's user memory be read without nmi_uaccess_okay(), which is not
+ * exported? Whatever loads other page tables under a task with an mm has interrupts off.
+ */
+static __always_inline bool arch_user_is_current(void)
+{
+	return current->mm && !arch_irqs_disabled();
 }
 
 /* Trampolines store a selector's 16 bits, and leave old stack in the rest of its word. */
@@ -132,7 +174,11 @@ static inline void arch_describe_module(struct ktrace_module_entry *entry, const
 
 static __always_inline u64 arch_cycles(void)
 {
-	return rdtsc();
+	u64 cycles;
+
+	/* GCC puts rdtsc() together in the wrong register, and then moves it. */
+	asm volatile("rdtsc; shlq $32, %%rdx; orq %%rdx, %0" : "=a" (cycles) : : "rdx", "cc");
+	return cycles;
 }
 
 /* The rate of arch_cycles(), or 0 if the kernel does not trust it. */

@@ -35,7 +35,8 @@ static void write_event(struct ring *ring, u64 now, u32 tid)
 		header = 2 | now << 32;
 		memcpy(ring_short_record(ring), &header, sizeof(header));
 		memcpy(ring_short_record(ring) + sizeof(header), &tid, sizeof(tid));
-		ring_commit_short(ring, RECORD_SIZE, header ^ tid);
+		if (ring_commit_short(ring, RECORD_SIZE, header ^ tid))
+			ring_catch_up(ring);
 		return;
 	}
 	if (ring_reserve_long(ring, sizeof(*space.record) + sizeof(tid), now, &space)) {

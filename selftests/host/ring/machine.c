@@ -119,7 +119,7 @@ static bool write_short(struct event *event, u32 payload, u64 *now)
 		return false;
 	fold = record_write_short(ring_short_record(ring), event->number, *now, payload);
 	ledger_written(event, ring->published, *now);
-	STEPPED(woken = ring_commit_short(ring, size, fold));
+	STEPPED(woken = ring_commit_short(ring, size, fold) && ring_catch_up(ring));
 	ledger_end(event);
 	machine.woken |= woken;
 	machine_counts.shorts++;

@@ -27,7 +27,7 @@ mutants=(
 	"$(delay ring_commit_short 'checksum ^=' smp_store_release)"
 	"a short time precedes its reservation"
 	"$(drop ring_reserve_short 'WRITE_ONCE(ring->short_time')
-	 $(change ring_reserve_short 'return \(cmpxchg.*\);' \
+	 $(change ring_reserve_short 'return \(ring_try_cmpxchg.*\);' \
 		  'bool won = \1; ring->short_time = *now; return won;')"
 	"a long time allows for short ones"
 	"$(drop ring_claim_time short_time)"

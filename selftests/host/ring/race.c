@@ -33,9 +33,10 @@ static void write_event(enum writer writer)
 	struct ring_space space;
 
 	if (ring_begin(ring) && ring_reserve_short(ring, size, &now)) {
-		ring_commit_short(ring, size,
-				  record_write_short(ring_short_record(ring), number, now,
-						     payload));
+		if (ring_commit_short(ring, size,
+				      record_write_short(ring_short_record(ring), number, now,
+						     payload)))
+			ring_catch_up(ring);
 		return;
 	}
 	if (ring_reserve_long(ring, sizeof(*space.record) + payload, now, &space)) {

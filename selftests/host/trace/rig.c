@@ -67,7 +67,8 @@ static bool write_short(struct rig *rig, const struct hit *hit)
 	record = ring_short_record(rig->ring);
 	*record = (struct ktrace_short_header){ hit->probe << 1, now };
 	write_body(record + 1, hit, with_comm);
-	ring_commit_short(rig->ring, size, ktrace_fold(record, 0, size));
+	if (ring_commit_short(rig->ring, size, ktrace_fold(record, 0, size)))
+		ring_catch_up(rig->ring);
 	return true;
 }
 

@@ -61,6 +61,9 @@ static GByteArray *make_extensions(struct kt_kernel *kernel, const struct kt_ite
 		kt_extension_add_value(extensions, KTRACE_EXT_SYSCALL, place->syscall.words);
 	if (hooks_returns(item) && !item->request->max_active && !(item->flags & KTRACE_PROBE_KPROBE))
 		kt_extension_add_value(extensions, KTRACE_EXT_FPROBE, 1);
+	/* A program that asks for no origins may be one that reads the rings by itself. */
+	if (item->flags & KTRACE_PROBE_STACK && item->request->options & KTRACE_SPEC_ORIGIN)
+		kt_extension_add_value(extensions, KTRACE_EXT_SAME_STACK, 1);
 	if (item->call == KTRACE_CALL_ENTRY)
 		kt_extension_add_value(extensions, KTRACE_EXT_CALLS, 1);
 	if (item->entries)

@@ -167,12 +167,8 @@ static inline uint64_t load_integer(const struct field *field, const uint8_t *at
 	}
 }
 
-/*
- * Each walk_*() returns where the thing ends, or NULL if it is unsound, and
- * unpacks it if given somewhere to put it.
- */
-static inline const uint8_t *walk_stack(const uint8_t *at, const uint8_t *end,
-					struct ktrace_stack *stack)
+/* Returns where the stack at @at ends, or NULL if it is unsound. */
+static inline const uint8_t *walk_stack(const uint8_t *at, const uint8_t *end)
 {
 	struct ktrace_stack head;
 	size_t size;
@@ -180,13 +176,28 @@ static inline const uint8_t *walk_stack(const uint8_t *at, const uint8_t *end,
 	if (!take(&at, end, &head, sizeof(head)) || head.nr_frames > KTRACE_MAX_FRAMES)
 		return NULL;
 	size = head.nr_frames * sizeof(head.frames[0]);
-	if ((size_t)(end - at) < size)
-		return NULL;
-	if (stack)
-		memcpy(stack, at - sizeof(head), sizeof(head) + size);
-	return at + size;
+	return (size_t)(end - at) < size ? NULL : at + size;
 }
 
+/* The stack that the sound one at @at stands for, or NULL. */
+static const uint8_t *find_stack(const struct kt_cursor *cursor, const uint8_t *at)
+{
+	struct ktrace_stack head = load(struct ktrace_stack, at);
+
+	if (!(head.flags & KTRACE_STACK_SAME))
+		return at;
+	if (head.nr_frames || head.exact > (uint64_t)(at - cursor->first) ||
+	    !walk_stack(at - head.exact, at) || load(uint32_t, at - head.exact) & KTRACE_STACK_SAME)
+		return NULL;
+	return at - head.exact;
+}
+
+size_t kt_stack_size(const uint8_t *stack)
+{
+	return sizeof(struct ktrace_stack) + load(struct ktrace_stack, stack).nr_frames * sizeof(uint64_t);
+}
+
+/* The other walk_*() do likewise, and unpack the thing if given somewhere to put it. */
 static inline const uint8_t *walk_strings(const struct field *field, const uint8_t *at,
 					  const uint8_t *end, struct ktrace_value *values)
 {
@@ -230,7 +241,7 @@ static inline const uint8_t *walk_payload(const struct kt_layout *layout, const 
 	struct ktrace_value *values = into ? into->values : NULL;
 
 	if (layout->has_stack)
-		at = walk_stack(at, end, into ? into->stack : NULL);
+		at = walk_stack(at, end);
 	for (unsigned int i = 0; at && i < layout->nr_fields; i++) {
 		const struct field *field = &layout->fields[i];
 
@@ -245,6 +256,7 @@ static inline const uint8_t *walk_payload(const struct kt_layout *layout, const 
 void kt_cursor_start(struct kt_cursor *cursor, const struct kt_packet *packet)
 {
 	*cursor = (struct kt_cursor) {
+		.first = packet->records,
 		.at = packet->records,
 		.end = packet->records + kt_packet_size(packet),
 		.time = packet->header.begin,
@@ -253,7 +265,7 @@ void kt_cursor_start(struct kt_cursor *cursor, const struct kt_packet *packet)
 
 bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder)
 {
-	const uint8_t *at = cursor->at, *end = cursor->end, *comm = NULL, *payload;
+	const uint8_t *at = cursor->at, *end = cursor->end, *comm = NULL, *stack = NULL, *payload;
 	const struct kt_layout *layout = cursor->layout;
 	struct ktrace_long_header full = { 0 };
 	struct ktrace_short_header brief;
@@ -290,7 +302,13 @@ bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder)
 		at = (size_t)(end - at) < layout->size ? NULL : at + layout->size;
 	if (!at || (brief.id & KTRACE_RECORD_LONG && full.size != at - cursor->at))
 		return false;
+	if (layout->has_stack) {
+		stack = find_stack(cursor, payload);
+		if (!stack || (stack != payload && brief.id & KTRACE_RECORD_LONG))
+			return false;
+	}
 
+	cursor->stack = stack;
 	cursor->start = cursor->at;
 	cursor->at = at;
 	cursor->time = time;
@@ -307,6 +325,8 @@ void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,
 	const struct kt_layout *layout = cursor->layout;
 
 	walk_payload(layout, cursor->payload, cursor->at, decoder);
+	if (cursor->stack)
+		memcpy(decoder->stack, cursor->stack, kt_stack_size(cursor->stack));
 	*event = (struct ktrace_event) {
 		.probe = kt_probe_entry(layout->probe),
 		.probe_index = layout->index,

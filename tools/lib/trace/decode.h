@@ -27,12 +27,14 @@ struct kt_layout;
 
 /* A place in a packet, and the record that ends there. */
 struct kt_cursor {
+	const uint8_t *first;
 	const uint8_t *at;
 	const uint8_t *end;
 	uint64_t time;
 	const struct kt_layout *layout;
 	const uint8_t *start, *payload;
 	const uint8_t *comm;	/* KTRACE_COMM_LEN bytes, or NULL if the record has none */
+	const uint8_t *stack;	/* at @payload, or earlier if it is the same; or NULL */
 	uint32_t tid;
 };
 
@@ -43,6 +45,9 @@ void kt_cursor_start(struct kt_cursor *cursor, const struct kt_packet *packet);
 
 /* Step over a record. Returns false, and stays put, if no sound one comes next. */
 bool kt_cursor_next(struct kt_cursor *cursor, struct kt_decoder *decoder);
+
+/* Of a cursor's stack. */
+size_t kt_stack_size(const uint8_t *stack);
 
 /* Unpack that record. The event lasts until the decoder is next used. */
 void kt_cursor_event(const struct kt_cursor *cursor, struct kt_decoder *decoder,

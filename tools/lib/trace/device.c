@@ -33,12 +33,15 @@ int kt_device_await_freezes(void)
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags)
 {
-	struct ktrace_attach_request request = { .buffer = buffer->id, .flags = flags };
+	struct ktrace_attach_request request = { .buffer = buffer->id, .flags = flags | KTRACE_ATTACH_SAME_STACK };
 	int fd = open_device(), err;
 
 	if (fd < 0)
 		return fd;
-	if (ioctl(fd, KTRACE_IOC_ATTACH, &request)) {
+	err = ioctl(fd, KTRACE_IOC_ATTACH, &request);
+	/* Release 1's module knows no such flag. */
+	request.flags = flags;
+	if (err && (errno != EINVAL || ioctl(fd, KTRACE_IOC_ATTACH, &request))) {
 		if (errno == EBUSY)
 			err = kt_fail(EBUSY,
 				      "buffer %s is busy: it has a consumer, but a snapshot can still copy it",

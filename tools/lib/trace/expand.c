@@ -29,6 +29,14 @@ void kt_packet_expand(struct kt_packet *packet, struct kt_decoder *decoder, GByt
 			to = mempcpy(to, slot->comm, KTRACE_COMM_LEN);
 			from = cursor.payload;
 		}
+		if (cursor.stack && cursor.stack != cursor.payload) {
+			size_t used = to - room->data;
+
+			g_byte_array_set_size(room, room->len + kt_stack_size(cursor.stack));
+			to = mempcpy(room->data + used, from, cursor.payload - from);
+			to = mempcpy(to, cursor.stack, kt_stack_size(cursor.stack));
+			from = cursor.payload + sizeof(struct ktrace_stack);
+		}
 	}
 	to = mempcpy(to, from, cursor.end - from);
 	packet->records = room->data;

@@ -41,18 +41,23 @@ uint64_t kt_fgraph_stack(struct kt_core *core, uint64_t task, uint64_t *used)
 	return stack;
 }
 
-/*
- * As undo_rethook(), for function_graph, whose stack has the oldest first. From 6.11 on it has other
- * words between its frames, so each word is tried.
- */
+/* From 6.11 on, other data follows each frame. Its last word has the distance back to it. */
+#define FGRAPH_DISTANCE(word)	((word) & 0x3ff)
+
+/* As undo_rethook(), for function_graph. */
 static uint64_t undo_fgraph(struct kt_core *core, uint64_t task, uint64_t slot)
 {
-	uint64_t stack = kt_core_get(core, task, "task_struct.ret_stack");
+	bool of_words = kt_core_sizeof(core, "fgraph_ops.idx");
+	uint64_t size, stack = kt_fgraph_stack(core, task, &size), address = 0;
 
-	for (uint64_t at = 0; stack && at < SHADOW_STACK_SIZE; at += sizeof(at))
-		if (kt_core_get(core, stack + at, "ftrace_ret_stack.retp") == slot)
-			return kt_core_get(core, stack + at, "ftrace_ret_stack.ret");
-	return 0;
+	for (int64_t at = stack && !of_words ? SHADOW_STACK_SIZE : (int64_t)size; at > 0;) {
+		at -= sizeof(stack);
+		if (of_words)
+			at -= sizeof(stack) * FGRAPH_DISTANCE(kt_core_word(core, stack + at));
+		if (at >= 0 && kt_core_get(core, stack + at, "ftrace_ret_stack.retp") == slot)
+			address = kt_core_get(core, stack + at, "ftrace_ret_stack.ret");
+	}
+	return address;
 }
 
 bool kt_trampolines_hooked(const struct kt_trampolines *trampolines, uint64_t address)

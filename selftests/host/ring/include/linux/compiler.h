@@ -14,6 +14,8 @@ static inline void shim_step(void) { }
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
+#define OPTIMIZER_HIDE_VAR(var)	asm("" : "+r" (var))
+
 static inline void barrier(void)
 {
 	shim_step();
