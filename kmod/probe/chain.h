@@ -51,11 +51,12 @@ static __always_inline bool chain_follow(const struct chain *chain, const void *
 	if (unlikely(chain->kind != CHAIN_MEMBER) && chain->kind == CHAIN_TASK_MEMBER) {
 		at = (unsigned long)current;
 	} else if (unlikely(chain->kind != CHAIN_MEMBER)) {
-		if (unlikely(chain->kind != CHAIN_LINKS)) {
-			if (chain->kind == CHAIN_NONE)
-				return false;
-			at = chain->kind == CHAIN_TASK_LINKS ? (unsigned long)current : 0;
-		}
+		if (chain->kind == CHAIN_TASK_LINKS)
+			at = (unsigned long)current;
+		else if (unlikely(chain->kind == CHAIN_NONE))
+			return false;
+		else if (unlikely(chain->kind == CHAIN_ABSOLUTE))
+			at = 0;
 		left = chain->nr_links;
 		do {
 			at += links[--left];

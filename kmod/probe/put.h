@@ -23,9 +23,7 @@ static __always_inline long copy_string(u8 *to, unsigned long from, size_t limit
 	if (user && !user_access_begin((const void __user *)from, sizeof(word)))
 		return -1;
 	do {
-		if (user)
-			unsafe_get_user(word, (const u64 __user *)(from + at), fault);
-		else if (!arch_peek(&word, from + at))
+		if (!arch_peek(&word, from + at))
 			goto fault;
 		put_unaligned(word, (u64 *)(to + at));
 		/* As has_zero(), whose first half is enough for ASCII. */
@@ -54,8 +52,7 @@ static __always_inline bool put_string(const struct fetch *fetch, unsigned long 
 	if (arch_may_peek(from)) {
 		if (likely(!(fetch->last->flags & KTRACE_STEP_USER)))
 			length = copy_string(put->to + 1, from, limit, false);
-	} else if (from - PAGE_SIZE < TASK_SIZE_MAX - PAGE_SIZE && guard_read() == 1 &&
-		   arch_user_is_current()) {
+	} else if ((long)from >= (long)PAGE_SIZE && guard_read() == 1 && arch_user_is_current()) {
 		pagefault_disable();
 		length = copy_string(put->to + 1, from, limit, true);
 		pagefault_enable();

@@ -34,17 +34,18 @@ static void write_long(const struct probe *probe, struct buffer_cpu *local, u64 
  */
 static __always_inline u64 write_copy(const u64 *from, size_t size, void *payload)
 {
-	size_t words = size / sizeof(u64);
-	u64 fold = from[words];
+	long at = -round_down(size, sizeof(u64));
+	const void *source = (const void *)from - at;
+	void *target = payload - at;
+	u64 word, fold = *(const u64 *)source;
 
 	put_unaligned(ring_rotate(fold, -size), (u64 *)(payload + size) - 1);
-	while (words) {
-		u64 word = from[words - 1];
-
-		put_unaligned(word, (u64 *)payload + words - 1);
+	/* The index counts up to 0, which saves a comparison. */
+	for (; at; at += sizeof(word)) {
+		OPTIMIZER_HIDE_VAR(at);
+		word = *(const u64 *)(source + at);
+		put_unaligned(word, (u64 *)(target + at));
 		fold ^= word;
-		words--;
-		OPTIMIZER_HIDE_VAR(words);
 	}
 	return rol64(fold, 32);
 }
@@ -106,12 +107,12 @@ static noinline void write_any(const struct probe *probe, struct buffer_cpu *loc
 
 /* Put a payload together, with its origin. Returns its size. */
 static __always_inline size_t gather(const struct probe *probe, const void *words,
-				     struct pt_regs *regs, u8 *payload)
+				     struct pt_regs *regs, u8 *payload, bool with_stack)
 {
 	struct put put = { payload, probe->string_room };
 	const struct fetch *fetch;
 
-	if (probe->stack_start)
+	if (with_stack)
 		put.to += stack_save((void *)payload, probe->stack_start, probe->address, regs);
 	for (fetch = probe->fetches; fetch != probe->recorded_end; fetch++)
 		put_fetch(fetch, words, regs, &put);
@@ -121,7 +122,7 @@ static __always_inline size_t gather(const struct probe *probe, const void *word
 static noinline size_t gather_slowly(const struct probe *probe, const void *words,
 				     struct pt_regs *regs)
 {
-	return gather(probe, words, regs, this_scratch());
+	return gather(probe, words, regs, this_scratch(), probe->stack_start);
 }
 
 /* At any depth. */
@@ -183,18 +184,19 @@ static __always_inline u64 find_stack(struct buffer_cpu *local, const struct ktr
  * Put an outermost hit's payload together in the scratch, and record that. If the packet has
  * its stack already, the record only points back there.
  */
-void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
-		     struct pt_regs *regs, struct ktrace_counters *row)
+static __always_inline void gather_and_write(const struct probe *probe, struct buffer_cpu *local,
+					     const void *words, struct pt_regs *regs,
+					     struct ktrace_counters *row, bool with_stack)
 {
 	u8 *payload = outermost_scratch();
-	size_t size = gather(probe, words, regs, payload), skipped = 0;
+	size_t size = gather(probe, words, regs, payload, with_stack), skipped = 0;
 	const struct ktrace_stack *stack = (void *)payload;
 	struct ring *ring = &local->ring;
 	u64 now, distance = 0;
 
 	if (unlikely(!ring_begin(ring) || !clock_read(local->clock, &now) || !comm_is_known(local)))
 		return write_any(probe, local, payload, size);
-	if (probe->repeats_stacks && !READ_ONCE(probe->buffer->whole_stacks)) {
+	if (with_stack && probe->repeats_stacks && !READ_ONCE(probe->buffer->whole_stacks)) {
 		distance = find_stack(local, stack, regs->sp, ring->published + SHORT_SIZE);
 		skipped = distance ? stack->nr_frames * sizeof(u64) : 0;
 	}
@@ -205,4 +207,16 @@ void record_gathered(const struct probe *probe, struct buffer_cpu *local, const 
 			.flags = KTRACE_STACK_SAME | KTRACE_STACK_DOUBTFUL, .exact = distance,
 		};
 	write_short(probe, local, payload + skipped, size - skipped, false, row);
+}
+
+void record_values(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		   struct pt_regs *regs, struct ktrace_counters *row)
+{
+	gather_and_write(probe, local, words, regs, row, false);
+}
+
+void record_stack(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		  struct pt_regs *regs, struct ktrace_counters *row)
+{
+	gather_and_write(probe, local, words, regs, row, true);
 }

@@ -36,13 +36,26 @@ static inline size_t record_max_payload(const struct buffer *buffer)
 	return buffer->entry->subbuf_size - 1 - sizeof(struct ktrace_packet) - RECORD_OVERHEAD;
 }
 
-void record_gathered(const struct probe *probe, struct buffer_cpu *local, const void *words,
-		     struct pt_regs *regs, struct ktrace_counters *row);
+void record_values(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		   struct pt_regs *regs, struct ktrace_counters *row);
+void record_stack(const struct probe *probe, struct buffer_cpu *local, const void *words,
+		  struct pt_regs *regs, struct ktrace_counters *row);
 void record_any(const struct probe *probe, struct buffer_cpu *local, const void *words,
 		struct pt_regs *regs);
 void record_catch_up(struct buffer_cpu *local);
 void record_unusual(const struct probe *probe, struct buffer_cpu *local, const void *words);
 void record_reserved(const struct probe *probe, struct buffer_cpu *local, const void *words);
+
+/* Of the outermost hit of a probe that is not direct. */
+static __always_inline void record_gathered(const struct probe *probe, struct buffer_cpu *local,
+					    const void *words, struct pt_regs *regs,
+					    struct ktrace_counters *row)
+{
+	if (probe->stack_start)
+		record_stack(probe, local, words, regs, row);
+	else
+		record_values(probe, local, words, regs, row);
+}
 
 static_assert(PID_MAX_LIMIT <= BIT(KTRACE_ORIGIN_PID_BITS));
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # The memory of 1,000 return probes, and the time to add and remove them beside that of
-# 1,000 entry probes. The targets are for kernels with fprobe.
+# 1,000 entry probes.
 
 # shellcheck source=selftests/bench/lib.sh
 . "$KTRACE_TOP/selftests/bench/lib.sh"
@@ -26,25 +26,26 @@ measure() {
 	matches "$(< "$scratch/notes")" 'added 1000 probes'
 	sleep 2
 	held=$(((before - $(free_memory) + 512) / 1024))
-	((held <= 32)) || matches "$(< "$scratch/notes")" 'MiB of kernel memory.*--max-active'
 	remove=$(milliseconds ktracectl probe clear)
 	rmmod ktrace
 }
 
+if ! has_fprobe; then
+	echo "$KTRACE_KERNEL has no fprobe, and so no target for 1,000 return probes"
+	exit
+fi
 set_up
 quiet_functions 1000 > "$scratch/functions"
 copy_programs ktracectl
 cpus=$(($(sed 's/.*-//' /sys/devices/system/cpu/possible) + 1))
-# The first run pays for what the kernel then keeps, such as its BTF in the page cache.
-measure '--return --max-active 1'
+# The first run pays for what the kernel then keeps.
+measure ''
 measure ''
 entry_add=$add entry_remove=$remove
 measure --return
 insmod "$KTRACE_KO"
 verdict=met
-if ! has_fprobe; then
-	verdict='no fprobe'
-elif ((held > (cpus > 2 ? 64 : 16) || add > 2 * entry_add || remove > 2 * entry_remove)); then
+if ((held > (cpus > 2 ? 64 : 16) || add > 2 * entry_add || remove > 2 * entry_remove)); then
 	verdict=MISSED
 fi
 echo "$KTRACE_KERNEL, $cpus possible CPUs: 1,000 return probes hold $held MiB;" \

@@ -138,6 +138,12 @@ test_calls_that_are_too_deep_are_counted() {
 	no_line 'not in the trace|not returned' ours
 }
 
+test_much_memory_is_told() {
+	load <<< 'probed_* --return --max-active 40000'
+	said 'hold [0-9]+ MiB of kernel memory.*--max-active'
+	start_afresh
+}
+
 is_asleep() {
 	[[ $(< "/proc/$1/stack") == *pipe_read* ]]
 }

@@ -73,6 +73,7 @@ static __always_inline bool arch_may_peek(unsigned long address)
  * Read the word at an address that is within 8 KiB after one that passed arch_may_peek().
  * A page fault there takes no lock, so it need not be disabled. The fixup also catches
  * the #GP of an address that is not canonical, at which that of __get_kernel_nofault() warns.
+ * With page faults disabled, it also reads user memory after user_access_begin().
  *
  * A failure only means that the careful way must be tried.
  */

@@ -16,112 +16,14 @@
 #include "orc.h"
 #include "symbol.h"
 
-#define CACHE_SIZE	4096
-
-enum rule_kind {
-	RULE_OTHER,	/* left to the kernel */
-	RULE_SP,	/* the caller's sp is sp + sp_offset */
-	RULE_BP,	/* or bp + sp_offset */
-	RULE_REGS,	/* a struct pt_regs is at sp + sp_offset */
-	RULE_END,
-};
-
-/* One word, which an NMI cannot tear. Kernel text is in the top 2 GiB. */
-union rule {
-	struct {
-		s32 key;
-		s16 sp_offset;
-		s8 bp_words;	/* where bp was saved, from the caller's sp; 0 if it was not */
-		u8 kind;
-	};
-	u64 word;
-};
-
 struct orc_table {
 	const s32 *ips;
 	const struct orc_entry *entries;
 	size_t count;
 };
 
-static union rule __percpu *cache;
+union rule __percpu *orc_cache;
 static struct orc_table vmlinux;
-
-static __always_inline union rule *cache_slot(union rule *rules, unsigned long key)
-{
-	return &rules[(key ^ key >> 12) % CACHE_SIZE];
-}
-
-static __always_inline bool cache_find(union rule *rules, unsigned long key, union rule *rule)
-{
-	rule->word = READ_ONCE(cache_slot(rules, key)->word);
-	return (long)rule->key == key;
-}
-
-bool orc_knows(unsigned long key)
-{
-	union rule rule;
-
-	return cache_find(this_cpu_ptr(cache), key, &rule);
-}
-
-static __always_inline bool chain_ends(union rule rule, unsigned long caller_sp)
-{
-	struct pt_regs *entry = task_pt_regs(current);
-
-	return rule.kind == RULE_END ||
-	       (rule.kind == RULE_REGS && caller_sp == (unsigned long)entry && user_mode(entry));
-}
-
-/*
- * Add the callers of @frame to @stack. Returns true if that is all of them;
- * otherwise @frame is the last one added.
- */
-bool orc_walk(struct ktrace_stack *stack, struct frame *frame)
-{
-	unsigned long bottom = (unsigned long)task_stack_page(current);
-	unsigned long top = bottom + THREAD_SIZE;
-	unsigned long key = frame->key, sp = frame->sp, bp = frame->fp;
-	u64 *to = stack->frames + stack->nr_frames;
-	union rule *rules = this_cpu_ptr(cache);
-	union rule rule, next;
-	bool done = false;
-
-	if (sp - bottom >= THREAD_SIZE || !cache_find(rules, key, &rule))
-		return false;
-
-	while (to != stack->frames + KTRACE_MAX_FRAMES) {
-		unsigned long caller_sp = sp + rule.sp_offset;
-		unsigned long *words, address;
-
-		if (unlikely(rule.kind != RULE_SP)) {
-			if (rule.kind != RULE_BP) {
-				done = chain_ends(rule, caller_sp);
-				break;
-			}
-			caller_sp = bp + rule.sp_offset;
-			if (caller_sp < sp + sizeof(long))
-				break;
-		}
-		if (caller_sp > top)
-			break;
-		words = (unsigned long *)caller_sp;
-		address = READ_ONCE_NOCHECK(words[-1]);
-		if (!cache_find(rules, address, &next))
-			break;
-		if (rule.bp_words) {
-			if ((unsigned long)&words[rule.bp_words] < bottom)
-				break;
-			bp = READ_ONCE_NOCHECK(words[rule.bp_words]);
-		}
-		*to++ = address;
-		key = address;
-		sp = caller_sp;
-		rule = next;
-	}
-	stack->nr_frames = to - stack->frames;
-	*frame = (struct frame) { key, sp, bp };
-	return done;
-}
 
 static unsigned long table_ip(const struct orc_table *table, size_t index)
 {
@@ -166,7 +68,7 @@ static void rule_from_entry(union rule *rule, const struct orc_entry *orc)
 /* Only code whose going we hear of is cached: vmlinux's, and the modules'. */
 void orc_learn(unsigned long key)
 {
-	union rule rule = { .key = key };
+	union rule rule = { .key = key, .kind = RULE_OTHER };
 	const struct orc_entry *orc;
 	const struct code_range *code;
 	struct orc_table table;
@@ -190,7 +92,7 @@ void orc_learn(unsigned long key)
 	if (!orc)
 		return;
 	rule_from_entry(&rule, orc);
-	WRITE_ONCE(cache_slot(this_cpu_ptr(cache), key)->word, rule.word);
+	WRITE_ONCE(cache_slot(this_cpu_ptr(orc_cache), key)->word, rule.word);
 }
 
 bool orc_frame_is_exact(const struct unwind_state *state)
@@ -205,7 +107,8 @@ static void orc_flush(void)
 	/* An empty slot has a key that belongs in another, so that nothing matches it. */
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < CACHE_SIZE; i++)
-			WRITE_ONCE(per_cpu_ptr(cache, cpu)[i].word, i ^ 1);
+			WRITE_ONCE(per_cpu_ptr(orc_cache, cpu)[i].word,
+				   ((union rule) { .key = i ^ 1 }).word);
 }
 
 static int on_code_event(struct notifier_block *block, unsigned long event, void *code)
@@ -275,8 +178,8 @@ int orc_set_tables(const u64 *addresses, struct netlink_ext_ack *extack)
 
 int orc_init(void)
 {
-	cache = __alloc_percpu(CACHE_SIZE * sizeof(*cache), sizeof(*cache));
-	if (!cache)
+	orc_cache = __alloc_percpu(CACHE_SIZE * sizeof(*orc_cache), sizeof(*orc_cache));
+	if (!orc_cache)
 		return -ENOMEM;
 	orc_flush();
 	code_notifier_register(&code_notifier);
@@ -286,5 +189,5 @@ int orc_init(void)
 void orc_exit(void)
 {
 	code_notifier_unregister(&code_notifier);
-	free_percpu(cache);
+	free_percpu(orc_cache);
 }

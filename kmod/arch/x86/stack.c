@@ -88,17 +88,17 @@ static bool next_frame_is_lost(const struct unwind_state *state)
 	       !on_own_stack(regs, frame_pointer(regs));
 }
 
-/* Go on from @frame, the last one in @stack. */
-static noinline void kernel_walk(struct ktrace_stack *stack, const struct frame *frame,
-				 const struct pt_regs *at_hit)
+/* Go on from the last frame in @stack, which has these. See struct frame. */
+static noinline void kernel_walk(struct ktrace_stack *stack, unsigned long key, unsigned long sp,
+				 unsigned long fp, const struct pt_regs *at_hit)
 {
 	/* A few places keep the stack pointer in another register. */
 	struct pt_regs regs = *at_hit;
-	unsigned long key = frame->key, address;
 	struct unwind_state state;
+	unsigned long address;
 	bool exact;
 
-	arch_set_frame(&regs, key - 1, frame->sp, frame->fp);
+	arch_set_frame(&regs, key - 1, sp, fp);
 	for (unwind_start(&state, current, &regs, NULL);; unwind_next_frame(&state)) {
 		if (!unwind_error(&state))
 			orc_learn(key);
@@ -130,7 +130,7 @@ static __always_inline size_t stack_finish(struct ktrace_stack *stack, unsigned 
 	struct frame frame = { key, sp, frame_pointer((struct pt_regs *)regs) };
 
 	if (!orc_walk(stack, &frame))
-		kernel_walk(stack, &frame, regs);
+		kernel_walk(stack, frame.key, frame.sp, frame.fp, regs);
 	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
 }
 
