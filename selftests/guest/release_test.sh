@@ -44,6 +44,20 @@ test_released_ktracectl_with_todays_module() {
 	exercise released_ktracectl
 }
 
+# It does not know stacks that point back, so it must get none once it has read the buffer.
+test_released_ktracectl_gets_whole_stacks_of_todays_probe() {
+	new_buffer
+	new_probe 'mem_lsee[k]' --stack
+	numbered 1 20
+	released_ktracectl read --buffer "$name" --format json > before
+	same "$(grep -c '"probe"' before)" 40
+	no_line -v '"stack":\["mem_lseek|"stack":\[\],"stack_doubtful":true' before
+	numbered 1 20
+	same "$(released_ktracectl read --buffer "$name" --format json | grep -c '"stack":\["mem_lseek')" 40
+	ktracectl probe clear
+	ktracectl buffer destroy "$name"
+}
+
 # One maps the rings itself, and the other speaks netlink.
 test_released_programs_with_todays_module() {
 	with_todays_library device_test

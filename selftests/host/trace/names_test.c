@@ -126,6 +126,46 @@ TEST_F(names, a_folder_has_just_the_symbols_that_it_needs)
 	EXPECT_NAME("0xffffffff81000200", TEXT + 0x200, 0, true);
 }
 
+/* Each of the events after the first points back to a stack, by the next of @distances. */
+static int save_repeats(const char *path, const uint64_t *distances, size_t count)
+{
+	const uint64_t whole[] = { 2ULL << 32, 1, TEXT, TEXT + 0x100 };
+	struct hit hit = { STACKED, 100, 7, "a", whole, sizeof(whole) };
+	struct ktrace_trace *trace = new_trace();
+	struct rig rig;
+
+	add_probe(trace, new_probe(STACKED, "p", KTRACE_PROBE_STACK, NULL, 0));
+	rig_start(&rig, 0, 4096, 2, KTRACE_MODE_OVERWRITE);
+	g_assert_true(rig_write(&rig, &hit));
+	/* The first record of a packet is long, and the second has the comm. */
+	g_assert_true(rig_write(&rig, &hit));
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t same[] = { KTRACE_STACK_SAME | KTRACE_STACK_DOUBTFUL, distances[i] };
+
+		g_assert_true(rig_write(&rig, &(struct hit){ STACKED, 101, 7, "a", same, sizeof(same) }));
+	}
+	g_assert_false(add_image(trace, 0, rig.image, rig.size));
+	rig_stop(&rig);
+	return save(trace, path, *path == 'r' ? KTRACE_FORM_RAW : KTRACE_FORM_STREAMS);
+}
+
+TEST_F(names, a_stack_that_points_back_is_that_one_or_damage)
+{
+	/* To a repeat, to itself, into a header, and before the packet. */
+	static const uint64_t wrong[] = { 28, 0, 50, 4000, UINT64_MAX };
+
+	ktrace_trace_close(self->trace);
+	ASSERT_EQ(0, save_repeats("raw", (uint64_t[]){ 44, 72 }, 2));
+	ASSERT_EQ(0, save_repeats("saved", (uint64_t[]){ 44, 72 }, 2));
+	EXPECT_OUT("8\n", "for t in raw saved; do $KTRACECTL show $t --format json; done | grep -c '\"0x[0-9a-f]*\",\"0x[0-9a-f]*100\"]}'");
+	EXPECT_OUT("4\n", "babeltrace2 saved | grep -c 'flags = 0x0, depth = 2, exact = 0x1'");
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		ASSERT_EQ(0, shell("rm -r raw"));
+		ASSERT_EQ(0, save_repeats("raw", (uint64_t[]){ 44, wrong[i] }, 2));
+		EXPECT_OUT("p p p 1 ", "$KTRACECTL show raw --format json | jq -j '(.probe // .damaged), \" \"'");
+	}
+}
+
 TEST_F(names, folded_stacks_are_counted_and_marked)
 {
 	ASSERT_EQ(0, save(g_steal_pointer(&self->trace), "saved", true));
