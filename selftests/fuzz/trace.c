@@ -8,19 +8,28 @@
 
 #include "format/format.h"
 #include "fuzz.h"
+#include "messages.h"
 #include "trace/crash_report.h"
 #include "trace/extract.h"
 #include "trace/folder.h"
 #include "trace/names.h"
 
 #define RICH_ID		3
+#define CALL_ID		4	/* and the next, for its exits */
 #define TEXT		0xffffffff81000000
 #define HEADER		sizeof(struct ktrace_packet)
 #define STREAM		"buffer1_cpu0"
 /* Parts one file of a folder from the next. */
 #define SEPARATOR	"\n--next--\n"
 
-static const struct format *const formats[] = { &format_text, &format_json, &format_perfetto };
+static const struct format *const formats[] = {
+	&format_text, &format_json, &format_perfetto, &format_tree, &format_errors,
+};
+
+/* Nearly every input would have one. */
+void note(const char *format, ...)
+{
+}
 
 void check_harmless(struct output *text)
 {
@@ -32,25 +41,27 @@ void check_harmless(struct output *text)
 	g_free(text->data);
 }
 
-static void print_item(const struct format *format, struct ktrace_trace *trace,
+static void print_item(const struct format *format, struct output *out, struct ktrace_trace *trace,
 		       const struct ktrace_item *item)
 {
-	struct output text = { 0 }, label = { 0 };
+	struct output label = { 0 };
 
 	if (item->type == KTRACE_ITEM_EVENT) {
-		format->label(&label, ktrace_event_probe(&item->event));
-		format->event(&text, trace, item, &label);
+		if (format->label)
+			format->label(&label, ktrace_event_probe(&item->event));
+		format->event(out, trace, item, &label);
 	} else if (item->type == KTRACE_ITEM_GAP) {
-		format->gap(&text, item);
+		format->gap(out, item);
+	} else if (!format->marker) {
+		return;
 	} else if (item->type == KTRACE_ITEM_LOG) {
-		format->log(&text, &item->log);
+		format->log(out, &item->log);
 	} else if (item->type == KTRACE_ITEM_BACKTRACE) {
-		format->backtrace(&text, item);
+		format->backtrace(out, item);
 	} else if (item->type != KTRACE_ITEM_IDLE) {
-		format->marker(&text, item, "cause",
+		format->marker(out, item, "cause",
 			       ktrace_inventory_probe(trace->inventory, item->marker->probe));
 	}
-	check_harmless(&text);
 	g_free(label.data);
 }
 
@@ -58,7 +69,7 @@ bool drain(struct ktrace_trace *trace, size_t input_size)
 {
 	static struct ktrace_selection *all;
 	struct style style = { .time = input_size % (TIME_DELTA + 1) };
-	struct output frame = { 0 };
+	struct output outs[G_N_ELEMENTS(formats)] = { 0 };
 	struct ktrace_item item;
 	size_t events = 0;
 
@@ -66,15 +77,19 @@ bool drain(struct ktrace_trace *trace, size_t input_size)
 		return false;
 	all = all ?: ktrace_selection_new();
 	style.selection = all;
-	format_text.start(&frame, trace, &style);
-	format_perfetto.start(&frame, trace, &style);
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (formats[i]->start)
+			formats[i]->start(&outs[i], trace, &style);
 	while (ktrace_trace_next(trace, &item) > 0) {
 		for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-			print_item(formats[i], trace, &item);
+			print_item(formats[i], &outs[i], trace, &item);
 		events += item.type == KTRACE_ITEM_EVENT;
 	}
-	format_perfetto.finish(&frame);
-	check_harmless(&frame);
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (formats[i]->finish)
+			formats[i]->finish(&outs[i]);
+		check_harmless(&outs[i]);
+	}
 	g_assert_cmpuint(events, <=, input_size);
 	ktrace_trace_close(trace);
 	return events;
@@ -92,6 +107,7 @@ static struct ktrace_trace *rich_trace(void)
 	};
 	struct ktrace_trace *trace = new_trace();
 
+	add_call_probes(trace, CALL_ID, "call", true);
 	add_probe(trace, extend(new_probe(RICH_ID, "rich", KTRACE_PROBE_STACK, fetches,
 					  G_N_ELEMENTS(fetches)),
 				KTRACE_EXT_COUNTERS, (uint32_t []){ 1, 8, 5, 0 }, 16));
@@ -113,8 +129,13 @@ static void write_events(struct rig *rig, int count)
 
 	for (int i = 0; i < count; i++) {
 		uint64_t time = 1000 + i * 1000000000ULL;
+		const int64_t call[] = { 5, -i, 9 };
 
-		if (i % 4)
+		if (i % 8 == 1 || i % 8 == 2)
+			rig_write(rig, &(struct hit){ CALL_ID, time, 9, "a", call + 2, 3 });
+		else if (i % 8 == 5 || i % 8 == 6)
+			rig_write(rig, &(struct hit){ CALL_ID + 1, time, 9, "a", call, 19 });
+		else if (i % 4)
 			write_number(rig, i, time);
 		else
 			rig_write(rig, &(struct hit){ RICH_ID, time, 9, "a", &rich, sizeof(rich) });

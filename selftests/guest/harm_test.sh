@@ -50,14 +50,14 @@ test_ftrace_cannot_be_switched_off_under_the_probes() {
 	refused 1 'busy|not supported' bash -c 'echo 0 > /proc/sys/kernel/ftrace_enabled'
 }
 
-# Each hit of the first probe runs the function of the second.
+# Each hit of the first probe runs the function of the second, as it has bytes to swap.
 test_a_breakpoint_in_our_own_work_is_recursion() {
 	local offset me=$BASHPID
 
 	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push/ && !seen++ { print $1 }')
 	echo 0 > /proc/sys/debug/kprobes-optimization
 	new_buffer
-	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp):u8[2]' \
+	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp):be16[2]' \
 		"copy_from_kernel_nofault$offset --name $name --filter 'tid == $me'" |
 		ktracectl probe load -
 	echo 1 > "$TARGET/call"

@@ -16,6 +16,7 @@
 
 static char *arena;
 static unsigned int middle;	/* where ktrace_test_number() has an instruction */
+static int last_probe, last_calls;	/* the newest ids that were given */
 static __thread GRand *dice;
 
 #define ONE_OF(...) ({							\
@@ -106,6 +107,7 @@ static const struct place {
 struct program {
 	const struct place *place;
 	unsigned int nr_fetches, nr_tests, text_size, extensions_size;
+	bool calls;
 	__u64 extensions[512];
 	/* One more than is allowed. */
 	struct ktrace_fetch fetches[KTRACE_MAX_FETCHES + 1];
@@ -226,6 +228,36 @@ static void add_steps(struct program *program, unsigned int index)
 	fetch->nr_derefs = 1;
 }
 
+static void add_value(struct program *program, __u32 tag, __u64 value)
+{
+	struct ktrace_value_extension *added = (void *)program->extensions +
+					       program->extensions_size;
+
+	*added = (struct ktrace_value_extension) { { tag, sizeof(*added) }, value };
+	program->extensions_size += sizeof(*added);
+}
+
+/* Make it a half of a call, or put it under one. The other may be any probe, or gone. */
+static void add_relations(struct program *program)
+{
+	__u64 other = g_atomic_int_get(one_in(4) ? &last_probe : &last_calls);
+	enum kind kind = program->place->kind;
+
+	program->calls = kind == ENTRY ? one_in(3) : one_in(40);
+	if (program->calls)
+		add_value(program, KTRACE_EXT_CALLS, 1);
+	if (kind == RETURN ? one_in(2) : one_in(40))
+		add_value(program, KTRACE_EXT_EXITS, other);
+	if (program->calls || kind == RETURN ? one_in(2) : one_in(40))
+		add_value(program, KTRACE_EXT_FPROBE, 1);
+	if (one_in(2))
+		add_value(program, KTRACE_EXT_SAME_STACK, 1);
+	if (program->nr_fetches && one_in(8)) {
+		add_value(program, KTRACE_EXT_UNDER, other);
+		program->fetches[below(program->nr_fetches)].source = KTRACE_SRC_UNDER;
+	}
+}
+
 static void make_program(struct program *program, const struct place *place)
 {
 	unsigned int most = place->busy ? 2 : KTRACE_MAX_FETCHES, shown;
@@ -248,6 +280,7 @@ static void make_program(struct program *program, const struct place *place)
 		};
 	if (program->nr_fetches && one_in(2))
 		make_filter(program, !place->busy && one_in(10) ? KTRACE_MAX_TESTS : 1 + below(4));
+	add_relations(program);
 	if (one_in(20))
 		program->text_size = KTRACE_MAX_TEXT;
 }
@@ -295,13 +328,14 @@ static __u32 make_flags(const struct place *place)
 	       (*place->module && one_in(8) ? KTRACE_PROBE_PENDING : 0);
 }
 
-static struct nl_msg *random_probe(const char *buffer, const char *name)
+static struct nl_msg *random_probe(const char *buffer, const char *name, bool *calls)
 {
 	const struct place *place = &places[below(G_N_ELEMENTS(places))];
 	struct nl_msg *msg = request(KTRACE_CMD_PROBE_ADD);
 	struct program program;
 
 	make_program(&program, place);
+	*calls = program.calls;
 	if (one_in(4))
 		spoil_program(&program);
 	nla_put_string(msg, KTRACE_A_BUFFER, buffer);

@@ -62,7 +62,7 @@ static struct {
 };
 
 static const char *const buffers[NR_THREADS] = { "fuzz0", "fuzz1" };
-static int buffer_ids[NR_THREADS], last_probe, files[NR_FILES], failures;
+static int buffer_ids[NR_THREADS], files[NR_FILES], failures;
 static unsigned int seed;
 static gint64 deadline;
 static __u64 text_address, orc_tables[3];
@@ -134,7 +134,7 @@ static struct nl_msg *random_request(void)
 	struct nl_msg *msg;
 
 	if (command == KTRACE_CMD_PROBE_ADD)
-		return random_probe(buffer, "stray");
+		return random_probe(buffer, "stray", &(bool){ false });
 	msg = request(command);
 	if (command == KTRACE_CMD_ENTRIES && one_in(2))
 		nla_put_u32(msg, KTRACE_A_ID, ONE_OF(below(40), extreme()));
@@ -394,8 +394,12 @@ static void play_round(unsigned int thread, unsigned int round)
 	id = sweep_buffers(buffer);
 	g_atomic_int_set(&buffer_ids[thread], id);
 	for (int i = 0; i < PROBES_PER_ROUND; i++) {
+		bool calls;
+
 		sprintf(name, "p%u_%u_%d", thread, round, i);
-		count(submit(random_probe(buffer, name)) ? REFUSED : ACCEPTED);
+		count(submit(random_probe(buffer, name, &calls)) ? REFUSED : ACCEPTED);
+		if (!answer.error && calls)
+			g_atomic_int_set(&last_calls, answer.probe);
 		if (!answer.error)
 			g_atomic_int_set(&last_probe, answer.probe);
 		else if (!*answer.message)

@@ -188,3 +188,30 @@ int shell(const char *line)
 				   NULL));
 	return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
+
+/* The probes @entry and @entry + 1, for the calls of @name. Both have an origin. */
+void add_call_probes(struct ktrace_trace *trace, uint64_t entry, const char *name, bool has_result)
+{
+	const struct ktrace_fetch fetches[] = {
+		{ "duration_ns", .source = KTRACE_SRC_DURATION, .size = 8 },
+		{ "retval", .type = KTRACE_TYPE_SIGNED, .size = 8, .source = KTRACE_SRC_RETVAL },
+		{ "origin_low", .size = 2 },
+		{ "origin_high", .size = 1 },
+	};
+	const struct ktrace_format_extension error = { .fetch = 1, .format = KTRACE_FORMAT_ERROR };
+	const uint64_t one = 1;
+	struct ktrace_probe_entry *probe = new_probe(entry, name, 0, fetches + 2, 2);
+
+	strcpy(probe->symbol, name);
+	probe->address = 0;
+	probe = extend(probe, KTRACE_EXT_CALLS, &one, sizeof(one));
+	add_probe(trace, extend(probe, KTRACE_EXT_ORIGIN, "", 0));
+	probe = new_probe(entry + 1, "exit", KTRACE_PROBE_RETURN, fetches, 4);
+	strcpy(probe->symbol, name);
+	probe->address = 0;
+	if (!has_result)
+		strcpy(probe->fetches[1].name, "junk");
+	probe = extend(probe, KTRACE_EXT_EXITS, &entry, sizeof(entry));
+	probe = extend(probe, KTRACE_EXT_FORMAT, &error.fetch, 8);
+	add_probe(trace, extend(probe, KTRACE_EXT_ORIGIN, "", 0));
+}

@@ -23,6 +23,7 @@ struct ktrace_probe_entry *new_numbered_probe(void);
 /* With the test catalog, the buffer and the numbered probe. */
 struct ktrace_trace *new_trace(void);
 void add_probe(struct ktrace_trace *trace, struct ktrace_probe_entry *probe);
+void add_call_probes(struct ktrace_trace *trace, uint64_t entry, const char *name, bool has_result);
 int add_image(struct ktrace_trace *trace, uint32_t cpu, const void *image, size_t size);
 
 /* Its task follows from the number. Returns false if it was discarded. */

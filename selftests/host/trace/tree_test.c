@@ -18,40 +18,13 @@ FIXTURE(tree) {
 	enum ktrace_context context;
 };
 
-static void add_function(struct ktrace_trace *trace, unsigned int n)
-{
-	const struct ktrace_fetch fetches[] = {
-		{ "duration_ns", .source = KTRACE_SRC_DURATION, .size = 8 },
-		{ "retval", .type = KTRACE_TYPE_SIGNED, .size = 8, .source = KTRACE_SRC_RETVAL },
-		{ "origin_low", .size = 2 },
-		{ "origin_high", .size = 1 },
-	};
-	const struct ktrace_format_extension error = { .fetch = 1, .format = KTRACE_FORMAT_ERROR };
-	const uint64_t one = 1, entry = ENTRY(n);
-	const char name[] = { 'a' + n, 0 };
-	struct ktrace_probe_entry *probe = new_probe(entry, name, 0, fetches + 2, 2);
-
-	strcpy(probe->symbol, name);
-	probe->address = 0;
-	probe = extend(probe, KTRACE_EXT_CALLS, &one, sizeof(one));
-	add_probe(trace, extend(probe, KTRACE_EXT_ORIGIN, "", 0));
-	probe = new_probe(entry + 1, "exit", KTRACE_PROBE_RETURN, fetches, 4);
-	strcpy(probe->symbol, name);
-	probe->address = 0;
-	if (n == VOID)
-		strcpy(probe->fetches[1].name, "junk");
-	probe = extend(probe, KTRACE_EXT_EXITS, &entry, sizeof(entry));
-	probe = extend(probe, KTRACE_EXT_FORMAT, &error.fetch, 8);
-	add_probe(trace, extend(probe, KTRACE_EXT_ORIGIN, "", 0));
-}
-
 FIXTURE_SETUP(tree)
 {
 	self->scratch = enter_scratch();
 	self->trace = new_trace();
 	self->now = 1000;
 	for (unsigned int n = 0; n < FUNCTIONS; n++)
-		add_function(self->trace, n);
+		add_call_probes(self->trace, ENTRY(n), (char[]){ 'a' + n, 0 }, n != VOID);
 	rig_start(&self->rig, 0, 4096, 256, KTRACE_MODE_OVERWRITE);
 }
 

@@ -119,11 +119,11 @@ static void on_enter(struct kt_thread *thread, struct kt_call *call, const struc
 /* With no entry, an exit is as a return probe's event. */
 static void on_other(struct kt_thread *thread, const struct ktrace_item *event)
 {
-	static struct output label;
+	struct output label = { 0 };
 
-	label.length = 0;
 	perfetto_label(&label, ktrace_event_probe(&event->event));
 	put_event(file, event, &label);
+	g_free(label.data);
 }
 
 static void on_leave(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *exit,
