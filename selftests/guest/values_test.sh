@@ -193,7 +193,8 @@ test_generated_prototypes_agree_with_the_compiler() {
 	count=$(wc -l < described)
 	holds "$count >= 70"
 	load < <(grep -wFf described "$KTRACE_TEST_MODULES/generated.probes")
-	same "$message" "ktracectl: added $((2 * count)) probes"
+	# As kretprobes they are large enough for a note. There must be no other.
+	same "$(grep -v 'MiB of kernel memory' <<< "$message")" "ktracectl: added $((2 * count)) probes"
 	grep -wFf described /proc/ktrace_generated > judged
 	shown | sed -E 's/ duration_ns=[0-9]+//; s/ v[0-9]+=/ /g' > got
 	same "$(wc -l < judged)" "$count"

@@ -72,7 +72,7 @@ test_completion() {
 	same "$(offered 'ktracectl re')" "read record recover report"
 	same "$(offered 'ktracectl probe d')" "del disable"
 	same "$(offered 'ktracectl show x --s')" "--since --summary"
-	same "$(offered 'ktracectl show x --format ')" "folded json perfetto text"
+	same "$(offered 'ktracectl show x --format ')" "folded json perfetto text tree"
 	same "$(offered 'ktracectl status --format ')" "json text"
 	silent offered 'ktracectl probe add --name '
 	silent offered 'ktracectl nonsense '
