@@ -139,7 +139,7 @@ test_doctor_names_each_fault() {
 }
 
 test_record_counts_on_a_terminal() {
-	start_afresh
+	ktracectl probe clear
 	mkdir -p /dev/pts
 	mountpoint -q /dev/pts || mount -t devpts devpts /dev/pts
 	ktracectl probe add "${NUMBERED[@]}" --name "$name" --buffer default
