@@ -36,7 +36,8 @@ static LIST_HEAD(armed_hooks);
 static cpumask_t new_cpus;
 static enum cpuhp_state hotplug_state;
 
-static noinline void hit_with_stack(const struct probe *probe, const u64 *record, unsigned long site)
+static noinline void hit_with_stack(const struct probe *probe, const u64 *record,
+				    unsigned long site)
 {
 	struct pt_regs regs = {};
 

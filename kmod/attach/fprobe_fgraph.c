@@ -50,7 +50,8 @@ static DEFINE_PER_CPU(const struct set *, ignored);
 static __always_inline bool is_in_set(const struct probe *probe, unsigned long ip,
 				      const struct set *set)
 {
-	return probe->address == ip && ((struct fprobe_hook *)probe_hook(probe))->serial == set->serial;
+	return probe->address == ip &&
+	       ((struct fprobe_hook *)probe_hook(probe))->serial == set->serial;
 }
 
 static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long caller,
@@ -286,8 +287,9 @@ static u64 fprobe_missed(const struct probe *probe)
 	const struct fprobe_hook *hook = probe_hook(probe);
 	const struct set *set = READ_ONCE(hook->set);
 
-	return hook->missed +
-	       (set && list_is_first(&hook->member, &set->members) ? READ_ONCE(set->fp.nmissed) : 0);
+	if (set && list_is_first(&hook->member, &set->members))
+		return hook->missed + READ_ONCE(set->fp.nmissed);
+	return hook->missed;
 }
 
 static void fprobe_disarm(struct list_head *group)

@@ -102,7 +102,8 @@ void site_table_disarm(struct site_table *table, struct ftrace_ops *ops, struct 
 
 int site_table_register(struct ftrace_ops *ops)
 {
-	int err = ftrace_set_filter_ip(ops, ftrace_quiet_site, 0, 0) ?: register_ftrace_function(ops);
+	int err = ftrace_set_filter_ip(ops, ftrace_quiet_site, 0, 0) ?:
+		  register_ftrace_function(ops);
 
 	if (err == -EBUSY)
 		pr_err("ktrace: needs sysctl kernel.ftrace_enabled=1\n");

@@ -27,17 +27,20 @@ static __always_inline struct site_bucket *site_bucket(struct site_table *table,
 }
 
 /* The only probe at @address; or else one with another address. Never NULL. */
-static __always_inline const struct probe *site_guess(struct site_table *table, unsigned long address)
+static __always_inline const struct probe *site_guess(struct site_table *table,
+						      unsigned long address)
 {
 	return READ_ONCE(site_bucket(table, address)->sole);
 }
+
+#define site_first(table, address)	hlist_first_rcu(&site_bucket(table, address)->hooks)
 
 /*
  * The hooks that may be at @address. hlist_for_each_entry_rcu_notrace() would take two
  * more instructions.
  */
 #define for_each_hook(node, table, address)						\
-	for (node = rcu_dereference_raw_check(hlist_first_rcu(&site_bucket(table, address)->hooks)); \
+	for (node = rcu_dereference_raw_check(site_first(table, address));		\
 	     node; node = rcu_dereference_raw_check(hlist_next_rcu(node)))
 
 void site_table_init(struct site_table *table);

@@ -37,8 +37,8 @@ struct arguments {
 
 static DEFINE_PER_CPU(struct arguments, outermost_arguments);
 
-static noinline void hit_tracepoint_nested(const struct probe *probe, u64 a0, u64 a1, u64 a2, u64 a3,
-					   u64 a4)
+static noinline void hit_tracepoint_nested(const struct probe *probe, u64 a0, u64 a1, u64 a2,
+					   u64 a3, u64 a4)
 {
 	hit_nested(probe, &(struct arguments) { a0, a1, a2, a3, a4 }, NULL, 0);
 }
@@ -78,7 +78,8 @@ static void hit_tracepoint_frame(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64
 
 static void *handler_of(const struct probe *probe)
 {
-	return probe->nr_args > HANDLER_ARGS || probe->stack_start ? hit_tracepoint_frame : hit_tracepoint;
+	return probe->nr_args > HANDLER_ARGS || probe->stack_start ? hit_tracepoint_frame :
+								     hit_tracepoint;
 }
 
 static int tracepoint_word(enum ktrace_source source, u64 operand)

@@ -101,8 +101,9 @@ static __always_inline bool quirk_fgraph_stack_is_low(void)
 static __always_inline unsigned long quirk_fgraph_newest_slot(void)
 {
 	const unsigned long *last = current->ret_stack + current->curr_ret_stack - 1;
+	const struct ftrace_ret_stack *frame = (const void *)(last - (*last & GENMASK(9, 0)));
 
-	return (unsigned long)((const struct ftrace_ret_stack *)(last - (*last & GENMASK(9, 0))))->retp;
+	return (unsigned long)frame->retp;
 }
 #endif
 

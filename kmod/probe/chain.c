@@ -63,7 +63,9 @@ void chain_compile(struct chain *chain, const struct ktrace_step *step,
 	enum chain_kind kind = start(&reads, step);
 	unsigned int i;
 
-	*chain = (struct chain) { .kind = CHAIN_NONE, .word = kind == CHAIN_LINKS ? step->operand : 0 };
+	*chain = (struct chain) {
+		.kind = CHAIN_NONE, .word = kind == CHAIN_LINKS ? step->operand : 0,
+	};
 	while (++step != last) {
 		if (step->op == KTRACE_OP_OFFSET)
 			reads.pending += step->operand;

@@ -192,7 +192,8 @@ int fetch_compile(struct probe *probe, size_t room, struct netlink_ext_ack *exta
 		addresses |= fetch->type->type == KTRACE_TYPE_SYMBOL;
 		if (!fetch->type->hidden && (origin < 0 || i < origin)) {
 			probe->recorded_end++;
-			probe->direct &= fetch->op == KTRACE_OP_VALUE && fetch->chain.kind != CHAIN_NONE;
+			probe->direct &= fetch->op == KTRACE_OP_VALUE &&
+					 fetch->chain.kind != CHAIN_NONE;
 		}
 	}
 

@@ -34,7 +34,8 @@ static bool extension_known(const struct ktrace_extension *extension)
 	case KTRACE_EXT_SYSCALL ... KTRACE_EXT_TREE:
 		return extension->size == sizeof(*number);
 	default:
-		return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) == KTRACE_EXT_TOOL;
+		return (extension->tag & (KTRACE_EXT_TOOL | KTRACE_EXT_REQUIRED)) ==
+		       KTRACE_EXT_TOOL;
 	}
 }
 

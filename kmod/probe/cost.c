@@ -33,7 +33,10 @@ struct bucket {
 
 static DEFINE_PER_CPU(struct bucket, buckets);
 
-/* A probe with a limit or an action points here, so that hit_gate() looks closer at no cost to others. */
+/*
+ * A probe with a limit or an action points here, so that hit_gate() looks closer at no cost
+ * to others.
+ */
 static const u64 always_look = 1;
 
 /* The way to the handler and back cannot be timed. These are its instructions on x86-64. */

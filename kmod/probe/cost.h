@@ -24,7 +24,8 @@ static inline struct cost_row *cost_row(const struct probe *probe, unsigned int 
 }
 
 /* Count the hit and return true if its probe's rate was found used up in this tick. */
-static __always_inline bool cost_rate_is_spent(const struct probe *probe, struct ktrace_counters *row)
+static __always_inline bool cost_rate_is_spent(const struct probe *probe,
+					       struct ktrace_counters *row)
 {
 	struct cost_row *more = (void *)(row + nr_cpu_ids);
 

@@ -35,7 +35,7 @@ static unsigned int test_run(const struct probe *probe, const struct ktrace_test
 		if (!is_comm(fetch)) {
 			u8 *payload = this_scratch();
 
-			put_fetch(fetch, words, regs, &(struct put) { payload, probe->string_room });
+			put_fetch(fetch, words, regs, &(struct put){ payload, probe->string_room });
 			if (*payload == KTRACE_VALUE_FAULT)
 				return test->on_fault;
 			bytes = payload + 1;

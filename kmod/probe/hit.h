@@ -60,7 +60,8 @@ static __always_inline bool hit_gate(const struct probe *probe, const void *word
 
 /* Likewise. If @timed, @words start with a duration. */
 static __always_inline bool hit_filter(const struct probe *probe, const void *words,
-				       struct pt_regs *regs, struct ktrace_counters *row, bool timed)
+				       struct pt_regs *regs, struct ktrace_counters *row,
+				       bool timed)
 {
 	const struct test *test;
 

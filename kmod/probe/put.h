@@ -44,7 +44,8 @@ fault:
 	return -1;
 }
 
-static __always_inline bool put_string(const struct fetch *fetch, unsigned long from, struct put *put)
+static __always_inline bool put_string(const struct fetch *fetch, unsigned long from,
+				       struct put *put)
 {
 	size_t limit = min_t(size_t, fetch->size, put->room);
 	long length = -1;
@@ -65,7 +66,8 @@ static __always_inline bool put_string(const struct fetch *fetch, unsigned long 
 	return true;
 }
 
-static __always_inline bool put_array(const struct fetch *fetch, unsigned long from, struct put *put)
+static __always_inline bool put_array(const struct fetch *fetch, unsigned long from,
+				      struct put *put)
 {
 	size_t at = 0, size = fetch->size;
 	u64 word;
@@ -84,7 +86,8 @@ static __always_inline bool put_array(const struct fetch *fetch, unsigned long f
 }
 
 /* Returns false, with @put as it was, if only the steps will do. */
-static __always_inline bool put_by_chain(const struct fetch *fetch, const void *words, struct put *put)
+static __always_inline bool put_by_chain(const struct fetch *fetch, const void *words,
+					 struct put *put)
 {
 	u64 word;
 

@@ -141,7 +141,10 @@ void record_catch_up(struct buffer_cpu *local)
 		buffer_wake(local);
 }
 
-/* A direct probe needs no registers but its words. These two end the write that record() started. */
+/*
+ * A direct probe needs no registers but its words. These two end the write that record()
+ * started.
+ */
 void record_unusual(const struct probe *probe, struct buffer_cpu *local, const void *words)
 {
 	write_any(probe, local, outermost_scratch(), gather_slowly(probe, words, NULL));
@@ -170,7 +173,8 @@ static __always_inline u64 find_stack(struct buffer_cpu *local, const struct ktr
 	slot = &local->stacks[hash_32(sp % THREAD_SIZE + stack->frames[stack->nr_frames / 2],
 				      ilog2(ARRAY_SIZE(local->stacks)))];
 	/* Bytes that are published in this packet do not change, whatever they were meant for. */
-	if (*slot > ring->limit - ring->subbuf_size && *slot + count * sizeof(u64) <= ring->published) {
+	if (*slot > ring->limit - ring->subbuf_size &&
+	    *slot + count * sizeof(u64) <= ring->published) {
 		earlier = (const u64 *)(ring->base + *slot);
 		while (get_unaligned(&earlier[count - 1]) == words[count - 1])
 			if (!--count)

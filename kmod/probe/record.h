@@ -82,8 +82,8 @@ static __always_inline u64 write_origin(const struct probe *probe, void *record,
 }
 
 /* Returns false if a chain gives up. */
-static __always_inline bool write_direct(const struct probe *probe, const void *words, void *payload,
-					 enum payload kind, u64 *fold)
+static __always_inline bool write_direct(const struct probe *probe, const void *words,
+					 void *payload, enum payload kind, u64 *fold)
 {
 	const struct store *store = probe->stores;
 	size_t end;
@@ -138,7 +138,8 @@ static __always_inline bool comm_is_known(const struct buffer_cpu *local)
 
 /* Of a direct probe's outermost hit. All that is rare ends in a call that finishes the job. */
 static __always_inline void record(const struct probe *probe, struct buffer_cpu *local,
-				   const void *words, struct ktrace_counters *row, enum payload kind)
+				   const void *words, struct ktrace_counters *row,
+				   enum payload kind)
 {
 	size_t size = probe->direct_size;
 	struct ring *ring = &local->ring;
@@ -146,12 +147,13 @@ static __always_inline void record(const struct probe *probe, struct buffer_cpu 
 	u64 now, fold;
 
 	/* The clock is read inside the write, so that a flush cannot miss an older event. */
-	if (unlikely(!ring_begin(ring) || !clock_read(local->clock, &now) || !comm_is_known(local) ||
-		     !ring_reserve_short(ring, size, &now)))
+	if (unlikely(!ring_begin(ring) || !clock_read(local->clock, &now) ||
+		     !comm_is_known(local) || !ring_reserve_short(ring, size, &now)))
 		return record_unusual(probe, local, words);
 	record = ring_short_record(ring);
 	fold = write_origin(probe, record, size);
-	if (kind != PAYLOAD_NONE && unlikely(!write_direct(probe, words, record + SHORT_SIZE, kind, &fold)))
+	if (kind != PAYLOAD_NONE &&
+	    unlikely(!write_direct(probe, words, record + SHORT_SIZE, kind, &fold)))
 		return record_reserved(probe, local, words);
 	finish_short(probe, local, record, size, (u32)current->pid, fold, row);
 }

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
+#   returns.sh POSSIBLE-CPUS
+#
 # The memory of 1,000 return probes, and the time to add and remove them beside that of
 # 1,000 entry probes.
 
@@ -37,7 +39,8 @@ fi
 set_up
 quiet_functions 1000 > "$scratch/functions"
 copy_programs ktracectl
-cpus=$(($(sed 's/.*-//' /sys/devices/system/cpu/possible) + 1))
+cpus=$1
+same "$(< /sys/devices/system/cpu/possible)" "0-$((cpus - 1))"
 # The first run pays for what the kernel then keeps.
 measure ''
 measure ''

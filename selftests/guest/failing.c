@@ -20,7 +20,8 @@ int main(void)
 
 	for (int i = 0; i < 2; i++) {
 		expect(mount("none", ".", "tmpfs", 0, "size=x"), EINVAL, "mount");
-		expect(setsockopt(tcp, SOL_SOCKET, SO_BINDTODEVICE, "nope", 5), ENODEV, "setsockopt");
+		expect(setsockopt(tcp, SOL_SOCKET, SO_BINDTODEVICE, "nope", 5), ENODEV,
+		       "setsockopt");
 		expect(open("/proc", O_WRONLY), EISDIR, "open");
 	}
 	for (int i = 0; i < 3; i++) {

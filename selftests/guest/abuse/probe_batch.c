@@ -43,7 +43,9 @@ static GPtrArray *read_places(struct ktrace_plan *plan, const char *buffer)
 	while (scanf("%7s %23s", kind, address) == 2) {
 		struct ktrace_location *location = ktrace_location_parse(address);
 		const struct ktrace_probe_spec spec = {
-			.location = location, .fetches = *kind == 'r' ? returned : fetches, .buffer = buffer,
+			.location = location,
+			.fetches = *kind == 'r' ? returned : fetches,
+			.buffer = buffer,
 			.flags = KTRACE_PROBE_STACK | (*kind == 'r' ? KTRACE_PROBE_RETURN : 0),
 			.options = KT_SPEC_OPTIONAL | (*kind == 'c' ? KTRACE_SPEC_CALLS : 0),
 			.max_active = getenv("HAS_FPROBE") ? 0 : MAX_ACTIVE,

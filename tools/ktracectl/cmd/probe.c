@@ -49,7 +49,8 @@ static int select_probes(const struct ktrace_inventory *inventory, char **patter
 		if (!g_hash_table_lookup(names, *patterns))
 			status = add_matches(inventory, *patterns, keys) ?: status;
 	ktrace_for_each_probe(probe, inventory)
-		if (probe->state != KTRACE_STATE_DELETED && g_hash_table_contains(keys, key_of(probe)))
+		if (probe->state != KTRACE_STATE_DELETED &&
+		    g_hash_table_contains(keys, key_of(probe)))
 			g_array_append_val(ids, probe->id);
 	return status;
 }

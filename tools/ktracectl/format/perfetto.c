@@ -73,7 +73,8 @@ static void open_pair(struct output *out, struct span span, const struct output 
 	json_number(out, "id", nr_pairs);
 }
 
-static void put_event(struct output *out, const struct ktrace_item *item, const struct output *label)
+static void put_event(struct output *out, const struct ktrace_item *item,
+		      const struct output *label)
 {
 	const struct ktrace_value *duration = ktrace_event_duration(&item->event);
 	enum ktrace_pair pair = ktrace_event_probe(&item->event)->pair;
@@ -105,7 +106,8 @@ static void put_event(struct output *out, const struct ktrace_item *item, const 
 	put(out, "}}");
 }
 
-static void on_enter(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry)
+static void on_enter(struct kt_thread *thread, struct kt_call *call,
+		     const struct ktrace_item *entry)
 {
 	struct slice *slice = g_new0(struct slice, 1);
 
@@ -158,7 +160,9 @@ static void on_leave(struct kt_thread *thread, struct kt_call *call, const struc
 static void perfetto_start(struct output *out, struct ktrace_trace *trace,
 			   const struct style *style)
 {
-	static const struct kt_nesting_ops ops = { .enter = on_enter, .leave = on_leave, .other = on_other };
+	static const struct kt_nesting_ops ops = {
+		.enter = on_enter, .leave = on_leave, .other = on_other,
+	};
 	const struct ktrace_machine_info *machine =
 		ktrace_inventory_machine(ktrace_trace_inventory(trace));
 	g_autofree char *name = g_strdup_printf("%s, Linux %s", machine->hostname,

@@ -13,7 +13,8 @@ void text_put_value(struct output *out, struct ktrace_trace *trace, uint64_t tim
 void text_put_field(struct output *out, struct ktrace_trace *trace, uint64_t time,
 		    const struct ktrace_field_info *field, const struct ktrace_value *values);
 /* The same for all of an event's. */
-void text_put_fields(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item);
+void text_put_fields(struct output *out, struct ktrace_trace *trace,
+		     const struct ktrace_item *item);
 /* Of an event that has one: a line for each frame. */
 void text_put_stack(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item);
 

@@ -115,7 +115,8 @@ static void release(struct kt_thread *thread)
 	held->continued = true;
 }
 
-static struct output *next_line(struct kt_thread *thread, const struct ktrace_item *item, size_t *end)
+static struct output *next_line(struct kt_thread *thread, const struct ktrace_item *item,
+				size_t *end)
 {
 	struct held *held = go_on(thread);
 
@@ -134,7 +135,8 @@ static void bracket(struct output *out, size_t start)
 	put_char(out, ')');
 }
 
-static void on_enter(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry)
+static void on_enter(struct kt_thread *thread, struct kt_call *call,
+		     const struct ktrace_item *entry)
 {
 	size_t end, start;
 	struct output *out = next_line(thread, entry, &end);

@@ -80,7 +80,8 @@ static const struct kt_error_path *last_with(GHashTable *under, uint32_t error)
 
 	if (!under)
 		return NULL;
-	for (g_hash_table_iter_init(&each, under); g_hash_table_iter_next(&each, NULL, (void **)&count);)
+	for (g_hash_table_iter_init(&each, under);
+	     g_hash_table_iter_next(&each, NULL, (void **)&count);)
 		if (error_of(count->path) == error && (!last || count->time > last->time))
 			last = count;
 	return last ? last->path : NULL;
@@ -91,7 +92,8 @@ static void pass_on(struct kt_thread *thread, struct kt_error_path path, GHashTa
 	struct kt_error_count *count;
 	GHashTableIter each;
 
-	for (g_hash_table_iter_init(&each, under); g_hash_table_iter_next(&each, NULL, (void **)&count);) {
+	for (g_hash_table_iter_init(&each, under);
+	     g_hash_table_iter_next(&each, NULL, (void **)&count);) {
 		path.below = count->path;
 		count->path = intern(path);
 		tally(thread, *count);
@@ -122,7 +124,8 @@ static void on_leave(struct kt_thread *thread, struct kt_call *call, const struc
 	tally(thread, count);
 }
 
-static void on_enter(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry)
+static void on_enter(struct kt_thread *thread, struct kt_call *call,
+		     const struct ktrace_item *entry)
 {
 }
 
@@ -135,7 +138,9 @@ static void on_other(struct kt_thread *thread, const struct ktrace_item *event)
 
 void kt_error_paths_start(void)
 {
-	static const struct kt_nesting_ops ops = { .enter = on_enter, .leave = on_leave, .other = on_other };
+	static const struct kt_nesting_ops ops = {
+		.enter = on_enter, .leave = on_leave, .other = on_other,
+	};
 
 	nesting = kt_nesting_new(&ops);
 	paths = g_hash_table_new_full(path_hash, path_equal, g_free, NULL);

@@ -85,7 +85,9 @@ static void take_entry(struct kt_nesting *nesting, struct kt_thread *thread,
 		       const struct ktrace_item *item)
 {
 	struct kt_call call = {
-		.probe = ktrace_event_probe(&item->event), .buffer = item->buffer, .entered = item->time,
+		.probe = ktrace_event_probe(&item->event),
+		.buffer = item->buffer,
+		.entered = item->time,
 	};
 
 	if (thread->calls->len == KT_MAX_DEPTH)
@@ -98,7 +100,8 @@ static void take_entry(struct kt_nesting *nesting, struct kt_thread *thread,
 /* Two pairs of probes on one function see its exit in no fixed order. */
 static bool is_exit_of(const struct ktrace_probe_info *exit, const struct kt_call *call)
 {
-	return call->probe->id == exit->entry_id || (exit->address && call->probe->address == exit->address);
+	return call->probe->id == exit->entry_id ||
+	       (exit->address && call->probe->address == exit->address);
 }
 
 /* irq_enter_rcu() and its like are entered in one context, and return in another. */
@@ -176,8 +179,9 @@ void kt_nesting_add(struct kt_nesting *nesting, const struct ktrace_item *item)
 
 static int oldest_first(const void *a, const void *b)
 {
-	uint64_t left = g_array_index(((const struct kt_thread *)a)->calls, struct kt_call, 0).entered;
-	uint64_t right = g_array_index(((const struct kt_thread *)b)->calls, struct kt_call, 0).entered;
+	const struct kt_thread *one = a, *other = b;
+	uint64_t left = g_array_index(one->calls, struct kt_call, 0).entered;
+	uint64_t right = g_array_index(other->calls, struct kt_call, 0).entered;
 
 	return (left > right) - (left < right);
 }

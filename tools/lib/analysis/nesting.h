@@ -35,10 +35,11 @@ enum kt_ending {
 
 /* In each, thread->calls has only the calls around this one. */
 struct kt_nesting_ops {
-	void (*enter)(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *entry);
+	void (*enter)(struct kt_thread *thread, struct kt_call *call,
+		      const struct ktrace_item *entry);
 	/* With no @call, its entry is missing. Only KT_RETURNED has an @exit. */
-	void (*leave)(struct kt_thread *thread, struct kt_call *call, const struct ktrace_item *exit,
-		      enum kt_ending ending);
+	void (*leave)(struct kt_thread *thread, struct kt_call *call,
+		      const struct ktrace_item *exit, enum kt_ending ending);
 	void (*other)(struct kt_thread *thread, const struct ktrace_item *event);
 	/* Optional: events of its open calls may be lost. */
 	void (*gap)(struct kt_thread *thread, const struct ktrace_item *gap);
@@ -59,8 +60,9 @@ void kt_nesting_finish(struct kt_nesting *nesting);
 /* The innermost call that is open, or NULL. */
 static inline struct kt_call *kt_thread_top(const struct kt_thread *thread)
 {
-	return thread->calls->len ? &g_array_index(thread->calls, struct kt_call, thread->calls->len - 1) :
-				    NULL;
+	GArray *calls = thread->calls;
+
+	return calls->len ? &g_array_index(calls, struct kt_call, calls->len - 1) : NULL;
 }
 
 /* What an exit or a return says that the function returned, or NULL. Sets its @field. */

@@ -125,7 +125,8 @@ void ktrace_select_last(struct ktrace_selection *selection, uint64_t count)
 bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
 				const struct ktrace_probe_info *probe)
 {
-	const char *suffix = probe->call == KTRACE_CALL_EXIT ? g_strrstr(probe->name, "__return") : NULL;
+	const char *suffix = probe->call == KTRACE_CALL_EXIT ? g_strrstr(probe->name, "__return") :
+							       NULL;
 	g_autofree char *entry = suffix ? g_strndup(probe->name, suffix - probe->name) : NULL;
 
 	for (unsigned int i = 0; i < selection->globs->len; i++)

@@ -181,7 +181,8 @@ static void find_calls(struct search *search)
 	for (int i = 0; i < KT_MAX_HOOKS && (node = kt_rethook_next(core, task, node)); i++) {
 		uint64_t after = node + kt_core_sizeof(core, "rethook_node");
 
-		for (int k = 0; k < RETHOOK_WORDS && !try_call(search, after + k * sizeof(after)); k++)
+		for (int k = 0; k < RETHOOK_WORDS && !try_call(search, after + k * sizeof(after));
+		     k++)
 			;
 	}
 	while (size) {

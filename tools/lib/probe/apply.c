@@ -59,7 +59,8 @@ static GByteArray *make_extensions(struct kt_kernel *kernel, const struct kt_ite
 		kt_extension_add(extensions, KTRACE_EXT_EVENT, group, strlen(group));
 	if (place->syscall.name && hooks_returns(item) && !item->call)
 		kt_extension_add_value(extensions, KTRACE_EXT_SYSCALL, place->syscall.words);
-	if (hooks_returns(item) && !item->request->max_active && !(item->flags & KTRACE_PROBE_KPROBE))
+	if (hooks_returns(item) && !item->request->max_active &&
+	    !(item->flags & KTRACE_PROBE_KPROBE))
 		kt_extension_add_value(extensions, KTRACE_EXT_FPROBE, 1);
 	/* A program that asks for no origins may be one that reads the rings by itself. */
 	if (item->flags & KTRACE_PROBE_STACK && item->request->options & KTRACE_SPEC_ORIGIN)
@@ -88,12 +89,18 @@ static int add_item(struct ktrace_plan *plan, struct kt_item *item)
 	uint32_t max_active = request->max_active ?: place->syscall.word_size == sizeof(uint32_t) ?
 			      COMPAT_ACTIVE : 0;
 	const struct kt_attribute attributes[] = {
-		KT_STRING(NAME, item->planned.name), KT_STRING(BUFFER, request->buffer),
-		KT_STRING(MODULE, module), KT_STRING(SYMBOL, symbol),
-		KT_VALUE(OFFSET, offset), KT_VALUE(ADDRESS, item->planned.address),
-		KT_VALUE(FLAGS, flags), KT_VALUE(MAX_ACTIVE, max_active),
-		KT_BYTES(FETCHES, item->fetches), KT_BYTES(TESTS, item->tests),
-		KT_BYTES(TEXT, item->text), { KTRACE_A_EXTENSIONS, extensions->data, extensions->len },
+		KT_STRING(NAME, item->planned.name),
+		KT_STRING(BUFFER, request->buffer),
+		KT_STRING(MODULE, module),
+		KT_STRING(SYMBOL, symbol),
+		KT_VALUE(OFFSET, offset),
+		KT_VALUE(ADDRESS, item->planned.address),
+		KT_VALUE(FLAGS, flags),
+		KT_VALUE(MAX_ACTIVE, max_active),
+		KT_BYTES(FETCHES, item->fetches),
+		KT_BYTES(TESTS, item->tests),
+		KT_BYTES(TEXT, item->text),
+		{ KTRACE_A_EXTENSIONS, extensions->data, extensions->len },
 	};
 	int err;
 
@@ -198,8 +205,9 @@ static void note_memory(const struct ktrace_plan *plan)
 	}
 	if (bytes > MUCH_MEMORY)
 		kt_note("these probes hold %" PRIu64 " MiB of kernel memory%s", bytes / MIB,
-			returns ? "; a kretprobe has room for --max-active calls at one time, so a lower number takes less" :
-				  "");
+			returns ?
+				"; a kretprobe has room for --max-active calls at one time, so a lower number takes less" :
+				"");
 }
 
 static int delete_doomed(struct ktrace_plan *plan)

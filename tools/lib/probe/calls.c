@@ -7,7 +7,8 @@ int kt_calls_check_spec(const struct ktrace_probe_spec *spec)
 		return 0;
 	if (kt_spec_flags(spec) & KTRACE_PROBE_RETURN)
 		return kt_fail(EINVAL, "--calls records returns already: leave --return out");
-	if (spec->filter && g_regex_match_simple("(?<![\\w\"'.>])(retval|duration_ns)\\b", spec->filter, 0, 0))
+	if (spec->filter &&
+	    g_regex_match_simple("(?<![\\w\"'.>])(retval|duration_ns)\\b", spec->filter, 0, 0))
 		return kt_fail(EINVAL,
 			       "with --calls, the filter is tested at the entry, before there is a result; read with --errors or --filter, or use --return");
 	return 0;
@@ -32,7 +33,8 @@ int kt_calls_find_root(struct kt_kernel *kernel, const struct ktrace_probe_spec 
 	/* A system call's first place is that of the native ABI. */
 	*root = g_array_index(found, struct kt_place, 0);
 	root->optional = false;
-	if (root->tracepoint || (found->len > 1 && (!root->syscall.name || strpbrk(spec->under, "*?["))))
+	if (root->tracepoint ||
+	    (found->len > 1 && (!root->syscall.name || strpbrk(spec->under, "*?["))))
 		return kt_fail(EINVAL, "--under takes one function or system call");
 	for (unsigned int i = 0; spec->options & KTRACE_SPEC_CALLS && i < places->len; i++) {
 		const struct kt_place *place = &g_array_index(places, struct kt_place, i);
@@ -40,7 +42,8 @@ int kt_calls_find_root(struct kt_kernel *kernel, const struct ktrace_probe_spec 
 		if (place->start != root->start)
 			continue;
 		if (places->len == 1)
-			return kt_fail(EINVAL, "%s is the function of --under itself; name those that it calls",
+			return kt_fail(EINVAL,
+				       "%s is the function of --under itself; name those that it calls",
 				       root->symbol);
 		g_array_remove_index(places, i);
 		*asked = true;
@@ -71,7 +74,8 @@ bool kt_calls_reuse_root(struct ktrace_plan *plan, struct kt_item *root)
 		if (probe->state == KTRACE_STATE_DISABLED || probe->rate || probe->sample ||
 		    probe->under_id || probe->tree != root->request->tree ||
 		    strcmp(probe->cgroup, root->request->cgroup ?: "") != 0 ||
-		    (*probe->filter_text && g_strcmp0(probe->filter_text, root->request->filter) != 0))
+		    (*probe->filter_text &&
+		     g_strcmp0(probe->filter_text, root->request->filter) != 0))
 			kt_note("--under: only inside the calls that the probe %s records, which are not all",
 				probe->name);
 		root->existing_id = probe->id;
@@ -100,9 +104,13 @@ static int compile_exits(struct ktrace_plan *plan, struct kt_item *item, GPtrArr
 	g_ptr_array_add(fetches, NULL);
 	if (kt_item_compile(plan, item->exits, (char **)fetches->pdata, NULL))
 		return kt_errno();
-	/* A char * may be an error, or text that has no end. After the duration comes the result. */
+	/*
+	 * A char * may be an error, or text that has no end. After the duration comes the
+	 * result.
+	 */
 	if (fetches->len == 1 && plan->program->fetches[1].record.type == KTRACE_TYPE_STRING)
-		return kt_item_compile(plan, item->exits, (char *[]){ "retval=(void *)$retval", NULL }, NULL);
+		return kt_item_compile(plan, item->exits,
+				       (char *[]){ "retval=(void *)$retval", NULL }, NULL);
 	if (kt_program_reads_arguments(plan->program, false))
 		return kt_fail(EINVAL,
 			       "with --calls, a fetch of $retval can have no argument or register; use --return");
@@ -121,8 +129,12 @@ int kt_calls_compile(struct ktrace_plan *plan, struct kt_item *item)
 	if (compile_exits(plan, item, at_exit))
 		return kt_errno();
 	err = kt_item_compile(plan, item, (char **)at_entry->pdata, request->filter);
-	/* The filter was written for other functions, and holds here only if it is about the task. */
-	if (item->unasked && request->filter && (err || kt_program_reads_arguments(plan->program, true)))
+	/*
+	 * The filter was written for other functions, and holds here only if it is about the
+	 * task.
+	 */
+	if (item->unasked && request->filter &&
+	    (err || kt_program_reads_arguments(plan->program, true)))
 		err = kt_item_compile(plan, item, NULL, NULL);
 	return err;
 }

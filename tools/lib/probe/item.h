@@ -47,7 +47,8 @@ struct ktrace_plan {
 };
 
 /* plan.c */
-int kt_item_compile(struct ktrace_plan *plan, struct kt_item *item, char **texts, const char *filter);
+int kt_item_compile(struct ktrace_plan *plan, struct kt_item *item, char **texts,
+		    const char *filter);
 void kt_plan_warn_unreached(struct ktrace_plan *plan);
 
 /* Frees @string, and returns a copy that lasts as long as the plan. */

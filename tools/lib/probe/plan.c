@@ -123,7 +123,9 @@ static struct kt_item *plan_item(struct ktrace_plan *plan, const struct kt_spec 
 	struct kt_item *item = g_new(struct kt_item, 1);
 
 	*item = (struct kt_item){
-		.request = request, .place = *place, .call = calls ? KTRACE_CALL_ENTRY : KTRACE_CALL_NONE,
+		.request = request,
+		.place = *place,
+		.call = calls ? KTRACE_CALL_ENTRY : KTRACE_CALL_NONE,
 		.flags = request->flags | (place->tracepoint ? KTRACE_PROBE_TRACEPOINT : 0),
 	};
 	g_ptr_array_add(plan->items, item);
@@ -193,7 +195,8 @@ void kt_plan_remove(struct ktrace_plan *plan, const char *event, const char *ori
 	g_ptr_array_add(plan->requests, request);
 }
 
-int kt_item_compile(struct ktrace_plan *plan, struct kt_item *item, char **texts, const char *filter)
+int kt_item_compile(struct ktrace_plan *plan, struct kt_item *item, char **texts,
+		    const char *filter)
 {
 	const struct kt_spec *request = item->request;
 	struct kt_program *program = plan->program;
@@ -232,11 +235,14 @@ static int compile_item(struct ktrace_plan *plan, struct kt_item *item, enum ktr
 	if (place->start &&
 	    kt_place_resolve(&plan->kernel, place, verdict, request->options & KTRACE_SPEC_EXACT))
 		return kt_errno();
-	if (place->tracepoint && (item->call || item->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE)))
+	if (place->tracepoint &&
+	    (item->call || item->flags & (KTRACE_PROBE_RETURN | KTRACE_PROBE_KPROBE)))
 		return kt_fail(EINVAL, "a tracepoint has no return, and is no kprobe");
 	if ((item->call || item->flags & KTRACE_PROBE_RETURN) && !place->entry)
 		return kt_fail(EINVAL, "%s needs a function's entry, not a place inside one",
-			       item == request->root ? "--under" : item->call ? "--calls" : "--return");
+			       item == request->root ? "--under" :
+			       item->call	     ? "--calls" :
+						       "--return");
 	if (item->call)
 		return kt_calls_compile(plan, item);
 	return kt_item_compile(plan, item, request->fetches, request->filter);
@@ -269,11 +275,20 @@ static bool exists_already(struct ktrace_plan *plan, const struct kt_item *item)
 {
 	const struct kt_spec *request = item->request;
 	const struct ktrace_probe_info probe = {
-		.name = request->name, .module = item->place.module, .symbol = item->place.symbol,
-		.offset = item->place.offset, .flags = item->flags, .buffer = request->buffer_id,
-		.rate = request->rate, .sample = request->sample, .tree = request->tree,
-		.cgroup = request->cgroup ?: "", .call = item->call, .under_id = root_key(request->root),
-		.fetch_text = g_bytes_get_data(item->text, NULL), .filter_text = request->filter ?: "",
+		.name = request->name,
+		.module = item->place.module,
+		.symbol = item->place.symbol,
+		.offset = item->place.offset,
+		.flags = item->flags,
+		.buffer = request->buffer_id,
+		.rate = request->rate,
+		.sample = request->sample,
+		.tree = request->tree,
+		.cgroup = request->cgroup ?: "",
+		.call = item->call,
+		.under_id = root_key(request->root),
+		.fetch_text = g_bytes_get_data(item->text, NULL),
+		.filter_text = request->filter ?: "",
 	};
 
 	if (!(request->options & KTRACE_SPEC_ONCE) && !item->call)
@@ -294,7 +309,8 @@ static int check_removal(struct ktrace_plan *plan, const struct kt_spec *request
 	if (!name)
 		return kt_fail(ENOENT, "there is no event '%s' to remove", request->name);
 	for (unsigned int i = 0; i < plan->checked->len; i++) {
-		struct ktrace_planned *planned = &((struct kt_item *)plan->checked->pdata[i])->planned;
+		struct ktrace_planned *planned =
+			&((struct kt_item *)plan->checked->pdata[i])->planned;
 
 		if (!g_strcmp0(planned->name, name))
 			*planned = (struct ktrace_planned){ .location = planned->location,
@@ -344,7 +360,8 @@ static int compile_request(struct ktrace_plan *plan, const struct kt_spec *reque
 		kt_note("%s%sskipped %u of %u matches (--dry-run lists them); the first: %s",
 			request->origin ?: "", request->origin ? ": " : "", skipped, request->count,
 			reason);
-	if (existing && !(request->options & (KTRACE_SPEC_ONCE | KT_SPEC_OPTIONAL)) && !request->origin)
+	if (existing && !(request->options & (KTRACE_SPEC_ONCE | KT_SPEC_OPTIONAL)) &&
+	    !request->origin)
 		kt_note("%u of the functions had just such probes already", existing);
 	return (int)(request->count - skipped - existing);
 }
@@ -399,7 +416,8 @@ static int check_request(struct ktrace_plan *plan, const struct kt_spec *request
 	count = compile_request(plan, request, verdicts);
 	if (count < 0)
 		return count;
-	probes = count * (request->options & KTRACE_SPEC_CALLS ? 2 : 1) + (root && root->exits ? 2 : 0);
+	probes = count * (request->options & KTRACE_SPEC_CALLS ? 2 : 1) +
+		 (root && root->exits ? 2 : 0);
 	if (plan->nr_probes + probes > KTRACE_MAX_PROBES)
 		return kt_fail(ENOSPC, "that would make %u probes, and there can be at most %d",
 			       plan->nr_probes + probes, KTRACE_MAX_PROBES);
@@ -413,7 +431,8 @@ static int check_request(struct ktrace_plan *plan, const struct kt_spec *request
 	}
 	plan->nr_probes += probes;
 	if (root && root->exits)
-		accept_item(plan, root, kt_naming_choose(plan->naming, NULL, &root->place, false), NULL);
+		accept_item(plan, root, kt_naming_choose(plan->naming, NULL, &root->place, false),
+			    NULL);
 	for (unsigned int i = 0; i < request->count; i++) {
 		const struct kt_item *same = same_call(plan, items, i);
 		const char *chosen = NULL;

@@ -402,7 +402,8 @@ int kt_program_compile(struct kt_program *program, const char *const *fetches, c
 static bool reads_arguments(const struct kt_value *value)
 {
 	for (unsigned int i = 0; i < value->nr_steps; i++)
-		if (value->steps[i].op == KTRACE_OP_SOURCE && value->steps[i].size <= KTRACE_SRC_ARGUMENT)
+		if (value->steps[i].op == KTRACE_OP_SOURCE &&
+		    value->steps[i].size <= KTRACE_SRC_ARGUMENT)
 			return true;
 	return false;
 }
@@ -410,7 +411,8 @@ static bool reads_arguments(const struct kt_value *value)
 bool kt_program_reads_arguments(const struct kt_program *program, bool tested)
 {
 	for (unsigned int i = 0; i < (tested ? program->filter.nr_tests : program->nr_fetches); i++)
-		if (reads_arguments(&program->fetches[tested ? program->filter.tests[i].fetch : i].value))
+		if (reads_arguments(
+			    &program->fetches[tested ? program->filter.tests[i].fetch : i].value))
 			return true;
 	return false;
 }

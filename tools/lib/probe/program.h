@@ -33,7 +33,10 @@ void kt_program_free(struct kt_program *program);
  */
 int kt_program_compile(struct kt_program *program, const char *const *fetches, const char *filter);
 
-/* After that: does it record an argument or a register, or with @tested does its filter test one? */
+/*
+ * After that: does it record an argument or a register, or with @tested does its filter test
+ * one?
+ */
 bool kt_program_reads_arguments(const struct kt_program *program, bool tested);
 
 #endif

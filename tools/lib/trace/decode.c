@@ -194,7 +194,8 @@ static const uint8_t *find_stack(const struct kt_cursor *cursor, const uint8_t *
 
 size_t kt_stack_size(const uint8_t *stack)
 {
-	return sizeof(struct ktrace_stack) + load(struct ktrace_stack, stack).nr_frames * sizeof(uint64_t);
+	return sizeof(struct ktrace_stack) +
+	       load(struct ktrace_stack, stack).nr_frames * sizeof(uint64_t);
 }
 
 /* The other walk_*() do likewise, and unpack the thing if given somewhere to put it. */

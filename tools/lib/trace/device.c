@@ -33,7 +33,8 @@ int kt_device_await_freezes(void)
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,
 		     uint32_t flags)
 {
-	struct ktrace_attach_request request = { .buffer = buffer->id, .flags = flags | KTRACE_ATTACH_SAME_STACK };
+	struct ktrace_attach_request request = { .buffer = buffer->id,
+						 .flags = flags | KTRACE_ATTACH_SAME_STACK };
 	int fd = open_device(), err;
 
 	if (fd < 0)
