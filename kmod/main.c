@@ -107,7 +107,7 @@ static const struct {
 	{ fields_attach_init, fields_attach_exit },
 	{ freeze_init, freeze_exit },
 	{ budget_init, budget_exit },
-	{ fprobe_attach_init, fprobe_attach_upkeep },
+	{ fprobe_attach_init, fprobe_attach_exit },
 	{ probes_init, probes_exit },
 	{ trouble_hooks_init, trouble_hooks_exit },
 };

@@ -82,7 +82,13 @@ bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs
 
 void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs)
 {
-	call_note_exit(call, regs);
+	unsigned int outer = guard_read();
+
+	/* The clock's functions can be probed too. If this is a recursion, hit_nested() counts it. */
+	if (guard_enter_nested(outer, 0)) {
+		call_note_exit(call, regs);
+		guard_leave(outer);
+	}
 	hit_nested(probe, &call->duration, regs, 0);
 }
 

@@ -11,7 +11,8 @@ extern const struct attach_ops fprobe_attach;
 #define FIRST_RETURN_HOOK	fprobe_attach
 
 int fprobe_attach_init(void);
-/* Drop what no probe needs any more. Every few seconds, and at the end. */
+void fprobe_attach_exit(void);
+/* Drop what no probe needs any more. Every few seconds. */
 void fprobe_attach_upkeep(void);
 #else
 #define FIRST_RETURN_HOOK	kretprobe_attach
@@ -19,6 +20,10 @@ void fprobe_attach_upkeep(void);
 static inline int fprobe_attach_init(void)
 {
 	return 0;
+}
+
+static inline void fprobe_attach_exit(void)
+{
 }
 
 static inline void fprobe_attach_upkeep(void)

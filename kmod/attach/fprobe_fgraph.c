@@ -44,6 +44,8 @@ struct fprobe_hook {
 
 static struct site_table sites;
 static LIST_HEAD(sets);
+/* The kernel gives a returning call to the fprobe that now has its address, so these are kept. */
+static struct set *retired[256];
 /* Of a set and the one that replaces it, that which takes no calls on this CPU. */
 static DEFINE_PER_CPU(const struct set *, ignored);
 
@@ -90,10 +92,12 @@ static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller
 		       struct ftrace_regs *fregs, void *call)
 {
 	const struct set *set = container_of(fp, struct set, fp);
-	const struct probe *probe = call_owner(call, &sites, ip);
 	struct pt_regs *regs = quirk_ftrace_regs(fregs);
+	const struct probe *probe;
 
-	if (unlikely(!probe))
+	/* It may be the call of a former fprobe at this address, or of a probe's former set. */
+	probe = likely(call) ? call_owner(call, &sites, ip) : NULL;
+	if (unlikely(!probe || !is_in_set(probe, ip, set)))
 		return;
 	/* Not every kernel's return_to_handler saves it. */
 	if (unlikely(probe->stack_start))
@@ -147,10 +151,14 @@ static struct set *set_new(unsigned long serial, unsigned int side)
 
 static void set_free(struct set *set)
 {
+	static unsigned int count;
+
 	if (set->fp.hlist_array)
 		unregister_fprobe(&set->fp);
 	synchronize_hits();
 	list_del(&set->list);
+	swap(set, retired[count % ARRAY_SIZE(retired)]);
+	count++;
 	kfree(set);
 }
 
@@ -195,6 +203,15 @@ static void ignore(struct set *set)
 	cpus_read_unlock();
 }
 
+static void lose_exits(const struct probe *probe, long count)
+{
+	if (probe->exit)
+		((struct probe *)probe->exit)->missed_before += count;
+	/* Or the threads of those calls would stay under it for good. */
+	if (count && probe->opens)
+		under_reset(probe->opens);
+}
+
 /* Move all members to a new set. Their calls that are still in flight then count as missed. */
 static void set_replace(struct set *old)
 {
@@ -220,7 +237,7 @@ static void set_replace(struct set *old)
 	set_free(old);
 	ignore(NULL);
 	list_for_each_entry(hook, &set->members, member)
-		hook->missed += hook_in_flight(hook, side);
+		lose_exits(hook_probe(hook), hook_in_flight(hook, side));
 }
 
 void fprobe_attach_upkeep(void)
@@ -355,6 +372,15 @@ int fprobe_attach_init(void)
 {
 	site_table_init(&sites);
 	return 0;
+}
+
+void fprobe_attach_exit(void)
+{
+	unsigned int i;
+
+	fprobe_attach_upkeep();
+	for (i = 0; i < ARRAY_SIZE(retired); i++)
+		kfree(retired[i]);
 }
 
 #endif

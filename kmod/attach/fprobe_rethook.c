@@ -170,4 +170,9 @@ int fprobe_attach_init(void)
 	return 0;
 }
 
+void fprobe_attach_exit(void)
+{
+	fprobe_attach_upkeep();
+}
+
 #endif

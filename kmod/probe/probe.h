@@ -124,7 +124,7 @@ struct probe {
 	bool retry_due;				/* budget.c has seen that it is throttled */
 	unsigned long retry_at, retry_wait;	/* in jiffies */
 	struct cost_sum older, newer;
-	u64 missed_before;			/* while it was armed earlier */
+	u64 missed_before;			/* by hooks that it no longer has */
 	u64 retired;
 	const struct code_range *code;		/* where it is placed; NULL in vmlinux */
 

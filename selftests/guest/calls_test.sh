@@ -60,7 +60,7 @@ test_errors_lead_to_the_function_that_first_returned_them() {
 		vfs_pars* --calls --under syscall:mount --filter 'comm == failing'
 		*sock_setsockopt --calls --under syscall:setsockopt
 		sk_setsockop[t] --calls --under syscall:setsockopt
-		dev_get_by_name_rc[u] --calls --under syscall:setsockopt
+		sock_copy_user_timeva[l] --calls --under syscall:setsockopt
 		may_ope[n] --calls --under syscall:openat --filter 'comm == failing'
 		path_opena[t] --calls --under syscall:openat --filter 'comm == failing'
 		inode_permissio[n] --calls --under syscall:openat --filter 'comm == failing'
@@ -70,7 +70,7 @@ test_errors_lead_to_the_function_that_first_returned_them() {
 	ktracectl show trace --errors --format json > paths
 	matches "$(grep EINVAL paths)" '"count":2,"path":\["__x64_sys_mount",.*,"shmem_parse_one"\],"errno":22'
 	matches "$(grep EISDIR paths)" '"count":2,"path":\["__x64_sys_openat","path_openat","may_open"\]'
-	matches "$(grep ENODEV paths)" '"count":2,"path":\["__x64_sys_setsockopt",.*"sk_setsockopt"\]'
+	matches "$(grep EDOM paths)" '"count":2,"path":\["__x64_sys_setsockopt",.*"sk_setsockopt"\]'
 	matches "$(ktracectl show trace --errors)" $'2 times, last in failing [^\n]*\n  __x64_sys_openat\\(\\) = -EISDIR\n    path_openat'
 	keep_trace trace
 }

@@ -16,12 +16,12 @@ static void expect(int result, int error, const char *call)
 int main(void)
 {
 	int tcp = socket(AF_INET, SOCK_STREAM, 0);
+	struct timeval bad = { .tv_usec = 2000000 };
 	cpu_set_t cpus;
 
 	for (int i = 0; i < 2; i++) {
 		expect(mount("none", ".", "tmpfs", 0, "size=x"), EINVAL, "mount");
-		expect(setsockopt(tcp, SOL_SOCKET, SO_BINDTODEVICE, "nope", 5), ENODEV,
-		       "setsockopt");
+		expect(setsockopt(tcp, SOL_SOCKET, SO_RCVTIMEO, &bad, sizeof(bad)), EDOM, "setsockopt");
 		expect(open("/proc", O_WRONLY), EISDIR, "open");
 	}
 	for (int i = 0; i < 3; i++) {

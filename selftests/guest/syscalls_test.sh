@@ -67,6 +67,7 @@ numbers() {
 test_a_tree_keeps_its_orphans() {
 	local root
 
+	need_options PROC_CHILDREN
 	mkfifo go early orphan finished
 	sh -c '(read -r _ < early; echo 1 > $0; echo > finished) & read -r _ < go
 		echo 2 > $0; (read -r _ < orphan; sh -c "echo 3 > $0"; echo > finished) &' \
