@@ -46,14 +46,22 @@ static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller
 		call_exit(probe, call, regs);
 }
 
+static __always_inline bool pool_is_usable(void)
+{
+	/* lockdep would warn of the rethook's use of RCU. */
+	if (IS_ENABLED(CONFIG_PROVE_RCU) && cpu_is_offline(smp_processor_id()))
+		return false;
+	/* An NMI could not safely give back what it took. */
+	return likely(!in_nmi()) || !quirk_objpool_push_in_progress(pool.rethook);
+}
+
 static __always_inline void hit_probe(const struct probe *probe, struct ftrace_regs *fregs)
 {
 	const struct probe *asked = probe;
 
 	if (!call_enter(probe, quirk_ftrace_regs(fregs)))
 		return;
-	/* An NMI could not safely give back what it took. */
-	if (likely(!in_nmi()) || !quirk_objpool_push_in_progress(pool.rethook))
+	if (pool_is_usable())
 		quirk_fprobe_enter(&pool, probe->address, (unsigned long)&asked, fregs);
 	if (unlikely(asked))
 		call_missed(READ_ONCE(asked->exit));

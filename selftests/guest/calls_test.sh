@@ -84,7 +84,7 @@ test_under_follows_a_task_to_another_cpu_and_no_other_task() {
 	ktracectl read --format tree > ours
 	same "$(grep -v '|' ours | sed 's/ .*//' | xargs)" failing
 	matches "$(grep -o '\[00.\].*' ours | tail -n 8 | tr -s ' \n' ' ')" \
-		'\[001\] \| __x64_sys_sched_setaffinity\(pid=0 .* \[001\] \| \* sched_switch pid=.* \[000\] [0-9.]+ .?s \| finish_task_switch.* \[000\] [0-9.]+ .?s \| \} = 0 '
+		'\[001\] \| __x64_sys_sched_setaffinity\((pid=0|arg1=0x0) .* \[001\] \| \* sched_switch pid=.* \[000\] [0-9.]+ .?s \| finish_task_switch.* \[000\] [0-9.]+ .?s \| \} = 0 '
 	holds "$(field filtered "$(listed probe sched_switch)") > 0"
 	# With no root, nothing is inside it.
 	ktracectl probe del sched_setaffinity
