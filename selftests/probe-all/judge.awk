@@ -35,8 +35,11 @@ function judge_named(name, address,    group, class) {
 		return
 	}
 	expect(group, "entry", address, name, "hit")
-	expect(group, "return", address, name, class == "hit" ? "hit" : "armed")
-	expect(group, "calls", address, name, class == "hit" ? "hit" : "armed")
+	expect(group, "return", address, name, class == "hit" ? "hit" : "armed|hit")
+	expect(group, "calls", address, name, class == "hit" ? "hit" : "armed|hit")
+	# A call whose return could not be hooked is a hit, though it never returns.
+	if (class != "hit" && recorded[group, "return", address] + recorded[group, "calls", address])
+		wrong(name " never returns, and has an event for its return")
 	if (outcome[group, "entry", address] == "hit")
 		hit_names[group] = hit_names[group] " " name
 }
@@ -94,6 +97,7 @@ file == "available" {
 	parts[part]
 	address = $2 ""
 	outcome[part, $1, address] = $3 == "armed" && $5 ? "hit" : $3
+	recorded[part, $1, address] = $3 == "armed" ? $6 : 0
 	if ($1 == "entry")
 		asked[address]
 }

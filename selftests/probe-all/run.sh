@@ -65,16 +65,20 @@ run_batches() {
 
 # run_suspend KERNEL OUT. That guest cannot hand over a status, so its console decides.
 run_suspend() {
+	local usual=1
+
 	[[ " ${parts[*]} " == *" suspend "* ]] || return 0
 	if ! grep -q '^CONFIG_SUSPEND=y' "$build/kernels/$1/headers/.config"; then
 		echo "# SKIP suspend: this kernel cannot"
 		return
 	fi
+	# The kernel pauses function_graph there, and with it the fprobes that use it.
+	! grep -q '^CONFIG_HAVE_FUNCTION_GRAPH_FREGS=y' "$build/kernels/$1/headers/.config" || usual=0
 	mkdir -p "$2"
 	"$here/../vm/run.sh" -k "$1" -t 90 -o "$2" -a no_console_suspend \
 		"$here/suspend.sh" 2> "$2/log" || :
 	if ! awk -f "$here/../vm/complaints.awk" "$2/console.log" ||
-	   ! grep -q 'awake: 1 of the outer calls returned, and 1 of the inner were missed' \
+	   ! grep -q "awake: 1 of the outer calls returned, and 1+$usual of the inner were missed" \
 		"$2/console.log"; then
 		cat "$2/log"
 		return 1

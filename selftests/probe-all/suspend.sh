@@ -11,7 +11,8 @@ set -e
 
 insmod "$KTRACE_KO"
 ktracectl probe load - <<- EOF
-	x86_acpi_enter_sleep_stat[e] --return --stack --name inner
+	x86_acpi_enter_sleep_stat[e] --return --stack --name inner --kprobe
+	x86_acpi_enter_sleep_stat[e] --return --stack --name usual
 	suspend_devices_and_ente[r] --return --stack --name outer
 EOF
 
@@ -34,5 +35,5 @@ exec chroot . /busybox sh -c '
 	echo +4 > /sys/class/rtc/rtc0/wakealarm
 	echo mem > /sys/power/state
 	echo "<4>awake: $(count outer recorded) of the outer calls returned," \
-		"and $(count inner missed) of the inner were missed" > /dev/kmsg
+		"and $(count inner missed)+$(count usual missed) of the inner were missed" > /dev/kmsg
 	/busybox reboot -nf'

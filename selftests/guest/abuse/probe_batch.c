@@ -3,7 +3,7 @@
  * probe_batch BUFFER COMMAND < PLACES
  *
  * For each line "entry ADDRESS", "return ADDRESS" or "calls ADDRESS", add a probe with a stack
- * and two strings. For calls, the counts are those of the exits.
+ * and two strings. For calls, the counts are those of the exits, and a dropped entry is a hit too.
  * Run the shell command, and remove the probes. Print for each line:
  *
  *	KIND ADDRESS armed ftrace|other HITS RECORDED
@@ -124,11 +124,13 @@ static void compare_with_rings(const struct ktrace_inventory *inventory, const G
 		errx(1, "the probes recorded %llu events, and the rings %llu", by_probes, by_rings);
 }
 
-static void report(const char *line, const struct ktrace_planned *planned,
-		   const struct ktrace_inventory *armed, const struct ktrace_inventory *counts)
+/* @first is @planned, or its probe of entries. */
+static void report(const char *line, const struct ktrace_planned *first,
+		   const struct ktrace_planned *planned, const struct ktrace_inventory *armed,
+		   const struct ktrace_inventory *counts)
 {
+	const struct ktrace_counters *counters, *entries;
 	const struct ktrace_probe_entry *probe;
-	const struct ktrace_counters *counters;
 
 	if (planned->skipped) {
 		printf("%s refused %s\n", line, planned->skipped);
@@ -138,8 +140,10 @@ static void report(const char *line, const struct ktrace_planned *planned,
 	if (probe->state != KTRACE_STATE_ARMED || probe->attach == KTRACE_ATTACH_NONE)
 		errx(1, "%s was added, and is not armed", probe->name);
 	counters = &probe_of(counts, planned->id)->counters;
+	entries = &probe_of(counts, first->id)->counters;
 	printf("%s armed %s %llu %llu\n", line,
-	       probe->attach <= KTRACE_ATTACH_KPROBE_FTRACE ? "ftrace" : "other", counters->hits,
+	       probe->attach <= KTRACE_ATTACH_KPROBE_FTRACE ? "ftrace" : "other",
+	       counters->hits + (first != planned ? entries->hits - entries->recorded : 0),
 	       counters->recorded);
 }
 
@@ -190,8 +194,10 @@ int main(int argc, char **argv)
 	counts = final_counts();
 	compare_with_rings(counts, ids);
 	for (unsigned int line = 0, next = 0; line < lines->len; line++, next++) {
-		next += *(char *)lines->pdata[line] == 'c' && ktrace_plan_get(plan, next)->name;
-		report(lines->pdata[line], ktrace_plan_get(plan, next), armed, counts);
+		const struct ktrace_planned *first = ktrace_plan_get(plan, next);
+
+		next += *(char *)lines->pdata[line] == 'c' && first->name;
+		report(lines->pdata[line], first, ktrace_plan_get(plan, next), armed, counts);
 	}
 	check(ktrace_probes_delete(control, (uint32_t *)ids->data, ids->len));
 	check(ktrace_buffer_destroy(control, argv[1]));
