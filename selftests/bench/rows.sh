@@ -223,6 +223,8 @@ time_reader() {
 	{ time bash -c 'echo $$ > "$0"; exec env --default-signal=INT "$@"' "$scratch/pid" "${@:3}" \
 		> "$scratch/log" 2>&1; } 2> "$scratch/time" &
 	eventually eval "$2"
+	# trace-cmd turns tracing on after its events.
+	sleep 1
 	"$built/cost" 1 "$1" > /dev/null
 	sleep 1
 	kill -INT "$(< "$scratch/pid")"
