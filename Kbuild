@@ -5,8 +5,8 @@ ktrace-y := $(addprefix kmod/, \
 	main.o buffer.o catalog.o clock.o device.o freeze.o ftrace_site.o lock.o modules.o \
 	netlink.o notice.o symbol.o tree.o trouble.o under.o compat/quirks.o \
 	arch/$(SRCARCH)/stack.o \
-	$(addprefix attach/,attach.o call.o fields.o fprobe_fgraph.o fprobe_rethook.o ftrace.o \
-		kprobe.o kprobe_switch.o kretprobe.o site.o site_table.o tracepoint.o) \
+	$(addprefix attach/,attach.o call.o call_ops.o fields.o fprobe_fgraph.o fprobe_rethook.o \
+		ftrace.o kprobe.o kprobe_switch.o kretprobe.o site.o site_table.o tracepoint.o) \
 	$(addprefix memory/,image.o pages.o) \
 	$(addprefix probe/,budget.o chain.o compile.o config.o cost.o fetch.o filter.o glob.o \
 		guard.o hit.o hook.o mark.o path.o probes.o record.o scratch.o) \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choose how a probe gets its hits. Nothing else looks at its flags for that. */
 #include "attach.h"
-#include "call.h"
+#include "call_ops.h"
 #include "error.h"
 #include "fields.h"
 #include "ftrace.h"

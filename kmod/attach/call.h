@@ -36,9 +36,6 @@ static_assert(sizeof(struct call) == sizeof(struct ktrace_saved_call));
 /* The most arguments that an fprobe has room for. */
 #define CALL_SHARED_ARGS	12
 
-/* The first ops of a return probe, of a probe of entries, and of a probe of their exits. */
-extern const struct attach_ops return_attach, entries_attach, exits_attach;
-
 int call_prepare(struct probe *probe, struct netlink_ext_ack *extack);
 int call_place_shared(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
 enum stack_start call_stack_start(const struct probe *probe);

@@ -3,7 +3,7 @@
 
 #include "chain.h"
 
-/* The offsets of a chain's reads, first first, while it is being compiled. */
+/* The offsets of a chain's reads, in their order, while it is being compiled. */
 struct reads {
 	s64 offsets[KTRACE_MAX_STEPS + 2];
 	unsigned int count;

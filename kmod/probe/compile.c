@@ -5,8 +5,8 @@
 #include "arch.h"
 #include "compile.h"
 #include "error.h"
+#include "fetch.h"
 #include "modules.h"
-#include "record.h"
 
 /* Its least size in a record: that with empty strings. */
 static size_t fetch_size(const struct ktrace_fetch *fetch)

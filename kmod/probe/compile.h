@@ -5,6 +5,9 @@
 #include "chain.h"
 #include "probe.h"
 
+/* What a usual record has before its payload. */
+#define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
+
 /* How to put an integer that has a chain straight into the ring: see write_direct(). */
 struct store {
 	u64 scale;	/* moves it to the top of a word */

@@ -6,9 +6,10 @@
 #include "config.h"
 #include "error.h"
 
-#define for_each_extension(extension, config, offset)					\
-	while ((extension = ktrace_extension_next((config)->extensions,			\
-						  (config)->extensions_size, offset)))
+static const struct ktrace_extension *next_extension(const struct probe_config *config, u64 *offset)
+{
+	return ktrace_extension_next(config->extensions, config->extensions_size, offset);
+}
 
 static bool name_valid(const char *name)
 {
@@ -44,7 +45,7 @@ bool config_has(const struct probe_config *config, u32 tag)
 	const struct ktrace_extension *extension;
 	u64 offset = 0;
 
-	for_each_extension(extension, config, &offset)
+	while ((extension = next_extension(config, &offset)))
 		if (extension->tag == tag)
 			return true;
 	return false;
@@ -63,7 +64,7 @@ int config_check(const struct probe_config *config, struct netlink_ext_ack *exta
 		return refuse(extack, -EINVAL, "a pending probe needs a module");
 	if (config->text_size && ((const char *)config->text)[config->text_size - 1])
 		return refuse(extack, -EINVAL, "the text must end with a NUL");
-	for_each_extension(extension, config, &offset)
+	while ((extension = next_extension(config, &offset)))
 		if (!extension_known(extension))
 			return refuse(extack, -EOPNOTSUPP,
 				      "the probe has an extension that this module lacks");

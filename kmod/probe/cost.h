@@ -28,9 +28,10 @@ static __always_inline bool cost_rate_is_spent(const struct probe *probe,
 					       struct ktrace_counters *row)
 {
 	struct cost_row *more = (void *)(row + nr_cpu_ids);
+	unsigned long tick = jiffies;
 
 	BUILD_BUG_ON(sizeof(*row) != CATALOG_MORE_STRIDE);
-	if (READ_ONCE(probe->rate_spent_at) != jiffies)
+	if (READ_ONCE(probe->rate_spent_at) != tick)
 		return false;
 	local64_inc((local64_t *)&more->throttled);
 	return true;

@@ -28,8 +28,8 @@ static __always_inline long copy_string(u8 *to, unsigned long from, size_t limit
 		put_unaligned(word, (u64 *)(to + at));
 		/* As has_zero(), whose first half is enough for ASCII. */
 		zeros = (word + minus_ones) & highs;
-		if (zeros && (zeros &= ~word)) {
-			at += __ffs(zeros) / 8;
+		if (zeros && zeros & ~word) {
+			at += __ffs(zeros & ~word) / 8;
 			break;
 		}
 		at += sizeof(word);

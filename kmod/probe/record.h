@@ -17,7 +17,6 @@ enum payload {
 	PAYLOAD_TIMED,		/* likewise, and the first fetch is the duration */
 };
 
-#define SHORT_SIZE	(sizeof(struct ktrace_short_header) + sizeof(u32))
 /* The most that a record needs before its payload. */
 #define RECORD_OVERHEAD	(sizeof(struct ktrace_long_header) + sizeof(u32) + KTRACE_COMM_LEN)
 

@@ -110,7 +110,7 @@ cost() {
 	# kprobes turns a breakpoint into a jump a little later.
 	sleep 0.5
 	# Its name is the user string of 40 bytes.
-	(exec -a /usr/lib/x86_64-linux-gnu/libcrypto.so.3 "$built/cost" $ROUNDS $CALLS "$@")
+	(exec -a /usr/lib/x86_64-linux-gnu/libcrypto.so.3 "$built/cost" "$ROUNDS" "$CALLS" "$@")
 }
 
 hook() {
@@ -177,18 +177,19 @@ all_hits() {
 
 # as_written COMMAND...: what its probes add to a mix of calls, for each of their hits.
 as_written() {
-	local without with hits=() calls=200
+	# The best of many short rounds has no deferred work, which would drown the hits.
+	local without with hits=() calls=5 ROUNDS=300
 
 	without=$(WORK=mixed CALLS=$calls cost)
 	"$@" 2> /dev/null
 	ktracectl budget 100% > /dev/null
-	# A short run has all the hits that are not the mix's.
+	# A run of single calls has all the hits that are not the mix's.
 	hits+=("$(all_hits)")
-	WORK=mixed ROUNDS=1 CALLS=1 cost > /dev/null
+	WORK=mixed CALLS=1 cost > /dev/null
 	hits+=("$(all_hits)")
 	with=$(WORK=mixed CALLS=$calls cost)
 	hits+=("$(all_hits)")
-	echo $(((with - without) * ROUNDS * calls / (hits[2] - 2 * hits[1] + hits[0])))
+	echo $(((with - without) * ROUNDS * (calls - 1) / (hits[2] - 2 * hits[1] + hits[0])))
 	ktracectl probe clear
 	ktracectl buffer list | awk 'NR > 1 && $1 != "default" { print $1 }' |
 		xargs -r -n 1 ktracectl buffer destroy

@@ -35,7 +35,7 @@ returns() {
 				missed=1
 		done
 	done
-	return $missed
+	return "$missed"
 }
 
 budget() {

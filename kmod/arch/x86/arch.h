@@ -82,10 +82,12 @@ static __always_inline bool arch_peek(u64 *to, unsigned long address)
 	u64 word;
 
 #ifdef CONFIG_CC_HAS_ASM_GOTO_OUTPUT
-	asm_goto_output("1: movq %1, %0\n" _ASM_EXTABLE(1b, %l[fault])
+	asm_goto_output("1: movq %1, %0\n" _ASM_EXTABLE(1b, (%l[fault]))
 			: "=r" (word) : "m" (*(const u64 *)address) : : fault);
 #else
-	asm volatile("1: movq %1, %0\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %0)
+	asm volatile("1: movq %1, %0\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG,
+					   %0)
 		     : "=r" (word) : "m" (*(const u64 *)address));
 	if (unlikely(word == -EFAULT))
 		goto fault;

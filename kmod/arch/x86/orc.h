@@ -54,6 +54,7 @@ static __always_inline union rule *cache_slot(union rule *rules, unsigned long k
 
 static __always_inline bool cache_find(union rule *rules, unsigned long key, union rule *rule)
 {
+	/* A rule is one word with its key, so any that a race leaves is whole. */
 	rule->word = data_race(cache_slot(rules, key)->word);
 	/* So that it is read once. */
 	OPTIMIZER_HIDE_VAR(rule->word);
