@@ -79,10 +79,11 @@ static void put_json(struct output *out, const struct kt_error_count *count)
 	json_string(out, "type", "error_path");
 	json_number(out, "count", count->count);
 	json_open(out, "path", '[');
-	for (const struct kt_error_path *path = count->path; path; path = path->below) {
-		json_string(out, NULL, path->probe->symbol);
-		incomplete |= path->incomplete;
-		origin = path;
+	for (;; origin = origin->below) {
+		json_string(out, NULL, origin->probe->symbol);
+		incomplete |= origin->incomplete;
+		if (!origin->below)
+			break;
 	}
 	put_char(out, ']');
 	value = value_of(origin);

@@ -166,7 +166,7 @@ static void put_results(struct output *out, const struct ktrace_item *exit, size
 		field = probe->fields[i];
 		if (field->is_duration)
 			set_duration(out, duration_at, values->number);
-		else if (values != result)
+		else if (!result || values != result)
 			text_put_field(out, trace, exit->time, field, values);
 		values += MAX(field->count, 1);
 	}
@@ -332,7 +332,7 @@ static void put_never_returned(void)
 	for (unsigned int i = 0; i < calls->len; i++) {
 		const struct ktrace_call *call = calls->pdata[i];
 
-		depth = call->task == task ? MIN(depth + 1, KT_MAX_DEPTH) : 0;
+		depth = i && call->task == task ? MIN(depth + 1, KT_MAX_DEPTH) : 0;
 		task = call->task;
 		thread.tid = task->tid;
 		g_strlcpy(thread.comm, task->comm, sizeof(thread.comm));
