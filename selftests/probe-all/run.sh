@@ -73,7 +73,7 @@ run_suspend() {
 		return
 	fi
 	# The kernel pauses function_graph there, and with it the fprobes that use it.
-	! grep -q '^CONFIG_HAVE_FUNCTION_GRAPH_FREGS=y' "$build/kernels/$1/headers/.config" || usual=0
+	! grep -q '^CONFIG_HAVE_FTRACE_GRAPH_FUNC=y' "$build/kernels/$1/headers/.config" || usual=0
 	mkdir -p "$2"
 	"$here/../vm/run.sh" -k "$1" -t 90 -o "$2" -a no_console_suspend \
 		"$here/suspend.sh" 2> "$2/log" || :

@@ -338,6 +338,10 @@ static struct nl_msg *random_probe(const char *buffer, const char *name, bool *c
 	*calls = program.calls;
 	if (one_in(4))
 		spoil_program(&program);
+	/* The library shows later sources as constants, which with no state would be checked. */
+	for (unsigned int i = 0; i < KTRACE_MAX_FETCHES; i++)
+		if (program.fetches[i].source > KTRACE_SRC_CPU && !program.fetches[i].nr_derefs)
+			program.fetches[i].nr_derefs = 1;
 	nla_put_string(msg, KTRACE_A_BUFFER, buffer);
 	nla_put_string(msg, KTRACE_A_NAME, name);
 	nla_put_string(msg, KTRACE_A_MODULE, one_in(50) ? "absent" : place->module);

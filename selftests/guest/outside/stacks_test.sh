@@ -156,7 +156,7 @@ test_null_dereference_in_a_module_under_return_probes() {
 		[ "${ours[i]}" = "${theirs[i]}" ] || hooked=$((hooked + 1))
 	done
 	# An oops sees through function_graph's hook, which an fprobe may use, and not through rethook's.
-	same $hooked "$(kernel_has FPROBE && kernel_has HAVE_FUNCTION_GRAPH_FREGS && echo 0 || echo 3)"
+	same $hooked "$(kernel_has FPROBE && kernel_has HAVE_FTRACE_GRAPH_FUNC && echo 0 || echo 3)"
 }
 
 test_function_graphs_trampoline() {

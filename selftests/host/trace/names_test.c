@@ -154,7 +154,6 @@ TEST_F(names, a_stack_that_points_back_is_that_one_or_damage)
 	/* To a repeat, to itself, into a header, and before the packet. */
 	static const uint64_t wrong[] = { 28, 0, 50, 4000, UINT64_MAX };
 
-	ktrace_trace_close(self->trace);
 	ASSERT_EQ(0, save_repeats("raw", (uint64_t[]){ 44, 72 }, 2));
 	ASSERT_EQ(0, save_repeats("saved", (uint64_t[]){ 44, 72 }, 2));
 	EXPECT_OUT("8\n", "for t in raw saved; do $KTRACECTL show $t --format json; done | grep -c '\"0x[0-9a-f]*\",\"0x[0-9a-f]*100\"]}'");
