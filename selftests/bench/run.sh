@@ -31,7 +31,7 @@ returns() {
 	for kernel; do
 		for cpus in 2 128; do
 			"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
-				--qemu -smp --qemu "1,maxcpus=$cpus" "$here/returns.sh" "$cpus" ||
+				--qemu -smp --qemu "$cpus" -a maxcpus=1 "$here/returns.sh" "$cpus" ||
 				missed=1
 		done
 	done
