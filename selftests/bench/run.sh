@@ -25,15 +25,13 @@ events() {
 	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"
 }
 
+# Only one CPU is started. The BIOS does not get past 128 while instructions are counted.
 returns() {
-	local kernel cpus missed=0
+	local kernel missed=0 run=("$here/../vm/run.sh" -n -m 1024 -t 1500 -o guest -a maxcpus=1)
 
 	for kernel; do
-		for cpus in 2 128; do
-			"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount \
-				--qemu -smp --qemu "$cpus" -a maxcpus=1 "$here/returns.sh" "$cpus" ||
-				missed=1
-		done
+		"${run[@]}" -k "$kernel" --icount -c 2 "$here/returns.sh" 2 || missed=1
+		"${run[@]}" -k "$kernel" -c 128 "$here/returns.sh" 128 || missed=1
 	done
 	return "$missed"
 }
