@@ -8,6 +8,7 @@ ktrace-y := $(addprefix kmod/, \
 	$(addprefix attach/,attach.o call.o call_ops.o fields.o fprobe_fgraph.o fprobe_rethook.o \
 		ftrace.o kprobe.o kprobe_switch.o kretprobe.o site.o site_table.o tracepoint.o) \
 	$(addprefix memory/,image.o pages.o) \
+	$(addprefix persist/,block.o log.o mirror.o persist.o region.o reserved.o rings.o) \
 	$(addprefix probe/,budget.o chain.o compile.o config.o cost.o fetch.o filter.o glob.o \
 		guard.o hit.o hook.o mark.o path.o probes.o record.o scratch.o) \
 	$(addprefix ring/,layout.o ring.o))

@@ -102,6 +102,8 @@ static int buffer_add_cpu(struct buffer *buffer, unsigned int cpu)
 		  nr_subbufs, entry->mode);
 
 	WRITE_ONCE(addresses[cpu], image_address(&local->image));
+	if (buffer->memory->ring_ready)
+		buffer->memory->ring_ready(&local->image.area, &local->ring, &addresses[cpu]);
 	/* Pairs with the acquire in buffer_cpu(). */
 	smp_store_release(per_cpu_ptr(buffer->cpus, cpu), local);
 	return 0;
@@ -123,7 +125,8 @@ static void buffer_free(struct buffer *buffer)
 {
 	unsigned int cpu;
 
-	catalog_free(buffer->entry);
+	if (buffer->entry)
+		catalog_withdraw(&buffer->entry->entry);
 	for_each_possible_cpu(cpu) {
 		struct buffer_cpu *local = buffer->cpus ? buffer_cpu(buffer, cpu) : NULL;
 
@@ -133,6 +136,9 @@ static void buffer_free(struct buffer *buffer)
 		image_free(&local->image);
 		kvfree(local);
 	}
+	catalog_free(buffer->entry);
+	if (buffer->memory->put)
+		buffer->memory->put();
 	free_percpu(buffer->cpus);
 	kfree(buffer);
 }
@@ -210,10 +216,23 @@ static int buffer_check(const struct buffer_config *config, u64 size, u32 subbuf
 		return refuse(extack, -EINVAL, "the size must be at least two sub-buffers");
 	if (size > SZ_2G)
 		return refuse(extack, -E2BIG, "too large: the size can be at most 2G for each CPU");
-	if (!config->memory->has_room((size + subbuf_size) * num_online_cpus()))
-		return refuse(extack, -ENOMEM,
-			      "too large: the rings would take over half of the available memory, or the last of it");
-	return 0;
+	if (config->memory->has_room((size + subbuf_size) * num_online_cpus()))
+		return 0;
+	if (config->state & KTRACE_BUFFER_PERSISTENT)
+		return refuse(extack, -ENOMEM, "too large for what is left of this boot's half of the region");
+	return refuse(extack, -ENOMEM,
+		      "too large: the rings would take over half of the available memory, or the last of it");
+}
+
+/* A persistent buffer leaves room for the probes and the symbols that come after it. */
+static u64 buffer_default_size(const struct buffer_config *config)
+{
+	u64 size = BUFFER_DEFAULT_SIZE;
+
+	while (config->state & KTRACE_BUFFER_PERSISTENT && size > SZ_16K &&
+	       !config->memory->has_room(2 * size * num_online_cpus()))
+		size /= 2;
+	return max_t(u64, size, 2ULL * config->subbuf_size);
 }
 
 static int buffer_add_cpus(struct buffer *buffer)
@@ -237,26 +256,41 @@ static int buffer_add_cpus(struct buffer *buffer)
 	return err;
 }
 
-int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *extack)
+static struct buffer *buffer_alloc(const struct memory_ops *memory)
 {
-	u64 size = config->size ?: max_t(u64, BUFFER_DEFAULT_SIZE, 2ULL * config->subbuf_size);
-	u32 subbuf_size = config->subbuf_size ?:
-			  clamp_t(u64, size / 4, SZ_4K, BUFFER_DEFAULT_SUBBUF_SIZE);
-	struct ktrace_buffer_entry *entry;
-	struct buffer *buffer;
-	int err;
+	struct buffer *buffer = kzalloc(sizeof(*buffer), GFP_KERNEL);
 
-	err = buffer_check(config, size, subbuf_size, extack);
-	if (err)
-		return err;
-	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL);
 	if (!buffer)
-		return -ENOMEM;
+		return NULL;
 	kref_init(&buffer->ref);
 	mutex_init(&buffer->read_lock);
 	init_waitqueue_head(&buffer->readers);
 	buffer->hidden_tgid = -1;
-	buffer->memory = config->memory;
+	buffer->memory = memory;
+	return buffer;
+}
+
+int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *extack)
+{
+	struct buffer *buffer = buffer_alloc(config->memory);
+	struct ktrace_buffer_entry *entry;
+	u32 subbuf_size;
+	u64 size;
+	int err;
+
+	if (!buffer)
+		return -ENOMEM;
+	err = config->memory->get ? config->memory->get(extack) : 0;
+	if (err) {
+		kfree(buffer);
+		return err;
+	}
+	size = config->size ?: buffer_default_size(config);
+	subbuf_size = config->subbuf_size ?:
+		      clamp_t(u64, size / 4, SZ_4K, BUFFER_DEFAULT_SUBBUF_SIZE);
+	err = buffer_check(config, size, subbuf_size, extack);
+	if (err)
+		goto free;
 
 	err = -ENOMEM;
 	buffer->cpus = alloc_percpu(struct buffer_cpu *);
@@ -270,6 +304,7 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 	entry->subbuf_size = subbuf_size;
 	entry->mode = config->mode;
 	entry->freeze_on = config->freeze_on;
+	entry->state = config->state;
 
 	err = catalog_publish(&entry->entry) ?: buffer_add_cpus(buffer);
 	if (err)

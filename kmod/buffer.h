@@ -59,6 +59,7 @@ struct buffer_config {
 	u64 size;		/* 0 for the default */
 	u32 subbuf_size;	/* likewise */
 	u32 freeze_on;
+	u64 state;		/* KTRACE_BUFFER_PERSISTENT, or 0 */
 };
 
 extern struct list_head ktrace_buffers;

@@ -3,6 +3,7 @@
  * The catalog is a table of the physical addresses of its entries. An entry
  * comes and goes with one store, so a dump finds it whole or not at all.
  */
+#include <linux/io.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <linux/random.h>
@@ -28,16 +29,23 @@ static struct ktrace_machine_entry *machine;
 static u64 *slots;		/* by id, modulo their number */
 static unsigned int nr_entries;
 static u32 last_id;
+static const struct catalog_mirror *mirror;
 
 /* Safe in any context. */
-void catalog_read_clocks(void)
+struct ktrace_clocks catalog_clocks(void)
 {
+	struct ktrace_clocks clocks;
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
-	machine->clocks = (struct ktrace_clocks){ ktime_get_mono_fast_ns(), local_clock(),
-						  arch_cycles() };
+	clocks = (struct ktrace_clocks){ ktime_get_mono_fast_ns(), local_clock(), arch_cycles() };
 	raw_local_irq_restore(flags);
+	return clocks;
+}
+
+void catalog_read_clocks(void)
+{
+	machine->clocks = catalog_clocks();
 }
 
 void catalog_update_clock(void)
@@ -90,7 +98,11 @@ void *catalog_alloc(enum ktrace_entry_type type, size_t size, size_t constant)
 		.constant = constant,
 		.nr_rows = row_size(type) ? nr_cpu_ids : 0,
 	};
-	struct ktrace_entry *entry = image.memory->alloc_block(entry_bytes(&start));
+	/*
+	 * Whole pages, not slab. A makedumpfile that is older than the kernel cannot tell
+	 * slab from user memory: Debian 12's leaves some of 6.12's out of the dump.
+	 */
+	struct ktrace_entry *entry = alloc_pages_exact(entry_bytes(&start), PAGES_GFP);
 
 	if (entry)
 		*entry = start;
@@ -102,7 +114,13 @@ void catalog_changed(void)
 	WRITE_ONCE(ktrace_catalog->generation, ktrace_catalog->generation + 1);
 }
 
-/* Give @entry its id. Its constant part must be filled in. */
+/* From now on tell @to, unless it is NULL, of the entries that come and go. */
+void catalog_set_mirror(const struct catalog_mirror *to)
+{
+	mirror = to;
+}
+
+/* Give @entry its id. Its constant part must be filled in. ENOBUFS: the mirror is full. */
 int catalog_publish(struct ktrace_entry *entry)
 {
 	lockdep_assert_held(&ktrace_lock);
@@ -117,9 +135,12 @@ int catalog_publish(struct ktrace_entry *entry)
 	entry->id = last_id;
 	entry->session = ktrace_catalog->image.session;
 	entry->checksum = ktrace_entry_checksum(entry);
+	if (mirror && mirror->add(entry)) {
+		entry->session = 0;
+		return -ENOBUFS;
+	}
 	/* A dump that finds the slot finds the entry. */
-	smp_store_release(&slots[entry->id % KTRACE_CATALOG_SLOTS],
-			  image.memory->block_address(entry));
+	smp_store_release(&slots[entry->id % KTRACE_CATALOG_SLOTS], virt_to_phys(entry));
 	nr_entries++;
 	catalog_changed();
 	return 0;
@@ -130,6 +151,8 @@ void catalog_withdraw(struct ktrace_entry *entry)
 {
 	if (!entry->session)
 		return;
+	if (mirror)
+		mirror->remove(entry);
 	WRITE_ONCE(slots[entry->id % KTRACE_CATALOG_SLOTS], 0);
 	WRITE_ONCE(entry->session, 0);
 	nr_entries--;
@@ -142,12 +165,12 @@ void catalog_free(void *entry)
 	if (!entry)
 		return;
 	catalog_withdraw(entry);
-	image.memory->free_block(entry, entry_bytes(entry));
+	free_pages_exact(entry, entry_bytes(entry));
 }
 
 struct ktrace_entry *catalog_slot(unsigned int slot)
 {
-	return slots[slot] ? image.memory->block_at(slots[slot]) : NULL;
+	return slots[slot] ? phys_to_virt(slots[slot]) : NULL;
 }
 
 /* Leave in @copy what release 1 has. Returns false if that release cannot be told of it. */

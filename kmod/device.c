@@ -15,12 +15,13 @@
 #include "device.h"
 #include "freeze.h"
 #include "lock.h"
+#include "persist/region.h"
 #include "tree.h"
 
 struct reader {
 	struct buffer *buffer;	/* set once */
 	bool consumer;
-	bool awaits_freezes;	/* instead of having a buffer */
+	u32 instead;		/* of a buffer: KTRACE_ATTACH_FREEZES or KTRACE_ATTACH_REGION */
 };
 
 static struct buffer *reader_buffer(const struct file *file)
@@ -50,10 +51,11 @@ static int reader_attach(struct reader *reader, struct ktrace_attach_request *re
 {
 	struct buffer *buffer = buffer_by_id(request->buffer);
 
-	if (reader->buffer || reader->awaits_freezes)
+	if (reader->buffer || reader->instead)
 		return -EINVAL;
-	if (request->flags == KTRACE_ATTACH_FREEZES && !request->buffer) {
-		WRITE_ONCE(reader->awaits_freezes, true);
+	if ((request->flags == KTRACE_ATTACH_FREEZES || request->flags == KTRACE_ATTACH_REGION) &&
+	    !request->buffer) {
+		WRITE_ONCE(reader->instead, request->flags);
 		return 0;
 	}
 	if (request->flags &
@@ -215,14 +217,20 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
+	const struct reader *reader = file->private_data;
 	struct buffer *buffer = reader_buffer(file);
 	unsigned long ring_pages, cpu, first;
 	struct buffer_cpu *local;
 
-	if (!buffer)
+	if (!buffer && READ_ONCE(reader->instead) != KTRACE_ATTACH_REGION)
 		return -EBADFD;
 	if (vma->vm_flags & VM_WRITE)
 		return -EPERM;
+	/* The mapping holds the file, the file the buffer and the module. */
+	compat_forbid_writing(vma);
+	if (!buffer)
+		return region_mmap(vma->vm_pgoff, vma);
+
 	ring_pages = buffer_image_size(buffer) / PAGE_SIZE;
 	cpu = vma->vm_pgoff / ring_pages;
 	first = vma->vm_pgoff % ring_pages;
@@ -231,9 +239,6 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 		return -ENXIO;
 	if (vma_pages(vma) > ring_pages - first)
 		return -EINVAL;
-
-	/* The mapping holds the file, the file the buffer and the module. */
-	compat_forbid_writing(vma);
 	return buffer->memory->mmap(&local->image.area, first, vma);
 }
 
@@ -244,7 +249,7 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	__poll_t events;
 	unsigned int cpu;
 
-	if (READ_ONCE(reader->awaits_freezes)) {
+	if (READ_ONCE(reader->instead) == KTRACE_ATTACH_FREEZES) {
 		poll_wait(file, &freeze_waiters, table);
 		return freeze_pending() ? EPOLLPRI : 0;
 	}

@@ -4,6 +4,7 @@
 #include "freeze.h"
 #include "lock.h"
 #include "notice.h"
+#include "persist/mirror.h"
 
 DECLARE_WAIT_QUEUE_HEAD(freeze_waiters);
 static struct notice frozen_notice;
@@ -14,6 +15,7 @@ void freeze_buffer(struct buffer *buffer, enum ktrace_cause cause, u32 probe)
 	    !buffer_set_state(buffer, KTRACE_BUFFER_FROZEN))
 		return;
 	catalog_mark(&buffer->entry->frozen, cause, probe);
+	mirror_update(&buffer->entry->entry);
 	notice_raise(&frozen_notice);
 }
 
@@ -67,6 +69,7 @@ void freeze_thaw(struct buffer *buffer, u32 holdoff_ms)
 		   holdoff_ms ? ktime_get_ns() + holdoff_ms * NSEC_PER_MSEC : 0);
 	WRITE_ONCE(buffer->entry->frozen.cause, KTRACE_CAUSE_NONE);
 	buffer_clear_state(buffer, KTRACE_BUFFER_FROZEN);
+	mirror_update(&buffer->entry->entry);
 }
 
 static void frozen_work(struct work_struct *work)

@@ -68,6 +68,30 @@ int ftrace_sites_by_name(const char * const *names, unsigned long *sites, unsign
 	return err;
 }
 
+/* Register @ops on those of @sites that are not 0, and move them to the front. */
+int ftrace_hook_sites(struct ftrace_ops *ops, unsigned long *sites, unsigned int count)
+{
+	unsigned int i, found = 0;
+	int err;
+
+	for (i = 0; i < count; i++)
+		if (sites[i])
+			sites[found++] = sites[i];
+	/* With no filter it would hook every function. */
+	if (!found)
+		return -EOPNOTSUPP;
+	err = ftrace_set_filter_ips(ops, sites, found, 0, 0) ?: register_ftrace_function(ops);
+	if (err)
+		ftrace_free_filter(ops);
+	return err;
+}
+
+void ftrace_unhook_sites(struct ftrace_ops *ops)
+{
+	unregister_ftrace_function(ops);
+	ftrace_free_filter(ops);
+}
+
 /*
  * After ftrace_kill() nothing is patched any more, so what calls us now does so
  * for good. Neither a probe nor the module can then be freed.

@@ -19,6 +19,8 @@
 #include "memory/pages.h"
 #include "modules.h"
 #include "netlink.h"
+#include "persist/mirror.h"
+#include "persist/persist.h"
 #include "probe/budget.h"
 #include "probe/probes.h"
 #include "probe/scratch.h"
@@ -56,6 +58,7 @@ static void upkeep(struct work_struct *work)
 	probes_collect();
 	budget_enforce();
 	freeze_announce();
+	mirror_update(NULL);
 	mutex_unlock(&ktrace_lock);
 	queue_delayed_work(system_dfl_wq, &upkeep_work, UPKEEP_PERIOD);
 }
@@ -95,6 +98,8 @@ static const struct {
 	void (*exit)(void);
 } parts[] = {
 	{ catalog_init, catalog_exit },
+	{ region_init, region_exit },
+	{ persist_init, persist_exit },
 	{ buffers_init, buffers_exit },
 	{ clock_init, clock_exit },
 	{ modules_init, modules_exit },

@@ -11,6 +11,7 @@
 #include "lock.h"
 #include "memory/pages.h"
 #include "netlink.h"
+#include "persist/persist.h"
 #include "probe/budget.h"
 #include "probe/cost.h"
 #include "probe/mark.h"
@@ -49,6 +50,16 @@ static const struct nla_policy buffer_create_policy[] = {
 	[KTRACE_A_SIZE] = { .type = NLA_U64 },
 	[KTRACE_A_SUBBUF_SIZE] = { .type = NLA_U32 },
 	[KTRACE_A_FREEZE_ON] = POLICY_FREEZE_ON,
+	[KTRACE_A_PERSIST] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy region_policy[] = {
+	[KTRACE_A_SESSION] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy kallsyms_policy[] = {
+	[KTRACE_A_ID] = { .type = NLA_U32 },
+	[KTRACE_A_KALLSYMS] = POLICY_ARRAY(u8, KTRACE_MAX_KALLSYMS),
 };
 
 static const struct nla_policy buffer_set_policy[] = {
@@ -163,8 +174,10 @@ static int do_status(struct genl_info *info)
 
 static int do_buffer_create(struct genl_info *info)
 {
+	bool persistent = info->attrs[KTRACE_A_PERSIST];
 	struct buffer_config config = {
-		.memory = &page_memory,
+		.memory = persistent ? &persistent_memory : &page_memory,
+		.state = persistent ? KTRACE_BUFFER_PERSISTENT : 0,
 		.name = get_string(info, KTRACE_A_BUFFER),
 		.mode = get_u32(info, KTRACE_A_MODE),
 		.size = get_u64(info, KTRACE_A_SIZE),
@@ -241,6 +254,25 @@ static int do_mark(struct genl_info *info)
 	struct buffer *buffer = get_buffer(info);
 
 	return buffer ? mark_write(buffer, get_string(info, KTRACE_A_TEXT), info->extack) : -ENOENT;
+}
+
+static int do_region(struct genl_info *info)
+{
+	struct ktrace_region region;
+
+	if (info->attrs[KTRACE_A_SESSION])
+		region_discard(get_u64(info, KTRACE_A_SESSION));
+	persist_describe(&region);
+	return reply(info, KTRACE_A_REGION, &region, sizeof(region));
+}
+
+static int do_kallsyms(struct genl_info *info)
+{
+	const void *data;
+	unsigned int size;
+
+	return get_array(info, KTRACE_A_KALLSYMS, 1, &data, &size) ?:
+	       persist_add_kallsyms(get_u32(info, KTRACE_A_ID), data, size, info->extack);
 }
 
 static int do_probe_add(struct genl_info *info)
@@ -354,6 +386,8 @@ static int (* const handlers[])(struct genl_info *info) = {
 	[KTRACE_CMD_SET_ORC] = do_set_orc,
 	[KTRACE_CMD_BUDGET] = do_budget,
 	[KTRACE_CMD_MARK] = do_mark,
+	[KTRACE_CMD_REGION] = do_region,
+	[KTRACE_CMD_KALLSYMS] = do_kallsyms,
 };
 
 /* Commands that patch the kernel, or ask where it could be. */
@@ -526,6 +560,8 @@ static const struct genl_ops ops[] = {
 	REQUEST(BUDGET, budget_policy),
 	{ .cmd = KTRACE_CMD_COSTS, .start = dump_start, .dumpit = dump_costs },
 	REQUEST(MARK, mark_policy),
+	REQUEST(REGION, region_policy),
+	REQUEST(KALLSYMS, kallsyms_policy),
 };
 
 static struct genl_family family = {

@@ -14,6 +14,7 @@
 
 #include "freeze.h"
 #include "ftrace_site.h"
+#include "persist/persist.h"
 #include "probe/probes.h"
 #include "trouble.h"
 
@@ -29,6 +30,7 @@ static void on_panic(unsigned long caller)
 	catalog_mark(&ktrace_catalog->panic, KTRACE_CAUSE_PANIC, 0);
 	catalog_read_clocks();
 	probes_count_missed();
+	persist_panic();
 }
 
 static void freeze_buffers(u64 condition, enum ktrace_cause cause)
@@ -165,15 +167,14 @@ void trouble_hooks_exit(void)
 		if (points[i].registered)
 			tracepoint_probe_unregister(points[i].registered, points[i].handler, NULL);
 	tracepoint_synchronize_unregister();
-	unregister_ftrace_function(&hook_ops);
-	ftrace_free_filter(&hook_ops);
+	ftrace_unhook_sites(&hook_ops);
 }
 
 int trouble_hooks_init(void)
 {
 	const char *symbols[ARRAY_SIZE(hooks)];
 	unsigned long sites[ARRAY_SIZE(hooks)];
-	unsigned int i, found = 0;
+	unsigned int i;
 	bool sees_panic = false;
 	int err;
 
@@ -183,23 +184,17 @@ int trouble_hooks_init(void)
 	if (err)
 		return err;
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		if (!sites[i])
-			continue;
 		hooks[i].address = sites[i];
-		sites[found++] = sites[i];
-		sees_panic |= hooks[i].run == on_panic;
+		sees_panic |= sites[i] && hooks[i].run == on_panic;
 	}
 	if (!sees_panic) {
 		pr_err("ktrace: this kernel's panic() cannot be hooked\n");
 		return -EOPNOTSUPP;
 	}
 
-	err = ftrace_set_filter_ips(&hook_ops, sites, found, 0, 0) ?:
-	      register_ftrace_function(&hook_ops);
-	if (err) {
-		ftrace_free_filter(&hook_ops);
+	err = ftrace_hook_sites(&hook_ops, sites, ARRAY_SIZE(sites));
+	if (err)
 		return err;
-	}
 	for_each_kernel_tracepoint(register_point, &err);
 	if (err)
 		trouble_hooks_exit();

@@ -97,7 +97,8 @@ $(KPROBE_TESTS): | $(HARNESS)
 # The compiler of Debian 13's kernels, and a QEMU and a makedumpfile that are new enough.
 # Debian 12's jq takes a guest seconds to start.
 $(TRIXIE):
-	@vm/unpack.sh trixie $(@D) gcc-14 pahole libssl3t64 qemu-system-x86 kexec-tools makedumpfile jq
+	@vm/unpack.sh programs trixie $(@D) gcc-14 pahole libssl3t64 qemu-system-x86 \
+		kexec-tools makedumpfile jq
 	@mkdir -p $(BUILD)/packages/bin
 	@ln -sfr $(@D)/usr/sbin/kexec $(@D)/usr/bin/makedumpfile $(@D)/usr/bin/jq $(BUILD)/packages/bin
 

@@ -20,6 +20,21 @@
 #define system_dfl_wq system_unbound_wq
 #endif
 
+#ifndef HAVE_RESERVE_MEM
+static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start, phys_addr_t *size)
+{
+	return 0;
+}
+#endif
+
+#ifdef HAVE_KMSG_DUMP_DETAIL
+#define COMPAT_DUMP_DETAIL		struct kmsg_dump_detail *
+#define compat_dump_reason(detail)	((detail)->reason)
+#else
+#define COMPAT_DUMP_DETAIL		enum kmsg_dump_reason
+#define compat_dump_reason(detail)	(detail)
+#endif
+
 #ifndef __uninitialized
 #define __uninitialized
 #endif

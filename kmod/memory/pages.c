@@ -8,9 +8,6 @@
 
 #include "pages.h"
 
-/* Fail rather than wake the OOM killer. */
-#define PAGES_GFP	(GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
 /*
  * One request may take half of what the machine can spare. Many in a row would
  * take it all, and leave the OOM killer to the next who asks, so some is kept back.
@@ -76,33 +73,10 @@ static int pages_mmap(const struct memory_area *area, unsigned int first,
 	return vm_insert_pages(vma, vma->vm_start, pages + first, &count);
 }
 
-/*
- * Whole pages, not slab. A makedumpfile that is older than the kernel cannot tell
- * slab from user memory: Debian 12's leaves some of 6.12's out of the dump.
- */
-static void *pages_alloc_block(size_t size)
-{
-	return alloc_pages_exact(size, PAGES_GFP);
-}
-
-static phys_addr_t pages_block_address(void *block)
-{
-	return virt_to_phys(block);
-}
-
-static void *pages_block_at(phys_addr_t address)
-{
-	return phys_to_virt(address);
-}
-
 const struct memory_ops page_memory = {
 	.has_room = pages_has_room,
 	.alloc_area = pages_alloc_area,
 	.free_area = pages_free_area,
 	.phys_address = pages_phys_address,
 	.mmap = pages_mmap,
-	.alloc_block = pages_alloc_block,
-	.free_block = free_pages_exact,
-	.block_address = pages_block_address,
-	.block_at = pages_block_at,
 };

@@ -207,9 +207,12 @@ static int probe_check_room(struct netlink_ext_ack *extack)
 static int probe_publish(struct probe *probe, struct netlink_ext_ack *extack)
 {
 	struct ktrace_entry *entry = &probe->entry->entry;
+	int err = catalog_publish(entry);
 
-	if (catalog_publish(entry))
-		return refuse(extack, -ENOSPC, "the catalog is full");
+	if (err == -ENOBUFS)
+		return refuse(extack, -ENOSPC, "the persistent region has no room for the probe");
+	if (err)
+		return refuse(extack, err, "the catalog is full");
 	probe->record_id = entry->id << 1;
 	probe->call_tag = (entry->session ^ entry->id) & (BIT_ULL(KTRACE_CALL_TAG_BITS) - 1);
 	return 0;

@@ -29,6 +29,12 @@ static struct ktrace_packet *ring_packet(const struct ring *ring, u64 position)
 	return ring_subbuf(ring, READ_ONCE(ring->indexes[ring_slot(ring, position)]));
 }
 
+/* A slot's commit counter, before anything of the packet at @start is committed. */
+static u64 ring_lap_bytes(const struct ring *ring, u64 start)
+{
+	return (start >> ring->subbuf_shift) / ring->nr_subbufs << ring->subbuf_shift;
+}
+
 static bool ring_move(struct ring *ring, u64 from, u64 to)
 {
 	return cmpxchg64_local(&ring->image->produced, from, to) == from;
@@ -158,13 +164,12 @@ static void ring_start_packet(struct ring *ring, u64 start)
 {
 	const struct ring_note *note = ring_note(ring, start);
 	u64 sequence = start >> ring->subbuf_shift;
-	u64 lap_bytes = (sequence / ring->nr_subbufs) << ring->subbuf_shift;
 
 	ring->packet = ring_packet(ring, start);
 	ring->base = (unsigned long)ring->packet - start;
 	ring->limit = start + ring->subbuf_size;
 	ring->commit = &ring->commits[ring_slot(ring, start)];
-	ring->commit_bias = lap_bytes - start;
+	ring->commit_bias = ring_lap_bytes(ring, start) - start;
 
 	/* As in ring_reserve_long(), for a packet that has no record. */
 	smp_wmb();
@@ -218,7 +223,7 @@ static bool ring_publish(struct ring *ring, u64 produced)
 		smp_store_release(ring->commit, end + ring->commit_bias);
 		/*
 		 * From here on, whoever interrupts us may take or reuse the
-		 * packet. Pairs with the first smp_rmb() in ring_oldest().
+		 * packet.
 		 */
 		smp_store_release(&ring->published, end);
 		readable |= closed;
@@ -371,24 +376,46 @@ void ring_put(struct ring *ring)
 	WRITE_ONCE(ring->image->held, KTRACE_NOT_HELD);
 }
 
+/*
+ * From any CPU: look at the packet at @start, if any of it is committed. What is read
+ * there is good only if ring_still_has() says so afterwards.
+ */
+bool ring_view(const struct ring *ring, u64 start, struct ring_view *view)
+{
+	u64 slot = ring_slot(ring, start);
+
+	/* Pairs with the releases in ring_publish() and ring_commit_short(). */
+	view->size = smp_load_acquire(&ring->commits[slot]) - ring_lap_bytes(ring, start);
+	if (view->size - 1 >= ring->subbuf_size)
+		return false;
+	view->index = READ_ONCE(ring->indexes[slot]);
+	view->packet = ring_subbuf(ring, view->index);
+	view->closed = view->size == ring->subbuf_size;
+	if (view->closed)
+		view->size = min_t(u64, READ_ONCE(view->packet->content_bits) / 8, view->size);
+	return true;
+}
+
+bool ring_still_has(const struct ring *ring, u64 start)
+{
+	/* consumed moves before the smp_wmb() that precedes a new packet. */
+	smp_rmb();
+	return READ_ONCE(ring->image->consumed) <= start;
+}
+
 /* From any CPU, but not beside the reader: the time of the oldest data, or 0. */
 u64 ring_oldest(const struct ring *ring)
 {
 	const struct ktrace_packet *held = ring_held(ring);
+	struct ring_view view;
 	u64 position, begin;
 
 	if (held)
 		return held->begin;
 	do {
 		position = READ_ONCE(ring->image->consumed);
-		if (position >= READ_ONCE(ring->published))
-			return 0;
-		/* The header is written before ring_publish() moves published, */
-		smp_rmb();
-		begin = READ_ONCE(ring_packet(ring, position)->begin);
-		/* and consumed moves before the smp_wmb() that precedes a new one. */
-		smp_rmb();
-	} while (READ_ONCE(ring->image->consumed) != position);
+		begin = ring_view(ring, position, &view) ? READ_ONCE(view.packet->begin) : 0;
+	} while (!ring_still_has(ring, position));
 	return begin;
 }
 

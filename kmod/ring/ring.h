@@ -87,6 +87,14 @@ struct ring_space {
 	u64 position;
 };
 
+/* The committed part of a packet. */
+struct ring_view {
+	struct ktrace_packet *packet;
+	u64 index;		/* of its sub-buffer */
+	u64 size;
+	bool closed;
+};
+
 size_t ring_image_size(u64 subbuf_size, u64 nr_subbufs);
 void ring_init(struct ring *ring, struct ktrace_ring *image, struct ring_note *notes,
 	       u64 subbuf_size, u64 nr_subbufs, enum ktrace_mode mode);
@@ -102,6 +110,8 @@ bool ring_readable(const struct ring *ring);
 void ring_get(struct ring *ring);
 struct ktrace_packet *ring_held(const struct ring *ring);
 void ring_put(struct ring *ring);
+bool ring_view(const struct ring *ring, u64 start, struct ring_view *view);
+bool ring_still_has(const struct ring *ring, u64 start);
 u64 ring_oldest(const struct ring *ring);
 u64 ring_recorded(const struct ring *ring);
 

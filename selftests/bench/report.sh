@@ -15,7 +15,7 @@ drgn=("$build/packages/drgn/usr/bin/python3" "$here/drgn_tasks.py" "$out/vmcore.
 ours=("$build/tools/ktracectl" report "$out/vmcore.compressed" --tasks all)
 
 [ -e "$build/packages/drgn/unpacked" ] ||
-	"$here/../vm/unpack.sh" trixie "$build/packages/drgn" python3-drgn
+	"$here/../vm/unpack.sh" programs trixie "$build/packages/drgn" python3-drgn
 [ -e "$debug/vmlinux" ] || "$here/../vm/unpack.sh" debug "$1" "$debug"
 "$here/../vm/run.sh" -n -k "$1" -m 768 -t 300 -o "$out" --kdump compressed \
 	"echo 10000 > /proc/sys/kernel/threads-max

@@ -68,12 +68,16 @@ need_target() {
 	TARGET=/sys/module/ktrace_test/parameters
 }
 
+module_file() {
+	find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name "${1//[-_]/[-_]}.ko*"
+}
+
 # load_modules NAME...: of the guest's kernel, each after those that it needs.
 load_modules() {
 	local module file needs
 
 	for module; do
-		file=$(find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name "${module//[-_]/[-_]}.ko*")
+		file=$(module_file "$module")
 		if [ -z "$file" ] || [ -d "/sys/module/${module//-/_}" ]; then continue; fi
 		needs=$(modinfo -F depends "$file")
 		# shellcheck disable=SC2086

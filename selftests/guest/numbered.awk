@@ -26,7 +26,7 @@ function say(word) {
 	line = line (line == "" ? "" : " ") word
 }
 
-/^\{"type": *"(log|backtrace)"/ { next }
+/^\{"type": *"(log|backtrace|end)"/ { next }
 
 panic { bad("after the panic marker") }
 

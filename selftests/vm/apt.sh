@@ -9,7 +9,7 @@ mirror() {
 	env -u APT_CONFIG apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep .
 }
 
-# sources_list bookworm|trixie
+# sources_list SUITE
 sources_list() {
 	local deb='deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
 
@@ -22,15 +22,15 @@ sources_list() {
 	bookworm)
 		security=$(mirror Debian-Security) || security=${main%/}-security
 		echo "$deb $security $1-security main" ;;
-	*)	echo "$deb $main $1-backports main" ;;
+	trixie)	echo "$deb $main $1-backports main" ;;
 	esac
 }
 
-# use_suite SUITE: from here on, apt sees that suite, with nothing installed.
+# use_suite SUITE [ARCHITECTURE]: from here on, apt sees that suite, with nothing installed.
 use_suite() {
-	local state
+	local state architecture=${2:-amd64}
 
-	state=$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../../.build/apt/$1")
+	state=$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../../.build/apt/$1${2:+-$2}")
 	mkdir -p "$state/lists/partial" "$state/cache" "$state/none"
 	# make runs several of us at once.
 	exec 8> "$state/lock"
@@ -43,6 +43,8 @@ use_suite() {
 		Dir::Etc::sourcelist "$state/sources.list";
 		Dir::Etc::sourceparts "$state/none";
 		Dir::Etc::preferencesparts "$state/none";
+		APT::Architecture "$architecture";
+		APT::Architectures { "$architecture"; };
 		Debug::NoLocking "true";
 		Acquire::Languages "none";
 		APT::Install-Recommends "false";

@@ -57,7 +57,8 @@ run_job() {
 }
 
 if [ -e /proc/vmcore ]; then
-	save_dumps
+	save_dumps && [ -n "$KTRACE_REBOOTS" ] && busybox reboot -f
+	[ -e $control/dumped ]
 else
 	exec 3> /dev/hvc0 4> /dev/hvc1
 	busybox stty -opost <&3

@@ -24,6 +24,7 @@
 #:                         and trace, which is recovered from /proc/vmcore
 #:       --disk DIR        boot DIR/disk, with DIR's vmlinuz and initramfs. COMMAND runs
 #:                         at each boot, until it returns
+#:       --reboots         a reset starts the guest again, and COMMAND too
 #:       --qemu WORD       one more argument for QEMU
 #:       --expect REGEX    a complaint of the kernel's that is no failure
 #:
@@ -35,7 +36,7 @@ top=$(realpath "$(dirname "$0")/../..")
 build=$top/.build
 trixie=$build/packages/trixie/usr
 kernel=newest cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
-out='' disk='' kdump='' expect='' verbose='' make=yes
+out='' disk='' reboots='' kdump='' expect='' verbose='' make=yes
 append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
 # QEMU translates a program anew for each address that it runs at. KASLR stays on.
 append+=' norandmaps tsc=reliable ktrace_selftest_guest'
@@ -47,7 +48,7 @@ usage() {
 }
 
 options=$(getopt -n run.sh -o +k:c:m:t:o:a:nvh -l kernel:,cpus:,memory:,timeout:,out:,append: \
-	-l no-build,verbose,4level,icount,kdump:,disk:,qemu:,expect:,help -- "$@") || exit 2
+	-l no-build,verbose,4level,icount,reboots,kdump:,disk:,qemu:,expect:,help -- "$@") || exit 2
 eval set -- "$options"
 while :; do
 	case $1 in
@@ -61,7 +62,8 @@ while :; do
 	-v | --verbose)  verbose=yes ;;
 	-h | --help)     usage 0 ;;
 	--4level)        cpu=max,la57=off ;;
-	--disk)          disk=$2; shift ;;
+	--disk)          disk=$2 reboots=yes; shift ;;
+	--reboots)       reboots=yes ;;
 	--qemu)          qemu_options+=("$2"); shift ;;
 	--expect)        expect+=${expect:+|}$2; shift ;;
 	--icount)
@@ -98,9 +100,8 @@ boot=${disk:-$build/kernels/$kernel}
 if [ -n "$disk" ]; then
 	qemu_options+=(-drive "file=${disk//,/,,}/disk,format=raw,if=virtio,cache=unsafe")
 	append+=' root=/dev/vda rw'
-else
-	qemu_options+=(-no-reboot)
 fi
+[ -n "$reboots" ] || qemu_options+=(-no-reboot)
 
 # Guests that share the processors would upset each other's timing.
 mkdir -p "$build"
@@ -127,6 +128,7 @@ variable() {
 	variable KTRACE_CWD "$PWD"
 	variable KTRACE_KERNEL "$kernel"
 	variable KTRACE_KDUMP "$kdump"
+	variable KTRACE_REBOOTS "$reboots"
 	variable KTRACE_KO "$build/modules/$kernel/ktrace/ktrace.ko"
 	variable KTRACE_TEST_MODULES "$build/modules/$kernel/test"
 } > "$control/environment"

@@ -4,10 +4,12 @@
 # Download Debian packages and unpack them into a folder, without installing
 # them: a kernel package would rewrite /boot, and the others start services.
 #
-#   unpack.sh kernel NAME DIR      image, modules and headers: 6.1, 6.12, 6.12-rt, 6.18, newest
+#   unpack.sh kernel NAME DIR      image, modules and headers: 6.1, 6.12, 6.12-rt, 6.18, newest,
+#                                  6.12-arm64, 6.12-arm64-16k, newest-arm64
 #   unpack.sh debug NAME DIR       that kernel's vmlinux, with DWARF
 #   unpack.sh has NAME             does the archive still have that kernel, with headers?
-#   unpack.sh trixie DIR NAME...   programs of Debian 13, with the libraries that they need
+#   unpack.sh programs SUITE DIR NAME...   with the libraries that they need, to run from there
+#   unpack.sh arm64 DIR NAME...    a root of Debian 13, to compile against and for guests
 #   unpack.sh source DIR           kselftest's harness and runner, and checkpatch
 #   unpack.sh packages DIR NAME... packages of this machine's suite, as they are
 set -euo pipefail
@@ -16,13 +18,12 @@ set -euo pipefail
 . "$(dirname "$0")/apt.sh"
 trixie=$(realpath -m "$(dirname "$0")/../../.build/packages/trixie")
 
-# unpack DIR NAME...
-unpack() {
+# add DIR NAME...
+add() {
 	local dir=$1 deb
 
 	shift
 	echo "Unpacking $1 and what it needs into $dir (not installing)" >&2
-	rm -rf "$dir"
 	mkdir -p "$dir/debs"
 	(cd "$dir/debs" && apt-get -qq -o APT::Sandbox::User=root download "$@")
 	for deb in "$dir"/debs/*.deb; do
@@ -31,10 +32,16 @@ unpack() {
 	rm -r "$dir/debs"
 }
 
-# relink DIR...: make the programs there run with Debian 13's libraries, on any host.
-relink() {
-	local libraries=$trixie/usr/lib/x86_64-linux-gnu program
+unpack() {
+	rm -rf "$1"
+	add "$@"
+}
 
+# relink ROOT DIR...: make the programs there run with ROOT's libraries, on any host.
+relink() {
+	local libraries=$1/usr/lib/x86_64-linux-gnu program
+
+	shift
 	find "$@" -type f -perm -u+x ! -name '*.so*' | while read -r program; do
 		patchelf --print-interpreter "$program" &> /dev/null || continue
 		patchelf --force-rpath --set-rpath "$libraries" "$program"
@@ -42,14 +49,17 @@ relink() {
 	done
 }
 
-# Set $suite and $headers. The archive drops old versions, so follow the metapackages.
+# Set $suite, $foreign and $headers. The archive drops old versions, so follow the metapackages.
 find_kernel() {
 	case $1 in
 	6.1 | 6.12 | 6.12-rt) suite=bookworm ;;
 	*)                    suite=trixie ;;
 	esac
-	use_suite $suite
+	[[ $1 == *-arm64* ]] && foreign=arm64 || foreign=''
+	use_suite $suite $foreign
 	case $1 in
+	6.12-arm*)  headers=$(depends "linux-headers-${1#*-}" ^linux-headers-) ;;
+	newest-*)   headers=$(depends "linux-headers-${1#*-}/trixie-backports" ^linux-headers-) ;;
 	6.1)        headers=$(depends linux-headers-amd64 ^linux-headers-) ;;
 	6.12 | *rt) headers=$(depends "linux-headers-$1-amd64" ^linux-headers-) ;;
 	newest)     headers=$(depends linux-headers-amd64/trixie-backports ^linux-headers-) ;;
@@ -70,11 +80,16 @@ kernel() {
 		depends "$package" '^linux-(base-[0-9]|binary|modules|kbuild|headers)'
 	done | awk '!seen[$0]++')
 	unpack "$dir" "${packages[@]}"
+	# kbuild's programs run here.
+	if [ -n "$foreign" ]; then
+		use_suite $suite
+		add "$dir" "$(printf '%s\n' "${packages[@]}" | grep kbuild)"
+	fi
 
 	# The headers name each other by absolute path.
 	sed -i -E "s|([ =])/usr/src/|\1$dir/usr/src/|" "$dir/usr/src/$headers/Makefile"
 	if [ $suite = trixie ]; then
-		relink "$dir"/usr/lib/linux-kbuild-*
+		relink "$trixie" "$dir"/usr/lib/linux-kbuild-*
 		ln -sr "$trixie/usr/bin" "$dir/toolchain"
 	fi
 	ln -s "usr/src/$headers" "$dir/headers"
@@ -93,14 +108,28 @@ debug_info() {
 	mv part vmlinux
 }
 
-trixie_programs() {
+programs() {
 	local packages
 
-	trixie=$(realpath -m "$1")
-	use_suite trixie
+	use_suite "$1"
+	mapfile -t packages < <(with_dependencies "${@:3}")
+	unpack "$2" "$3" "${packages[@]}"
+	mkdir -p "$2"/usr/{sbin,libexec}
+	relink "$(realpath "$2")" "$2"/usr/{bin,sbin,libexec}
+	touch "$2/unpacked"
+}
+
+# No package's script runs, so this makes what a guest misses of theirs.
+arm64_root() {
+	local packages
+
+	use_suite trixie arm64
 	mapfile -t packages < <(with_dependencies "${@:2}")
 	unpack "$1" "$2" "${packages[@]}"
-	relink "$1"/usr/{bin,sbin,libexec}
+	cp "$1/usr/share/base-passwd/passwd.master" "$1/etc/passwd"
+	cp "$1/usr/share/base-passwd/group.master" "$1/etc/group"
+	ln -s mawk "$1/usr/bin/awk"
+	mkdir -p "$1"/{dev,proc,run,sys,tmp,mnt}
 	touch "$1/unpacked"
 }
 
@@ -121,7 +150,8 @@ case ${1-} in
 kernel)   kernel "$2" "$3" ;;
 debug)    debug_info "$2" "$3" ;;
 has)      find_kernel "$2" ;;
-trixie)   trixie_programs "${@:2}" ;;
+programs) programs "${@:2}" ;;
+arm64)    arm64_root "${@:2}" ;;
 source)   source_tools "$2" ;;
 packages) unpack "${@:2}" ;;
 *)        sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;

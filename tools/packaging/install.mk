@@ -27,7 +27,7 @@ DATA := $(O)/$(SONAME):$(LIBDIR)/libktrace.so.$(VERSION) \
 	$(call into,$(DATADIR)/doc/ktrace,$(wildcard $(TOP)/Documentation/*.*)) \
 	$(call into,$(DATADIR)/ktrace/presets,$(wildcard packaging/presets/*.conf))
 LINKS := $(addprefix $(LIBDIR)/,$(SONAME) libktrace.so)
-HOOK := packaging/recover-crashes.sh:$(LIBEXECDIR)/ktrace/recover-crashes
+HOOKS := $(foreach name,recover-crashes save-last-boot,packaging/$(name).sh:$(LIBEXECDIR)/ktrace/$(name))
 UNITS := $(call into,$(UNITDIR),$(patsubst packaging/%.in,$(O)/%,$(wildcard packaging/*.service.in)))
 
 sources = $(foreach pair,$(1),$(firstword $(subst :, ,$(pair))))
@@ -58,7 +58,7 @@ install-tools: $(call sources,$(PROGRAMS) $(DATA))
 	$(if $(LIVE),$(Q)ldconfig)
 
 install-services: $(call sources,$(UNITS))
-	$(call copy,755,$(HOOK))
+	$(call copy,755,$(HOOKS))
 	$(call copy,644,$(UNITS))
 	$(Q)install -d "$(DESTDIR)/etc/ktrace"
 
@@ -73,7 +73,7 @@ OUR_FOLDERS := $(INCLUDEDIR)/ktrace $(INCLUDEDIR)/libktrace $(DATADIR)/doc/ktrac
 	$(DATADIR)/ktrace/presets $(DATADIR)/ktrace $(LIBEXECDIR)/ktrace /etc/ktrace
 
 uninstall:
-	$(Q)rm -f $(call staged,$(call destinations,$(PROGRAMS) $(DATA) $(HOOK) $(UNITS)) \
+	$(Q)rm -f $(call staged,$(call destinations,$(PROGRAMS) $(DATA) $(HOOKS) $(UNITS)) \
 		$(LINKS)) "$(DESTDIR)"/lib/modules/*/updates/ktrace.ko
 	$(Q)for folder in $(call staged,$(OUR_FOLDERS)); do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \

@@ -185,6 +185,7 @@ static inline __u64 ktrace_entry_checksum(const struct ktrace_entry *entry)
 #define KTRACE_BUFFER_PANIC	0x04
 #define KTRACE_BUFFER_OOPS	0x08	/* the task that prints an oops is left out */
 #define KTRACE_BUFFER_READER	0x10	/* it has a consumer */
+#define KTRACE_BUFFER_PERSISTENT 0x20	/* its rings are in the region */
 
 #define KTRACE_FREEZE_ON_WARN		0x01
 #define KTRACE_FREEZE_ON_OOPS		0x02

@@ -18,6 +18,7 @@
 #define KTRACE_ATTACH_FREEZES	0x04	/* alone, to no buffer: POLLPRI while any is frozen */
 /* We know KTRACE_STACK_SAME. Without this, the buffer gets only whole stacks from now on. */
 #define KTRACE_ATTACH_SAME_STACK 0x08
+#define KTRACE_ATTACH_REGION	0x10	/* alone, to no buffer: mmap() gives the region */
 
 /**
  * struct ktrace_attach_request - argument of KTRACE_IOC_ATTACH

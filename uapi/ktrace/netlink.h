@@ -25,7 +25,7 @@
  *	module; with ID, the symbols entries of that module instead. With EXTENDED,
  *	entries of all other types too, and each with its extensions
  * @KTRACE_CMD_RINGS: dump. RING_STATS for each ring
- * @KTRACE_CMD_BUFFER_CREATE: BUFFER, [MODE, SIZE, SUBBUF_SIZE, FREEZE_ON]
+ * @KTRACE_CMD_BUFFER_CREATE: BUFFER, [MODE, SIZE, SUBBUF_SIZE, FREEZE_ON, PERSIST]
  * @KTRACE_CMD_BUFFER_DESTROY: BUFFER
  * @KTRACE_CMD_BUFFER_SET: BUFFER, FREEZE_ON
  * @KTRACE_CMD_START: [BUFFER], or all of them. Also thaws. With [HOLDOFF] it only
@@ -44,6 +44,9 @@
  * @KTRACE_CMD_BUDGET: [BUDGET] sets it. Replies with BUDGET
  * @KTRACE_CMD_COSTS: dump. COST for each probe
  * @KTRACE_CMD_MARK: BUFFER, TEXT: one string of up to %KTRACE_MAX_MARK bytes
+ * @KTRACE_CMD_REGION: [SESSION] wipes that earlier boot's blocks. Replies with REGION
+ * @KTRACE_CMD_KALLSYMS: ID, KALLSYMS: keep a block of that type in the region, if it has
+ *	just ID of them so far
  */
 enum ktrace_command {
 	KTRACE_CMD_UNSPEC,
@@ -64,6 +67,8 @@ enum ktrace_command {
 	KTRACE_CMD_BUDGET,
 	KTRACE_CMD_COSTS,
 	KTRACE_CMD_MARK,
+	KTRACE_CMD_REGION,
+	KTRACE_CMD_KALLSYMS,
 };
 
 enum ktrace_attribute {
@@ -95,6 +100,10 @@ enum ktrace_attribute {
 	KTRACE_A_BUDGET,	/* u32: millionths of each CPU's time, or 0 for no limit */
 	KTRACE_A_COST,		/* struct ktrace_probe_cost */
 	KTRACE_A_HOLDOFF,	/* u32: milliseconds */
+	KTRACE_A_PERSIST,	/* flag */
+	KTRACE_A_REGION,	/* struct ktrace_region */
+	KTRACE_A_SESSION,	/* u64 */
+	KTRACE_A_KALLSYMS,	/* up to KTRACE_MAX_KALLSYMS bytes */
 	__KTRACE_A_END,
 };
 

@@ -8,6 +8,7 @@
 #include <linux/ptrace.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
+#include <asm/cacheflush.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
 #include <asm/vsyscall.h>
@@ -173,6 +174,12 @@ static inline void arch_describe_module(struct ktrace_module_entry *entry, const
 	entry->orc_entries = (unsigned long)mod->arch.orc_unwind;
 	entry->nr_orc = mod->arch.num_orcs;
 #endif
+}
+
+/* From any CPU's cache to RAM. Safe in any context. */
+static inline void arch_write_back(void *start, size_t size)
+{
+	clflush_cache_range(start, size);
 }
 
 static __always_inline u64 arch_cycles(void)

@@ -51,6 +51,7 @@ static const struct command cmd_create = {
 		"  --mode overwrite|discard    when full, drop the oldest events or the newest\n"
 		"  --size SIZE                 for each CPU: a power of two, up to 2G (4M)\n"
 		"  --subbuf-size SIZE          the unit of reading and overwriting: 4K to 16M (64K)\n"
+		"  --persist                   in the memory of persist=, to outlast a reset\n"
 		FREEZE_ON_HELP
 		"\n"
 		"Example:\n"

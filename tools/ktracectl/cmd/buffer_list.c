@@ -107,6 +107,7 @@ void put_buffer_members(struct output *out, const struct overview *overview,
 	if (buffer->frozen.cause)
 		put_freeze(out, overview, &buffer->frozen);
 	json_bool(out, "reader", buffer->state & KTRACE_BUFFER_READER);
+	json_bool(out, "persistent", buffer->state & KTRACE_BUFFER_PERSISTENT);
 	put_counts(out, totals.recorded, totals.overwritten, totals.discarded);
 	json_number(out, "history_ns", totals.history_ns);
 	json_open(out, "rings", '[');
@@ -170,7 +171,10 @@ void buffers_print(const struct overview *overview)
 		g_free(size);
 	}
 	table_print(table);
-	ktrace_for_each_buffer(buffer, overview->inventory)
+	ktrace_for_each_buffer(buffer, overview->inventory) {
+		if (buffer->state & KTRACE_BUFFER_PERSISTENT)
+			printf("%s is persistent\n", buffer->name);
 		if (buffer->frozen.cause)
 			explain_freeze(overview, buffer);
+	}
 }

@@ -13,6 +13,7 @@
 #include "buffer_list.h"
 #include "costs.h"
 #include "doctor_checks.h"
+#include "doctor_region.h"
 #include "probe_list.h"
 
 #define MODULE		"/sys/module/ktrace"
@@ -148,7 +149,7 @@ static GHashTable *read_options(const char *release)
 	return options;
 }
 
-static void check_options(const char *release)
+static void check_options(const char *release, GHashTable *options)
 {
 	static const struct {
 		const char *name, *purpose;
@@ -161,7 +162,6 @@ static void check_options(const char *release)
 		  HEALTH_WARN },
 		{ "CONFIG_PROC_VMCORE", "kdump", HEALTH_FAIL },
 	};
-	g_autoptr(GHashTable) options = read_options(release);
 	const char *remedy = "boot a kernel that has it, as distributions' kernels do";
 	bool all = true;
 
@@ -208,16 +208,19 @@ static void check_btf(void)
 		     "there is none, so arguments have no names, the presets do not load, and a dump's backtraces end at hooked calls");
 }
 
-static void check_kdump(void)
+static void check_kdump(bool persistent)
 {
+	enum health without = persistent ? HEALTH_WARN : HEALTH_FAIL;
+
 	if (is("/sys/kernel/kexec_crash_loaded", "1"))
 		ok("kdump", "a crash kernel is loaded");
 	else if (g_ascii_strtoull(text_of("/sys/kernel/kexec_crash_size"), NULL, 10))
-		bad("kdump", "install kdump-tools, then 'kdump-config load'",
-		    "memory is reserved, but no crash kernel is loaded");
+		report("kdump", without, "install kdump-tools, then 'kdump-config load'",
+		       "memory is reserved, but no crash kernel is loaded");
 	else
-		bad("kdump", "install kdump-tools, and reboot with crashkernel=256M on the kernel's command line",
-		    "no memory is reserved for a crash kernel");
+		report("kdump", without,
+		       "install kdump-tools, and reboot with crashkernel=256M on the kernel's command line",
+		       "no memory is reserved for a crash kernel");
 	if (is("/proc/sys/kernel/panic_on_oops", "0"))
 		warn("kdump", "sysctl kernel.panic_on_oops=1", "an oops makes no dump");
 }
@@ -281,36 +284,60 @@ static void check_cost(const struct overview *overview)
 	}
 }
 
-static void ask_module(void)
+static bool has_persistent_buffer(const struct ktrace_region *region)
 {
-	struct overview overview;
+	return region->own != region->size;
+}
 
-	if (overview_get(&overview)) {
-		bad("recording", "mend the failures above, or run this outside the container",
-		    "%s", ktrace_error());
-		return;
-	}
-	check_recording(overview.inventory);
-	check_cost(&overview);
-	overview_free(&overview);
+static void check_region(const struct ktrace_region *region, GHashTable *options)
+{
+	const char *wipe = region_wipe_remedy(!options || g_hash_table_contains(options,
+					      "CONFIG_RESET_ATTACK_MITIGATION"));
+	g_autofree char *words = region_remedy();
+
+	if (!region->size)
+		warn("persist", words, "there is no region, so a reset that makes no dump leaves no trace");
+	else if (has_persistent_buffer(region))
+		ok("persist", "the region has a buffer; %s", ktrace_region_found_text(region));
+	else
+		warn("persist", "add --persist to a 'buffer create' in /etc/ktrace",
+		     "the region has no buffer; %s", ktrace_region_found_text(region));
+	if (region->held)
+		warn("persist", "ktracectl recover --last-boot -o DIR",
+		     "an earlier boot's trace waits to be saved");
+	if (wipe)
+		warn("persist", wipe, "the firmware is asked to wipe RAM after a reset");
 }
 
 enum health run_checks(finding_fn *print)
 {
+	g_autoptr(GHashTable) options = NULL;
+	struct overview overview = { 0 };
+	g_autofree char *failure = NULL;
 	struct utsname system;
-	bool privileged;
+	bool asked;
 
 	print_finding = print;
-	privileged = check_privileges();
+	asked = check_privileges() && exists(MODULE);
+	if (asked && overview_get(&overview))
+		failure = g_strdup(ktrace_error());
 	uname(&system);
+	options = read_options(system.release);
 	check_module(system.release);
 	check_lockdown();
-	check_options(system.release);
+	check_options(system.release, options);
 	check_switches();
 	check_btf();
-	check_kdump();
+	check_kdump(has_persistent_buffer(&overview.region));
+	check_region(&overview.region, options);
 	check_services();
-	if (privileged && exists(MODULE))
-		ask_module();
+	if (failure) {
+		bad("recording", "mend the failures above, or run this outside the container", "%s",
+		    failure);
+	} else if (asked) {
+		check_recording(overview.inventory);
+		check_cost(&overview);
+		overview_free(&overview);
+	}
 	return worst;
 }

@@ -46,7 +46,8 @@ int overview_get(struct overview *overview)
 	if (overview->inventory)
 		overview->nr_rings = ktrace_control_rings(control, &overview->rings);
 	if (overview->nr_rings >= 0) {
-		/* An upgrade leaves a module loaded that may have neither. */
+		/* An upgrade leaves a module loaded that may have none of these. */
+		ktrace_control_region(control, &overview->region);
 		overview->budget = ktrace_budget_get(control);
 		overview->budget = MAX(overview->budget, 0);
 		overview->nr_costs = ktrace_control_costs(control, &overview->costs);

@@ -5,6 +5,7 @@
 
 #include <libktrace/control.h>
 #include <libktrace/info.h>
+#include <libktrace/persist.h>
 
 #include "command.h"
 #include "format/json_writer.h"
@@ -23,6 +24,7 @@ struct overview {
 	struct ktrace_probe_cost *costs;
 	int nr_costs;
 	int budget;
+	struct ktrace_region region;
 };
 
 /* Returns an exit status, and leaves a failure for the caller to tell. */

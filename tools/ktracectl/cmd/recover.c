@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
+#include <libktrace/persist.h>
 
 #include "commands.h"
 #include "save.h"
@@ -35,18 +38,46 @@ static int recover_rings(const char *path, const char *output, const struct view
 	return save_rings(path, output);
 }
 
+/* The region is the only other copy, so the folder must be on disk first. */
+static int release_saved(const struct ktrace_trace *trace, const char *output, const char *buffer)
+{
+	const struct ktrace_machine_info *machine = ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	int fd = open(output, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int err = fd < 0 || syncfs(fd) ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	note("that boot ended %s", ending_text(machine->ending));
+	if (err) {
+		note("cannot write %s to disk: %s; the trace stays in the region", output,
+		     g_strerror(err));
+		return EXIT_FAILURE;
+	}
+	if (buffer) {
+		note("the trace stays in the region, as only one buffer was asked for");
+		return EXIT_SUCCESS;
+	}
+	return ktrace_last_boot_discard(machine->session) ? fail_library() : EXIT_SUCCESS;
+}
+
 static int run_recover(int argc, char **argv)
 {
 	const struct option own = OUTPUT_OPTION;
 	struct ktrace_trace *trace;
 	const char *output = NULL;
-	struct view view = { .takes_raw = true };
+	struct view view = { .takes_raw = true, .takes_last_boot = true };
 	enum ktrace_folder_kind kind;
 	int status;
 
 	view_parse(&view, argc, argv, own, &output);
-	if (argc == optind)
-		usage_error("recover needs a dump");
+	if (view.last_boot == (argc != optind))
+		usage_error(view.last_boot ? "--last-boot takes no dump" : "recover needs a dump, or --last-boot");
+	if (view.discard && (!view.last_boot || output || view.for_printing || view.style.buffer))
+		usage_error("--discard goes with --last-boot alone");
+	if (view.discard) {
+		view_clear(&view);
+		return ktrace_last_boot_discard(0) ? fail_library() : EXIT_SUCCESS;
+	}
 	if (output && view.for_printing)
 		usage_error("-o saves whole buffers; give the other options to 'show' afterwards");
 	if (view.form && !output)
@@ -58,7 +89,9 @@ static int run_recover(int argc, char **argv)
 		view_clear(&view);
 		return recover_rings(argv[optind], output, &view);
 	}
-	if (kind == KTRACE_FOLDER_SAVED)
+	if (view.last_boot)
+		trace = ktrace_trace_open_last_boot(view.style.buffer);
+	else if (kind == KTRACE_FOLDER_SAVED)
 		trace = ktrace_trace_open_folder(argv[optind], view.style.buffer);
 	else
 		trace = ktrace_trace_open_parts((const char *const *)argv + optind,
@@ -69,6 +102,8 @@ static int run_recover(int argc, char **argv)
 		status = output ? save_trace(trace, output, view.form) : view_print(&view, trace);
 	if (status == EXIT_SUCCESS)
 		note_coverage(trace);
+	if (status == EXIT_SUCCESS && view.last_boot && output)
+		status = release_saved(trace, output, view.style.buffer);
 	ktrace_trace_close(trace);
 	view_clear(&view);
 	return status;
@@ -76,8 +111,9 @@ static int run_recover(int argc, char **argv)
 
 const struct command cmd_recover = {
 	.name = "recover",
-	.summary = "get the events out of a crash dump",
+	.summary = "get the events out of a crash dump, or of the last boot",
 	.help = "Usage: ktracectl recover DUMP... [-o DIR] [OPTION...]\n"
+		"       ktracectl recover --last-boot [-o DIR | --discard] [OPTION...]\n"
 		"\n"
 		"Print the events in a dump, and then the panic, the end of the kernel's log and\n"
 		"each CPU's backtrace. This needs nothing but the dump.\n"
@@ -88,11 +124,15 @@ const struct command cmd_recover = {
 		"DUMP may also be a folder of ring images, from --raw or LTTng's --shm-path.\n"
 		"\n"
 		"  -o, --output DIR    save a CTF folder instead; it must be new or empty\n"
+		"  --last-boot         read the persistent buffers that an earlier boot has left;\n"
+		"                      once -o has saved them, their memory is used again\n"
+		"  --discard           give those up instead\n"
 		RAW_HELP
 		VIEW_HELP
 		"\n"
 		"Examples:\n"
 		"  ktracectl recover /var/crash/202501011200/dump.202501011200 --last 50\n"
-		"  ktracectl recover vmcore -o trace\n",
+		"  ktracectl recover vmcore -o trace\n"
+		"  ktracectl recover --last-boot --last 50\n",
 	.run = run_recover,
 };

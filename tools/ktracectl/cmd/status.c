@@ -34,6 +34,16 @@ static struct probe_totals add_up_probes(const struct overview *overview)
 	return totals;
 }
 
+static void put_region(struct output *out, const struct ktrace_region *region)
+{
+	json_open(out, "region", '{');
+	json_hex(out, "address", region->address);
+	json_number(out, "size", region->size);
+	json_number(out, "room", region->room);
+	json_bool(out, "holds_trace", region->held);
+	put_char(out, '}');
+}
+
 static void print_json(const struct overview *overview, const struct probe_totals *totals)
 {
 	struct output line = json_line();
@@ -52,11 +62,14 @@ static void print_json(const struct overview *overview, const struct probe_total
 	}
 	put_char(&line, ']');
 	put_costs_members(&line, overview);
+	if (overview->region.size)
+		put_region(&line, &overview->region);
 	json_print(&line);
 }
 
 static void print_text(const struct overview *overview, const struct probe_totals *totals)
 {
+	const struct ktrace_region *region = &overview->region;
 	const uint64_t *sum = totals->counters;
 
 	printf("kernel  %s\n", ktrace_inventory_machine(overview->inventory)->release);
@@ -73,6 +86,10 @@ static void print_text(const struct overview *overview, const struct probe_total
 	}
 	puts(totals->dropped ? ")" : "");
 	costs_print_total(overview);
+	if (region->size)
+		printf("region  %lluM at 0x%llx, %lluK free%s\n", region->size >> 20, region->address,
+		       region->room >> 10,
+		       region->held ? "; 'recover --last-boot' has a trace" : "");
 	putchar('\n');
 	buffers_print(overview);
 	costs_print(overview);

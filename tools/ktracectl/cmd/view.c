@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options of the commands that print a trace. */
 #include "command.h"
+#include "format/json_writer.h"
 #include "format/print.h"
 #include "view.h"
 
 enum {
-	OPT_RAW = 0x100, OPT_LTTNG,
+	OPT_RAW = 0x100, OPT_LTTNG, OPT_LAST_BOOT, OPT_DISCARD,
 	/* From here on, only for printing. */
 	OPT_FORMAT, OPT_SUMMARY, OPT_TIME, OPT_SINCE, OPT_UNTIL, OPT_LAST, OPT_PROBE, OPT_CPU,
 	OPT_TID, OPT_FILTER, OPT_PAIR, OPT_KEY, OPT_ERRORS,
@@ -72,6 +73,12 @@ static void take_option(struct view *view, int option)
 	case OPT_KEY:
 		view->key = optarg;
 		break;
+	case OPT_LAST_BOOT:
+		view->last_boot = true;
+		break;
+	case OPT_DISCARD:
+		view->discard = true;
+		break;
 	case OPT_RAW:
 		view->form = MAX(view->form, KTRACE_FORM_RAW);
 		break;
@@ -126,9 +133,13 @@ bool view_parse(struct view *view, int argc, char **argv, struct option own,
 		{ "t", required_argument, NULL, OPT_TID },
 		{ "p", required_argument, NULL, OPT_PROBE },
 		{ "f", required_argument, NULL, OPT_FORMAT },
+		{ "las", required_argument, NULL, OPT_LAST },
+		{ "la", required_argument, NULL, OPT_LAST },
 		own,
 		{ view->takes_raw ? "raw" : NULL, no_argument, NULL, OPT_RAW },
 		{ "lttng", no_argument, NULL, OPT_LTTNG },
+		{ view->takes_last_boot ? "last-boot" : NULL, no_argument, NULL, OPT_LAST_BOOT },
+		{ "discard", no_argument, NULL, OPT_DISCARD },
 		{ 0 }
 	};
 	bool given = false;
@@ -155,9 +166,34 @@ void view_clear(struct view *view)
 	ktrace_selection_free(view->style.selection);
 }
 
+static void print_ending(const struct view *view, const struct ktrace_machine_info *machine)
+{
+	struct output line;
+
+	if (view->format == &format_json) {
+		line = json_line();
+		json_string(&line, "type", "end");
+		json_string(&line, "ended", ktrace_ending_name(machine->ending));
+		json_number(&line, "ts", machine->clocks.monotonic);
+		json_string(&line, "kernel", machine->release);
+		json_print(&line);
+	} else if (view->format == &format_text || view->format == &format_tree) {
+		printf("--- that boot ended %s ---\n", ending_text(machine->ending));
+	} else {
+		note("that boot ended %s", ending_text(machine->ending));
+	}
+}
+
 int view_print(const struct view *view, struct ktrace_trace *trace)
 {
+	const struct ktrace_machine_info *machine;
+	int status;
+
 	if (ktrace_selection_start(view->style.selection, trace, view->end))
 		return fail_library();
-	return print_trace(view->format, view->style, trace);
+	status = print_trace(view->format, view->style, trace);
+	machine = ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	if (status == EXIT_SUCCESS && machine->ending)
+		print_ending(view, machine);
+	return status;
 }

@@ -16,6 +16,8 @@ struct view {
 	const char *pair, *key;
 	bool summary, errors;
 	bool for_printing;	/* some option means nothing to a command that saves */
+	bool takes_last_boot;	/* and so --discard, and --raw too */
+	bool last_boot, discard;
 	bool takes_raw;		/* set by a command that has the options of RAW_HELP */
 	enum ktrace_form form;
 };

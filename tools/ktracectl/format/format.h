@@ -51,4 +51,7 @@ void json_put_event_as(struct output *out, const char *type, struct ktrace_trace
 extern const struct format format_text, format_json, format_perfetto, format_folded;
 extern const struct format format_tree, format_summary, format_errors;
 
+/* Of an enum ktrace_ending; it follows "ended". */
+const char *ending_text(uint32_t ending);
+
 #endif

@@ -90,6 +90,8 @@ static void put_cause(struct output *out, const struct ktrace_report *report)
 	json_number(out, "uptime_ns", report->uptime_ns);
 	if (report->taints)
 		json_string(out, "taints", report->taints);
+	if (report->ending)
+		json_string(out, "ended", ktrace_ending_name(report->ending));
 	put_where(out, report);
 	put_tids(out, "involved", report->involved);
 	json_open(out, "largest", '[');

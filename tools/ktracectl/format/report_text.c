@@ -146,6 +146,8 @@ void report_text_opening(struct output *out, const struct ktrace_report *report)
 	size_t i;
 
 	put_machine(out, report);
+	if (report->ending)
+		say_line(out, "ended     %s", ending_text(report->ending));
 	put_cause(out, report);
 	for (i = 0; report->involved[i]; i++) {
 		if (i >= MAX_INVOLVED)

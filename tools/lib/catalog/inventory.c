@@ -190,6 +190,7 @@ int kt_inventory_add(struct ktrace_inventory *inventory, const void *entry, size
 
 		inventory->machine.architecture = machine->architecture;
 		inventory->machine.clocks = machine->clocks;
+		inventory->machine.ending = kt_extension_value(&machine->entry, KTRACE_EXT_ENDING);
 	}
 	return 0;
 }

@@ -123,7 +123,7 @@ static bool is_decodable(const struct ktrace_entry *entry)
 	return offset == entry->size;
 }
 
-static uint64_t extension_value(const struct ktrace_entry *entry, uint32_t tag)
+uint64_t kt_extension_value(const struct ktrace_entry *entry, uint32_t tag)
 {
 	const struct ktrace_value_extension *extension;
 
@@ -172,16 +172,16 @@ static const char *convert_probe(struct kt_object *object)
 		.filter_text = first < entry->text_size ? text + first : "",
 		.counters = object->counters,
 		.decodable = is_decodable(object->stored),
-		.rate = extension_value(object->stored, KTRACE_EXT_RATE),
-		.sample = extension_value(object->stored, KTRACE_EXT_SAMPLE),
-		.tree = extension_value(object->stored, KTRACE_EXT_TREE),
+		.rate = kt_extension_value(object->stored, KTRACE_EXT_RATE),
+		.sample = kt_extension_value(object->stored, KTRACE_EXT_SAMPLE),
+		.tree = kt_extension_value(object->stored, KTRACE_EXT_TREE),
 		.cgroup = extension_text(object, KTRACE_EXT_CGROUP),
-		.entry_id = extension_value(object->stored, KTRACE_EXT_EXITS),
-		.under_id = extension_value(object->stored, KTRACE_EXT_UNDER),
+		.entry_id = kt_extension_value(object->stored, KTRACE_EXT_EXITS),
+		.under_id = kt_extension_value(object->stored, KTRACE_EXT_UNDER),
 	};
 	if (object->probe.entry_id)
 		object->probe.call = KTRACE_CALL_EXIT;
-	else if (extension_value(object->stored, KTRACE_EXT_CALLS))
+	else if (kt_extension_value(object->stored, KTRACE_EXT_CALLS))
 		object->probe.call = KTRACE_CALL_ENTRY;
 	entry->flags &= KTRACE_PROBE_FLAGS;
 	return convert_fetches(object);

@@ -33,6 +33,9 @@ void kt_object_free(void *object);
 /* A probe like that one, which must outlive it, whose events have a duration. */
 struct kt_object *kt_probe_timed(const struct ktrace_probe_info *probe, enum ktrace_pair pair);
 
+/* Of a struct ktrace_value_extension; 0 if there is none. */
+uint64_t kt_extension_value(const struct ktrace_entry *entry, uint32_t tag);
+
 /* No checksum guards a marker, and a scribble on one must not cost the events. */
 void kt_tidy_marker(struct ktrace_marker *marker);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 #include <libktrace/info.h>
+#include <libktrace/persist.h>
 
 #include "buffer_words.h"
 #include "words.h"
 
 /* Each verb takes those from some point on. */
 static const struct option options[] = {
+	{ "persist", no_argument, NULL, 'p' },
 	{ "mode", required_argument, NULL, 'm' },
 	{ "size", required_argument, NULL, 's' },
 	{ "subbuf-size", required_argument, NULL, 'b' },
@@ -52,6 +54,9 @@ static int take_option(void *context, int option, const char *value)
 	int mode;
 
 	switch (option) {
+	case 'p':
+		words->persistent = true;
+		return 0;
 	case 'm':
 		mode = kt_parse_choice("--mode", value, modes);
 		words->mode = mode;
@@ -68,8 +73,9 @@ static int take_option(void *context, int option, const char *value)
 
 static int create(const struct kt_buffer_words *words, struct ktrace_control *control)
 {
-	return ktrace_buffer_create(control, words->name, words->mode, words->size,
-				    words->subbuf_size, MAX(words->freeze_on, 0));
+	return (words->persistent ? ktrace_buffer_create_persistent : ktrace_buffer_create)
+		(control, words->name, words->mode, words->size, words->subbuf_size,
+		 MAX(words->freeze_on, 0));
 }
 
 static int set(const struct kt_buffer_words *words, struct ktrace_control *control)
@@ -88,8 +94,8 @@ static const struct kt_buffer_verb {
 	int (*apply)(const struct kt_buffer_words *words, struct ktrace_control *control);
 } verbs[] = {
 	{ "create", options, create },
-	{ "set", options + 3, set },
-	{ "destroy", options + 4, destroy },
+	{ "set", options + 4, set },
+	{ "destroy", options + 5, destroy },
 };
 
 int kt_buffer_words_parse(struct kt_buffer_words *words, char **argv)
@@ -129,6 +135,7 @@ bool kt_buffer_words_hold(const struct kt_buffer_words *words, struct ktrace_con
 	ktrace_for_each_buffer(buffer, inventory)
 		found |= words->verb->apply == create && !strcmp(buffer->name, words->name) &&
 			 buffer->mode == words->mode &&
+			 (!words->persistent || buffer->state & KTRACE_BUFFER_PERSISTENT) &&
 			 (!words->size || buffer->size == words->size) &&
 			 (!words->subbuf_size || buffer->subbuf_size == words->subbuf_size) &&
 			 (words->freeze_on < 0 || buffer->freeze_on == (uint64_t)words->freeze_on);

@@ -11,6 +11,7 @@ struct kt_buffer_words {
 	enum ktrace_mode mode;
 	uint64_t size, subbuf_size;
 	int freeze_on;		/* -1 if not given */
+	bool persistent;
 };
 
 /* @argv starts with the verb, and must outlive @words. */

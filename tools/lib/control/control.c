@@ -142,16 +142,23 @@ static int buffer_request(struct ktrace_control *control, enum ktrace_command co
 	return err && name ? kt_fail(-err, "buffer '%s': %s", name, ktrace_error()) : err;
 }
 
-int ktrace_buffer_create(struct ktrace_control *control, const char *name, enum ktrace_mode mode,
-			 uint64_t size, uint32_t subbuf_size, uint32_t freeze_on)
+int kt_buffer_create(struct ktrace_control *control, const char *name, enum ktrace_mode mode,
+		     uint64_t size, uint32_t subbuf_size, uint32_t freeze_on, bool persistent)
 {
 	const struct kt_attribute attributes[] = {
 		KT_STRING(BUFFER, name), KT_VALUE(MODE, mode), KT_VALUE(SIZE, size),
 		KT_VALUE(SUBBUF_SIZE, subbuf_size), KT_VALUE(FREEZE_ON, freeze_on),
+		{ KTRACE_A_PERSIST, persistent ? "" : NULL, 0 },
 	};
 
 	return buffer_request(control, KTRACE_CMD_BUFFER_CREATE, attributes,
 			      G_N_ELEMENTS(attributes));
+}
+
+int ktrace_buffer_create(struct ktrace_control *control, const char *name, enum ktrace_mode mode,
+			 uint64_t size, uint32_t subbuf_size, uint32_t freeze_on)
+{
+	return kt_buffer_create(control, name, mode, size, subbuf_size, freeze_on, false);
 }
 
 int ktrace_buffer_destroy(struct ktrace_control *control, const char *name)

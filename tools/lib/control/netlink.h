@@ -36,5 +36,7 @@ int kt_request_batches(struct ktrace_control *control, const struct kt_request *
 		       size_t item_size);
 
 int kt_control_header(struct ktrace_control *control, struct ktrace_catalog *header);
+int kt_buffer_create(struct ktrace_control *control, const char *name, enum ktrace_mode mode,
+		     uint64_t size, uint32_t subbuf_size, uint32_t freeze_on, bool persistent);
 
 #endif

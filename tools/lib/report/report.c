@@ -115,6 +115,9 @@ static void set_times(struct kt_report *r, const struct ktrace_machine_info *mac
 		report->marker = NULL;
 	report->uptime_ns = report->marker ? report->marker->time :
 			    r->now ? r->now + report->log_offset : machine->clocks.monotonic;
+	/* The last write-back before a reset is later than the log and than any freeze. */
+	if (machine->ending && !machine->panic.cause)
+		report->uptime_ns = MAX(report->uptime_ns, machine->clocks.monotonic);
 	if (!report->date && machine->real_offset)
 		report->date = (report->uptime_ns + machine->real_offset) / NSEC_PER_SEC;
 	for (unsigned int i = 0; i < r->calls->len; i++) {
@@ -185,7 +188,7 @@ struct ktrace_report *ktrace_report_new(struct ktrace_trace *trace)
 	r->panic_cpu = machine->panic.cause ? machine->panic.cpu : UINT32_MAX;
 	r->report = (struct ktrace_report){
 		.release = machine->release, .hostname = machine->hostname,
-		.marker = find_marker(trace->inventory),
+		.marker = find_marker(trace->inventory), .ending = machine->ending,
 	};
 	if (state)
 		kt_report_load_state(r, state);

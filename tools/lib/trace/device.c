@@ -19,15 +19,35 @@ static int open_device(void)
 	return fd;
 }
 
-int kt_device_await_freezes(void)
+/* To something else than a buffer. */
+static int attach_to(uint32_t flag)
 {
-	struct ktrace_attach_request request = { .flags = KTRACE_ATTACH_FREEZES };
+	struct ktrace_attach_request request = { .flags = flag };
 	int fd = open_device();
 
 	if (fd < 0 || !ioctl(fd, KTRACE_IOC_ATTACH, &request))
 		return fd;
 	close(fd);
 	return kt_fail(EOPNOTSUPP, KT_OLD_MODULE);
+}
+
+int kt_device_await_freezes(void)
+{
+	return attach_to(KTRACE_ATTACH_FREEZES);
+}
+
+void *kt_device_map_region(uint64_t size)
+{
+	int fd = attach_to(KTRACE_ATTACH_REGION);
+	void *region;
+
+	if (fd < 0)
+		return NULL;
+	region = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	if (region == MAP_FAILED)
+		kt_set_system_error("cannot map the region");
+	close(fd);
+	return region == MAP_FAILED ? NULL : region;
 }
 
 int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *buffer,

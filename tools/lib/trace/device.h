@@ -21,6 +21,9 @@ int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *
 /* Returns a descriptor that has POLLPRI while a buffer is frozen. */
 int kt_device_await_freezes(void);
 
+/* All of it, for munmap(). */
+void *kt_device_map_region(uint64_t size);
+
 /* Map a part of a ring's image. Fails with ENXIO if the CPU has no ring. */
 void *kt_device_map(const struct kt_device *device, uint32_t cpu, uint64_t offset, uint64_t size);
 

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <ktrace/extension.h>
+#include <ktrace/region.h>
 #include <libktrace/catalog.h>
 
 /**
@@ -20,6 +21,7 @@
  * @real_offset: CLOCK_REALTIME minus CLOCK_MONOTONIC, in nanoseconds
  * @panic: has a cause if the machine died
  * @clocks: zeros, if release 1's module made the trace
+ * @ending: &enum ktrace_ending, or a value of a later release
  */
 struct ktrace_machine_info {
 	const char *release;
@@ -29,6 +31,7 @@ struct ktrace_machine_info {
 	int64_t real_offset;
 	struct ktrace_marker panic;
 	struct ktrace_clocks clocks;
+	uint32_t ending;
 };
 
 /**

@@ -124,6 +124,7 @@ struct ktrace_call {
  * @nr_log: how many
  * @log_offset: add it to a time of the log's to get one of the events'
  * @missing: what the report lacks, and why
+ * @ending: &enum ktrace_ending
  */
 struct ktrace_report {
 	const char *release;
@@ -145,6 +146,7 @@ struct ktrace_report {
 	size_t nr_log;
 	int64_t log_offset;
 	const char *const *missing;
+	uint32_t ending;
 };
 
 /**

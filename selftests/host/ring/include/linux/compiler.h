@@ -45,6 +45,14 @@ static inline void smp_store_release(u64 *p, u64 value)
 	WRITE_ONCE(*p, value);
 }
 
+static inline u64 smp_load_acquire(const u64 *p)
+{
+	u64 value = READ_ONCE(*p);
+
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return value;
+}
+
 static inline u64 cmpxchg64_local(u64 *p, u64 old, u64 new)
 {
 	shim_step();

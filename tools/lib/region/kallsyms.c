@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "kallsyms.h"
+#include "trace/names.h"
+#include "trace/symbols.h"
+
+/* Of a block's lines. Names shrink to about a third. */
+#define MAX_TEXT	(2 * KTRACE_MAX_KALLSYMS)
+#define MAX_LINE	1024
+#define MAX_RATIO	32
+#define LEVEL		3
+
+/* Compress the symbols from @first on, as many as fit. Returns how many. */
+static unsigned int pack_some(GPtrArray *blocks, const GArray *table, unsigned int first,
+			      size_t room)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *packed = g_malloc(KTRACE_MAX_KALLSYMS);
+	uint64_t last = 0;
+	unsigned int i;
+	size_t size;
+
+	for (i = first; i < table->len && text->len + MAX_LINE < room; i++) {
+		const struct kt_symbol *symbol = &g_array_index(table, struct kt_symbol, i);
+		char line[MAX_LINE];
+
+		if (kt_ksym_is_padding(&(struct kt_ksym){ .name = symbol->name }))
+			continue;
+		g_string_append_len(text, line,
+				    g_snprintf(line, sizeof(line), "%" PRIx64 " %x %s\n",
+					       symbol->address - last, symbol->size, symbol->name));
+		last = symbol->address;
+	}
+	size = ZSTD_compress(packed, KTRACE_MAX_KALLSYMS, text->str, text->len, LEVEL);
+	if (ZSTD_isError(size))
+		return 0;
+	g_ptr_array_add(blocks, g_bytes_new(packed, size));
+	return i - first;
+}
+
+GPtrArray *kt_kallsyms_pack(const struct kt_symtab *symtab)
+{
+	GPtrArray *blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	g_autoptr(GArray) table = kt_symbols_new();
+	unsigned int count = 1;
+
+	kt_symbols_add_vmlinux(table, symtab);
+	kt_symbols_sort(table, 0);
+	for (unsigned int i = 0; count && i < table->len; i += count)
+		count = pack_some(blocks, table, i, MAX_TEXT) ?:
+			pack_some(blocks, table, i, KTRACE_MAX_KALLSYMS / 2);
+	return blocks;
+}
+
+/* Into entries, each symbol with its size: a block that is lost must not lengthen a neighbour. */
+static void unpack_text(char *text, struct ktrace_entry *like, GString *entries)
+{
+	g_autoptr(GArray) table = kt_symbols_new();
+	struct kt_symbol symbol = { .kept = true };
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		symbol.address += g_ascii_strtoull(line, &line, 16);
+		symbol.size = g_ascii_strtoull(line, &line, 16);
+		symbol.name = line + !!*line;
+		if (symbol.size && *symbol.name && strlen(symbol.name) < MAX_LINE)
+			g_array_append_val(table, symbol);
+	}
+	kt_symbols_pack(table, 0, like, entries, true);
+}
+
+bool kt_kallsyms_unpack(const struct kt_boot *boot, struct ktrace_inventory *inventory)
+{
+	struct ktrace_entry like = { .session = boot->session, .id = KT_FIRST_SAVED_ID };
+	g_autofree char *text = g_malloc(MAX_TEXT + 1);
+	const struct kt_block *block;
+
+	kt_for_each_block(block, boot) {
+		const void *packed = kt_block_constant(block, KTRACE_BLOCK_KALLSYMS, 1);
+		g_autoptr(GString) entries = NULL;
+		size_t size;
+
+		if (!packed)
+			continue;
+		size = ZSTD_decompress(text, MIN(MAX_TEXT, MAX_RATIO * block->size), packed,
+				       block->header.constant_size);
+		if (ZSTD_isError(size))
+			continue;
+		text[size] = '\0';
+		entries = g_string_new(NULL);
+		unpack_text(text, &like, entries);
+		for (size_t at = 0; at < entries->len; at += size) {
+			size = ((const struct ktrace_entry *)(entries->str + at))->size;
+			kt_inventory_add(inventory, entries->str + at, size);
+		}
+	}
+	return like.id != KT_FIRST_SAVED_ID;
+}
