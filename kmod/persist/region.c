@@ -11,6 +11,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "arch.h"
 #include "catalog.h"
 #include "error.h"
 #include "region.h"

@@ -17,7 +17,7 @@ first_boot() {
 	ktracectl probe add "${NUMBERED[0]}" 'ops=+0($arg1):symbol' --stack --name stack --buffer stacks
 	ktracectl probe disable kept
 	numbered 1 1 0
-	ktracectl probe del stack
+	ktracectl probe disable stack
 	ktracectl read --buffer stacks --format json > live
 }
 
