@@ -12,6 +12,7 @@ ktrace-y := $(addprefix kmod/, \
 	$(addprefix probe/,budget.o chain.o compile.o config.o cost.o fetch.o filter.o glob.o \
 		guard.o hit.o hook.o mark.o path.o probes.o record.o scratch.o) \
 	$(addprefix ring/,layout.o ring.o))
+ktrace-$(CONFIG_ARM64) += kmod/arch/arm64/arch.o
 ktrace-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc.o
 
 ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH) -I$(obj)/kmod/compat

@@ -37,7 +37,7 @@ bool ftrace_site_near(unsigned long address)
 /* The site of the function whose first instruction, past any ENDBR, is at @entry; or 0. */
 unsigned long ftrace_site_at(unsigned long entry)
 {
-	unsigned long site = entry + ARCH_FTRACE_SITE_OFFSET;
+	unsigned long site = arch_ftrace_site(entry);
 	unsigned long ends[] = { site, site + MCOUNT_INSN_SIZE - 1 };
 
 	return ftrace_takes(ends, ARRAY_SIZE(ends)) ? site : 0;
@@ -50,7 +50,7 @@ unsigned long ftrace_site_at(unsigned long entry)
  */
 bool ftrace_site_in_function(unsigned long start, unsigned long size)
 {
-	unsigned long last = ARCH_FTRACE_SITE_OFFSET + MCOUNT_INSN_SIZE - 1;
+	unsigned long last = arch_ftrace_site(start) - start + MCOUNT_INSN_SIZE - 1;
 
 	return size > last && ftrace_site_near(start + last);
 }

@@ -97,6 +97,7 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
+	{ arch_init, NULL },
 	{ catalog_init, catalog_exit },
 	{ region_init, region_exit },
 	{ persist_init, persist_exit },

@@ -143,7 +143,8 @@ static int code_add_symbols(struct code_range *code, const struct mod_kallsyms *
 		const Elf_Sym *symbol = &table->symtab[i];
 		const char *name = table->strtab + symbol->st_name;
 
-		if (!*name || strlen(name) >= KSYM_NAME_LEN ||
+		/* arm64 marks code and data with $x and $d. */
+		if (!*name || *name == '$' || strlen(name) >= KSYM_NAME_LEN ||
 		    !code_contains(code, symbol->st_value) || str_has_prefix(name, "__pfx_") ||
 		    str_has_prefix(name, ".L"))
 			continue;

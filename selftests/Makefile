@@ -10,20 +10,33 @@ MAKEFLAGS += --no-print-directory
 
 TOP := $(abspath ..)
 BUILD := $(TOP)/.build
-OUT := $(BUILD)/selftests
+# Programs for arm64 guests come from a second make, with CROSS=1.
+PROGRAMS := $(BUILD)$(if $(CROSS),/arm64)
+OUT := $(PROGRAMS)/selftests
 KSELFTEST := $(BUILD)/linux/tools/testing/selftests
 HARNESS := $(KSELFTEST)/kselftest_harness.h
 KPROBE_TESTS := $(KSELFTEST)/ftrace/test.d/kprobe
 TRIXIE := $(BUILD)/packages/trixie/unpacked
+ARM64 := $(addsuffix /unpacked,$(addprefix $(BUILD)/packages/,cross arm64))
+HERD := $(BUILD)/packages/herd/unpacked
 
 KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
-KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest
+KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest \
+	6.12-arm64 6.12-arm64-16k newest-arm64
 KERNELS_test-install = 6.1 6.12
 KERNELS_bench = 6.1 6.12 newest
 # See the file shares.
 SHARE := $(if $(KERNELS)$(T),,$(filter test,$(MAKECMDGOALS)))
 KERNELS := $(or $(KERNELS),$(KERNELS_$(firstword $(MAKECMDGOALS))),6.1 newest)
 export KERNELS
+
+ifdef CROSS
+SYSROOT := $(BUILD)/packages/arm64
+export CC := $(BUILD)/packages/cross/usr/bin/aarch64-linux-gnu-gcc-14 --sysroot=$(SYSROOT)
+export AR := $(BUILD)/packages/cross/usr/bin/aarch64-linux-gnu-ar
+export PKG_CONFIG_SYSROOT_DIR := $(SYSROOT)
+export PKG_CONFIG_LIBDIR := $(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(SYSROOT)/usr/share/pkgconfig
+endif
 
 include $(TOP)/tools/flags.mk
 
@@ -48,9 +61,10 @@ test test-all: FOLDERS := host guest guest/outside
 test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
-test test-all: host tools fuzzer
+test test-all: host tools fuzzer $(HERD)
 test test-all test-debug: $(KPROBE_TESTS)
-test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash $(KERNELS:%=release-%)
+test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash \
+	$(patsubst %,release-%,$(filter-out %arm64 %16k,$(KERNELS)))
 test test-all test-abuse test-debug: $(KERNELS:%=guest-%)
 	@FOLDERS="$(FOLDERS)" SHARE=$(SHARE) ./run.sh all $(T)
 
@@ -69,7 +83,7 @@ fuzzer:
 demo: boot-$(lastword $(KERNELS))
 	@vm/demo.sh $(lastword $(KERNELS))
 
-bench: $(KERNELS:%=guest-%) $(BENCH_PROGRAMS) $(BPF_OBJECTS) $(OUT)/bench/native/ring
+bench: $(KERNELS:%=guest-%) $(OUT)/bench/native/ring
 	@bench/run.sh $(KERNELS)
 
 crashpoints: guest-$(lastword $(KERNELS)) $(OUT)/crashpoints/aim
@@ -102,6 +116,18 @@ $(TRIXIE):
 	@mkdir -p $(BUILD)/packages/bin
 	@ln -sfr $(@D)/usr/sbin/kexec $(@D)/usr/bin/makedumpfile $(@D)/usr/bin/jq $(BUILD)/packages/bin
 
+$(BUILD)/packages/cross/unpacked:
+	@vm/unpack.sh programs trixie $(@D) gcc-14-aarch64-linux-gnu qemu-system-arm
+
+$(BUILD)/packages/arm64/unpacked:
+	@vm/unpack.sh arm64 $(@D) $$(vm/install.sh list guest-root)
+
+# No stable Debian has it yet.
+$(HERD): | $(HARNESS)
+	@tar -C $(BUILD)/linux -xf $(BUILD)/linux/linux.tar.xz --strip-components=1 --wildcards \
+		'*/tools/memory-model/l*'
+	@vm/unpack.sh programs forky $(@D) herdtools7
+
 $(BUILD)/kernels/%/release: | $(TRIXIE)
 	@vm/unpack.sh kernel $* $(@D)
 
@@ -120,19 +146,19 @@ $(BUILD)/packages/lttng/usr/bin/lttng-crash:
 
 # The product
 
-$(BUILD)/tools/libktrace.a: FORCE
+$(PROGRAMS)/tools/libktrace.a: FORCE
 	@$(MAKE) -s -C $(TOP)/tools O=$(@D) lib
 
 $(BUILD)/tools-san/libktrace.a: FORCE
 	@$(MAKE) -s -C $(TOP)/tools O=$(@D) SANITIZE=1 lib
 
-tools: $(BUILD)/tools/libktrace.a
+tools: $(PROGRAMS)/tools/libktrace.a
 	@$(MAKE) -s -C $(TOP)/tools O=$(<D)
 
 tools-san: $(BUILD)/tools-san/libktrace.a
 	@$(MAKE) -s -C $(TOP)/tools O=$(<D) SANITIZE=1
 
-TOOLCHAIN = PATH="$(BUILD)/kernels/$*/toolchain:$$PATH"
+TOOLCHAIN = PATH="$(BUILD)/kernels/$*/toolchain:$(BUILD)/packages/cross/usr/bin:$$PATH"
 KBUILD = $(TOOLCHAIN) $(MAKE) -s -C $(TOP) -f tools/module.mk KDIR=$(BUILD)/kernels/$*/headers
 
 module-%: $(BUILD)/kernels/%/release
@@ -156,22 +182,25 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 
 # Guests
 
-programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress $(addprefix $(OUT)/guest/bare/calls,32 64)
+programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress
+programs: $(if $(CROSS),,$(addprefix $(OUT)/guest/bare/calls,32 64))
+
+bench-programs: $(BENCH_PROGRAMS) $(BPF_OBJECTS)
 
 $(OUT)/guest/bare/calls%: guest/bare/calls.c
 	$(say) CC $(@F)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KT_CFLAGS) -m$* -static -nostdlib -fno-pie -no-pie -fno-stack-protector -o $@ $<
 
-$(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(BUILD)/tools/libktrace.a
+$(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(PROGRAMS)/tools/libktrace.a
 	$(say) CC stress
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(filter-out -M%,$(TEST_FLAGS)) -o $@ $(filter %.c %.a,$^) $(KT_LDLIBS)
 
-$(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(BUILD)/tools/libktrace.a
+$(GUEST_PROGRAMS) $(BENCH_PROGRAMS): $(OUT)/%: %.c $(PROGRAMS)/tools/libktrace.a
 	$(say) CC $<
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(TEST_FLAGS) -o $@ $< $(BUILD)/tools/libktrace.a $(KT_LDLIBS)
+	$(Q)$(CC) $(TEST_FLAGS) -o $@ $< $(PROGRAMS)/tools/libktrace.a $(KT_LDLIBS)
 
 $(filter %_test,$(GUEST_PROGRAMS)): $(HARNESS)
 
@@ -181,7 +210,8 @@ $(OUT)/bench/native/ring: bench/native/ring.c $(wildcard $(TOP)/kmod/ring/*)
 	$(Q)$(CC) $(KT_CFLAGS) -fno-strict-aliasing -pthread -Ihost/ring/include -I$(TOP)/uapi \
 		-I$(TOP)/kmod/ring -o $@ $(filter %.c,$^)
 
-BPF_FLAGS = -target bpf -D__TARGET_ARCH_x86 -I/usr/include/$(shell $(CC) -print-multiarch)
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(if $(CROSS),arm64,x86) \
+	-I$(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 
 $(OUT)/%.bpf.o: %.bpf.c
 	$(say) BPF $<
@@ -208,11 +238,26 @@ test-modules-%: $(BUILD)/kernels/%/release $(CALLS)/ktrace_generated.c
 machine-%: $(BUILD)/kernels/%/initramfs $(TRIXIE)
 	@:
 
-boot-%: machine-% module-% tools
+boot-%: machine-% module-%
 	@:
 
-guest-%: boot-% test-modules-% programs $(BPF_OBJECTS) $(HARNESS)
+guest-%: boot-% test-modules-% $(HARNESS)
 	@:
+
+X86_KERNELS := 6.1 6.12 6.18 newest $(addprefix 6.12-,rt preempt fp bare debug)
+ARM64_KERNELS := 6.12-arm64 6.12-arm64-16k newest-arm64
+
+$(X86_KERNELS:%=boot-%): tools
+$(X86_KERNELS:%=guest-%): programs bench-programs
+$(ARM64_KERNELS:%=$(BUILD)/kernels/%/release): | $(ARM64)
+$(ARM64_KERNELS:%=boot-%): cross-tools
+$(ARM64_KERNELS:%=guest-%): cross-programs
+
+cross-tools: $(ARM64)
+	@$(MAKE) -s CROSS=1 tools
+
+cross-programs: cross-tools $(HARNESS)
+	@$(MAKE) -s CROSS=1 programs bench-programs
 
 # Its crash kernel.
 guest-6.12-debug: machine-6.12
@@ -223,5 +268,5 @@ include release.mk lint.mk
 .PHONY: test-all test-install test-abuse test-debug stress probe-all crashpoints
 .SECONDARY:
 .DELETE_ON_ERROR:
-.PHONY: fuzz fuzzer
+.PHONY: fuzz fuzzer cross-tools cross-programs bench-programs
 .PHONY: all run_tests test demo bench bench-here tools tools-san host programs $(HOST_FOLDERS) FORCE

@@ -10,7 +10,7 @@
 
 top=$(realpath "$(dirname "$0")/..")
 sources=$top/selftests
-built=$top/.build/selftests
+built=${KTRACE_PROGRAMS:-$top/.build}/selftests
 results=$top/.build/results
 mode=${1-}
 names=("${@:2}")
@@ -98,7 +98,7 @@ run_guest() {
 use_kernel() {
 	export KTRACE_KERNEL=$1 KTRACE_OUT=$results/$1 KTRACE_VM_OPTIONS=''
 	mkdir -p "$KTRACE_OUT"
-	[ "$1" != 6.1 ] || KTRACE_VM_OPTIONS=--4level
+	[[ $1 != @(6.1|*-16k) ]] || KTRACE_VM_OPTIONS=--4level
 }
 
 run_outside() {

@@ -19,7 +19,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 
 KT_CPPFLAGS = -D_GNU_SOURCE -I$(TOP)/uapi -I$(TOP)/tools/lib/include -iquote $(TOP)/tools/lib \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)
-KT_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -pthread $(if $(WERROR),-Werror) \
+KT_CFLAGS = -std=gnu11 -fsigned-char -Wall -Wextra -Wno-unused-parameter -pthread $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
 KT_LDLIBS = -Wl,--as-needed $(LDFLAGS) $(PACKAGE_LIBS) $(LDLIBS)
 

@@ -18,20 +18,25 @@ bool call_may_never_return(void)
 }
 
 /* A system call's are in the pt_regs that its function is given, which execve() overwrites. */
-static u64 call_argument(const struct probe *probe, struct pt_regs *regs, unsigned int index)
+static u64 call_argument(const struct probe *probe, const void *words, struct pt_regs *regs,
+			 unsigned int index)
 {
-	const u64 *saved = (const u64 *)regs_get_kernel_argument(regs, 0);
+	const u64 *saved = *(const u64 * const *)(words + arch_argument_offset(0));
 	u64 word = 0;
 
-	if (!probe->syscall_words)
-		return regs_get_kernel_argument(regs, index);
-	copy_from_kernel_nofault(&word, saved + (u8)ror64(probe->syscall_words, 8 * index),
-				 sizeof(word));
+	if (probe->syscall_words)
+		copy_from_kernel_nofault(&word, saved + (u8)ror64(probe->syscall_words, 8 * index),
+					 sizeof(word));
+	else if (index < ARCH_REGISTER_ARGS)
+		word = *(const u64 *)(words + arch_argument_offset(index));
+	else
+		word = arch_read_stack_argument(regs, index);
 	return word;
 }
 
 /* For arguments in memory, and where cycles do not tell the time. */
-static noinline bool save_slowly(const struct probe *probe, struct call *call, struct pt_regs *regs)
+static noinline bool save_slowly(const struct probe *probe, struct call *call, const void *words,
+				 struct pt_regs *regs)
 {
 	unsigned int i, outer = guard_read();
 
@@ -40,7 +45,7 @@ static noinline bool save_slowly(const struct probe *probe, struct call *call, s
 		return false;
 	}
 	for (i = 0; i < probe->nr_args; i++)
-		call->args[i] = call_argument(probe, regs, i);
+		call->args[i] = call_argument(probe, words, regs, i);
 	call->scale = 0;
 	call->start = ktime_get_mono_fast_ns();
 	guard_leave(outer);
@@ -58,7 +63,8 @@ static void open_under(struct under *under, struct call *call)
 }
 
 /* With arguments, or where others are under its calls. */
-bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs *regs)
+bool call_save_more(const struct probe *probe, struct call *call, const void *words,
+		    struct pt_regs *regs)
 {
 	struct under *under = READ_ONCE(probe->opens);
 	u64 scale = READ_ONCE(ktrace_clock_scale);
@@ -66,10 +72,10 @@ bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs
 
 	if (likely(scale && probe->nr_args <= ARCH_REGISTER_ARGS && !probe->syscall_words)) {
 		for (i = 0; i < probe->nr_args; i++)
-			call->args[i] = *(const u64 *)((void *)regs + arch_argument_offset(i));
+			call->args[i] = *(const u64 *)(words + arch_argument_offset(i));
 		call->scale = scale;
 		call->start = arch_cycles();
-	} else if (!save_slowly(probe, call, regs)) {
+	} else if (!save_slowly(probe, call, words, regs)) {
 		return false;
 	}
 	call->tag = probe->call_tag;
@@ -78,13 +84,14 @@ bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs
 	return true;
 }
 
-void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs)
+void call_exit_nested(const struct probe *probe, struct call *call, const void *words,
+		      struct pt_regs *regs)
 {
 	unsigned int outer = guard_read();
 
 	/* The clock's functions can be probed too. If this is a recursion, hit_nested() counts it. */
 	if (guard_enter_nested(outer, 0)) {
-		call_note_exit(call, regs);
+		call_note_exit(call, words);
 		guard_leave(outer);
 	}
 	hit_nested(probe, &call->duration, regs, 0);

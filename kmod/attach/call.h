@@ -5,7 +5,7 @@
  *   call_enter() -> call_save() -> the function -> call_exit()
  *
  * A return probe has one event, at the exit. A probe of entries has its own at the
- * entry, and the exit's is that of a second probe.
+ * entry, and the exit's is that of a second probe. @words and @regs are as for a hit at the entry.
  */
 #ifndef KTRACE_CALL_H
 #define KTRACE_CALL_H
@@ -40,39 +40,44 @@ int call_prepare(struct probe *probe, struct netlink_ext_ack *extack);
 int call_place_shared(struct probe *probe, unsigned long address, struct netlink_ext_ack *extack);
 enum stack_start call_stack_start(const struct probe *probe);
 bool call_may_never_return(void);
-bool call_save_more(const struct probe *probe, struct call *call, struct pt_regs *regs);
-void call_exit_nested(const struct probe *probe, struct call *call, struct pt_regs *regs);
+bool call_save_more(const struct probe *probe, struct call *call, const void *words,
+		    struct pt_regs *regs);
+void call_exit_nested(const struct probe *probe, struct call *call, const void *words,
+		      struct pt_regs *regs);
 
 static inline size_t call_size(const struct probe *probe)
 {
 	return struct_size((struct call *)NULL, args, probe->nr_args);
 }
 
-/* A hit that we cannot take. */
+/* A hit that we cannot take. It is outside the guard, where count() may be interrupted. */
 static __always_inline void call_missed(const struct probe *probe)
 {
-	if (probe)
-		count(count_hit(probe), missed);
+	if (!probe)
+		return;
+	local64_inc((local64_t *)&this_row(probe)->hits);
+	local64_inc((local64_t *)&this_row(probe)->missed);
 }
 
 /* The function is entered. Returns true if its return is wanted. */
-static __always_inline bool call_enter(const struct probe *probe, struct pt_regs *regs)
+static __always_inline bool call_enter(const struct probe *probe, const void *words,
+				       struct pt_regs *regs)
 {
 	if (unlikely(READ_ONCE(ktrace_suspending)) && call_may_never_return()) {
 		call_missed(probe);
 		return false;
 	}
-	return !probe->records_entries || hit(probe, regs, regs, 0);
+	return !probe->records_entries || hit(probe, words, regs, 0);
 }
 
 /* After call_enter(), with the same result. The usual way calls nothing, and needs no guard. */
 static __always_inline bool call_save(const struct probe *probe, struct call *call,
-				      struct pt_regs *regs)
+				      const void *words, struct pt_regs *regs)
 {
 	u64 scale = READ_ONCE(ktrace_clock_scale);
 
 	if (unlikely(!scale || READ_ONCE(probe->saves_more)))
-		return call_save_more(probe, call, regs);
+		return call_save_more(probe, call, words, regs);
 	call->scale = scale;
 	call->start = arch_cycles();
 	call->tag = probe->call_tag;
@@ -94,7 +99,7 @@ static __always_inline const struct probe *call_owner(const struct call *call,
 	return NULL;
 }
 
-static __always_inline void call_note_exit(struct call *call, struct pt_regs *regs)
+static __always_inline void call_note_exit(struct call *call, const void *words)
 {
 	u64 scale = call->scale;
 	s64 elapsed = (likely(scale) ? arch_cycles() : ktime_get_mono_fast_ns()) - call->start;
@@ -102,12 +107,12 @@ static __always_inline void call_note_exit(struct call *call, struct pt_regs *re
 	if (unlikely(elapsed < 0))
 		elapsed = 0;
 	call->duration = likely(scale) ? mul_u64_u64_shr(elapsed, scale, 32) : elapsed;
-	call->retval = regs_return_value(regs);
+	call->retval = arch_return_value(words);
 }
 
 /* The call that @owner saw enter returns. */
 static __always_inline void call_exit(const struct probe *owner, struct call *call,
-				      struct pt_regs *regs)
+				      const void *words, struct pt_regs *regs)
 {
 	const struct probe *probe = READ_ONCE(owner->exit);
 	u8 opened = call->tag >> KTRACE_CALL_TAG_BITS;
@@ -119,11 +124,11 @@ static __always_inline void call_exit(const struct probe *owner, struct call *ca
 	if (unlikely(!probe))
 		return;
 	if (likely(guard_enter_outermost(0))) {
-		call_note_exit(call, regs);
+		call_note_exit(call, words);
 		hit_outermost(probe, &call->duration, regs, true);
 		guard_leave(0);
 	} else {
-		call_exit_nested(probe, call, regs);
+		call_exit_nested(probe, call, words, regs);
 	}
 }
 

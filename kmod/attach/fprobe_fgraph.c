@@ -81,7 +81,7 @@ static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		call_missed(probe);
 		return 1;
 	}
-	if (!call_enter(probe, regs) || !call_save(probe, call, regs))
+	if (!call_enter(probe, fregs, regs) || !call_save(probe, call, fregs, regs))
 		return 1;
 	hook = probe_hook(probe);
 	this_cpu_inc(hook->in_flight[set->side]);
@@ -99,11 +99,10 @@ static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller
 	probe = likely(call) ? call_owner(call, &sites, ip) : NULL;
 	if (unlikely(!probe || !is_in_set(probe, ip, set)))
 		return;
-	/* Not every kernel's return_to_handler saves it. */
 	if (unlikely(probe->stack_start))
-		regs->sp = arch_return_sp(quirk_fgraph_newest_slot());
+		arch_set_return_frame(regs, caller, quirk_fgraph_newest_slot());
 	this_cpu_dec(((struct fprobe_hook *)probe_hook(probe))->in_flight[set->side]);
-	call_exit(probe, call, regs);
+	call_exit(probe, call, fregs, regs);
 }
 
 static long hook_in_flight(const struct fprobe_hook *hook, unsigned int side)

@@ -34,7 +34,7 @@ static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long request,
 		return 1;
 	probe = *asked;
 	*asked = NULL;
-	return !call_save(probe, call, regs);
+	return !call_save(probe, call, regs, regs);
 }
 
 static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller,
@@ -43,7 +43,7 @@ static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller
 	const struct probe *probe = call_owner(call, &sites, ip);
 
 	if (likely(probe))
-		call_exit(probe, call, regs);
+		call_exit(probe, call, regs, regs);
 }
 
 static __always_inline bool pool_is_usable(void)
@@ -59,7 +59,7 @@ static __always_inline void hit_probe(const struct probe *probe, struct ftrace_r
 {
 	const struct probe *asked = probe;
 
-	if (!call_enter(probe, quirk_ftrace_regs(fregs)))
+	if (!call_enter(probe, fregs, quirk_ftrace_regs(fregs)))
 		return;
 	if (pool_is_usable())
 		quirk_fprobe_enter(&pool, probe->address, (unsigned long)&asked, fregs);

@@ -13,27 +13,26 @@
 
 static struct site_table sites;
 
-static noinline void hit_each(unsigned long ip, struct pt_regs *regs)
+static noinline void hit_each(unsigned long ip, struct ftrace_regs *fregs)
 {
 	struct hlist_node *node;
 
 	for_each_hook(node, &sites, ip)
 		if (hook_probe(node)->address == ip)
-			hit(hook_probe(node), regs, regs, 0);
+			hit(hook_probe(node), fregs, quirk_ftrace_regs(fregs), 0);
 }
 
 static void hit_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		       struct ftrace_regs *fregs)
 {
-	struct pt_regs *regs = quirk_ftrace_regs(fregs);
 	const struct probe *probe;
 
 	preempt_disable_notrace();
 	probe = site_guess(&sites, ip);
 	if (likely(probe->address == ip))
-		hit(probe, regs, regs, 0);
+		hit(probe, fregs, quirk_ftrace_regs(fregs), 0);
 	else
-		hit_each(ip, regs);
+		hit_each(ip, fregs);
 	preempt_enable_notrace();
 }
 

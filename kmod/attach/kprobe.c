@@ -30,7 +30,7 @@ int kprobe_word(enum ktrace_source source, u64 operand)
 {
 	if (source == KTRACE_SRC_ARGUMENT)
 		return arch_argument_offset(operand);
-	if (source == KTRACE_SRC_REGISTER && !arch_is_selector(operand))
+	if (source == KTRACE_SRC_REGISTER && arch_register_is_word(operand))
 		return operand;
 	return -1;
 }

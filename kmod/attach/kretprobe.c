@@ -23,7 +23,7 @@ static int hit_before_call(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct kretprobe_hook *hook = container_of(kp, struct kretprobe_hook, rp.kp);
 
-	if (unlikely(in_nmi()) && quirk_objpool_push_in_progress(hook->rp.rh)) {
+	if (unlikely(in_nmi()) && quirk_objpool_push_in_progress(&hook->rp)) {
 		hook->rp.nmissed++;
 		return 0;
 	}
@@ -35,7 +35,8 @@ static int hit_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct probe *probe = hook_probe(get_kretprobe(instance));
 
-	return !(call_enter(probe, regs) && call_save(probe, (void *)instance->data, regs));
+	return !(call_enter(probe, regs, regs) &&
+		 call_save(probe, (void *)instance->data, regs, regs));
 }
 
 static int hit_return(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -44,7 +45,7 @@ static int hit_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 	/* Or else the probe is being removed. */
 	if (likely(rp))
-		call_exit(hook_probe(rp), (void *)instance->data, regs);
+		call_exit(hook_probe(rp), (void *)instance->data, regs, regs);
 	return 0;
 }
 

@@ -21,8 +21,10 @@ static unsigned int nr_trials;
  * So remember the addresses that passed and led to an ftrace site.
  */
 static struct approval {
-	s32 asked, site;
+	s32 asked, site;	/* from the table, as all text is within 2 GiB of it */
 } approvals[1 << 15];
+
+#define APPROVAL_BASE	((unsigned long)approvals)
 
 static struct approval *approval_for(unsigned long address)
 {
@@ -33,7 +35,8 @@ static unsigned long approved_site(unsigned long address)
 {
 	const struct approval *approval = approval_for(address);
 
-	return (long)approval->asked == address ? (long)approval->site : 0;
+	return approval->site && APPROVAL_BASE + approval->asked == address ?
+	       APPROVAL_BASE + approval->site : 0;
 }
 
 /*
@@ -50,6 +53,16 @@ static bool in_traceable_function(unsigned long address)
 	       (strstr(symbol.name, ".cold") || ftrace_site_in_function(symbol.start, symbol.size));
 }
 
+/* kprobes would take the pointer that ftrace keeps before the next function for code. */
+static bool in_ftrace_prefix(unsigned long address)
+{
+	unsigned long next = ALIGN(address + 1, sizeof(long));
+	struct symbol symbol;
+
+	return ARCH_FTRACE_PREFIX && symbol_at(next, &symbol) && symbol.start == next &&
+	       ftrace_site_at(next);
+}
+
 /*
  * Is it safe even to ask kprobes? Anywhere but at an ftrace site, can_probe() decodes
  * the whole function. A module's last one reaches to the end of its page, padding
@@ -60,7 +73,11 @@ static enum ktrace_verdict validate_before(unsigned long address)
 	struct symbol symbol;
 	u8 next;
 
-	if (!arch_in_module_space((void *)address) || !symbol_at(address, &symbol) ||
+	if (address % ARCH_INSN_ALIGN)
+		return KTRACE_PLACE_MID_INSTRUCTION;
+	/* Only instructions of several sizes need decoding. */
+	if (ARCH_INSN_ALIGN > 1 || !arch_in_module_space((void *)address) ||
+	    !symbol_at(address, &symbol) ||
 	    !copy_from_kernel_nofault(&next, (void *)(symbol.start + symbol.size), sizeof(next)) ||
 	    ftrace_site_near(address))
 		return KTRACE_PLACE_OK;
@@ -75,6 +92,8 @@ static enum ktrace_verdict validate_after(const struct kprobe *kp, unsigned long
 	*site = 0;
 	if (within_module(address, THIS_MODULE))
 		return KTRACE_PLACE_OURS;
+	if (in_ftrace_prefix(address))
+		return KTRACE_PLACE_REFUSED;
 	*site = ftrace_site_at(address);
 	return *site || in_traceable_function(address) ? KTRACE_PLACE_OK : KTRACE_PLACE_UNTRACEABLE;
 }
@@ -84,6 +103,10 @@ int site_refuse(enum ktrace_verdict verdict, struct netlink_ext_ack *extack)
 	switch (verdict) {
 	case KTRACE_PLACE_OK:
 		return 0;
+	case KTRACE_PLACE_MID_INSTRUCTION:
+		return refuse(extack, -EILSEQ, "no instruction that can be probed starts there");
+	case KTRACE_PLACE_REFUSED:
+		return refuse(extack, -EINVAL, "the kernel allows no such probe there");
 	case KTRACE_PLACE_OURS:
 		return refuse(extack, -EDEADLK, "ktrace cannot probe itself");
 	case KTRACE_PLACE_MODULE_END:
@@ -102,9 +125,9 @@ int site_explain_error(int err, struct netlink_ext_ack *extack)
 	case -ENOENT:
 		return refuse(extack, err, "there is no such symbol");
 	case -EILSEQ:
-		return refuse(extack, err, "no instruction that can be probed starts there");
+		return site_refuse(KTRACE_PLACE_MID_INSTRUCTION, extack);
 	case -EINVAL:
-		return refuse(extack, err, "the kernel allows no such probe there");
+		return site_refuse(KTRACE_PLACE_REFUSED, extack);
 	default:
 		return err;
 	}
@@ -176,7 +199,8 @@ static int try_kprobe(const struct kprobe *model, unsigned long *site)
 	kp->symbol_name = NULL;
 	ret = validate_after(kp, site);
 	if (asked && *site && code_is_tracked(asked))
-		*approval_for(asked) = (struct approval) { asked, *site };
+		*approval_for(asked) = (struct approval) { asked - APPROVAL_BASE,
+							   *site - APPROVAL_BASE };
 	trials[nr_trials++] = kp;
 	if (nr_trials == ARRAY_SIZE(trials))
 		site_release_trials();

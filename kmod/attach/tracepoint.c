@@ -28,7 +28,7 @@ out:
 	pagefault_enable();
 }
 
-/* So many of a tracepoint's arguments are in registers. */
+/* So many of a tracepoint's arguments are in registers on every architecture. */
 #define HANDLER_ARGS	5
 
 struct arguments {
@@ -61,15 +61,20 @@ static void hit_tracepoint(void *probe, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
 }
 
 /* The same, for a stack or for more arguments. These may lie past the end of the stack. */
-static void hit_tracepoint_frame(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4)
+static void hit_tracepoint_frame(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, ...)
 {
 	u64 args[KTRACE_MAX_ARGS] = { a0, a1, a2, a3, a4 };
 	const struct probe *probe = data;
 	struct pt_regs regs = {};
 	unsigned int i;
+	va_list more;
 
 	arch_set_caller_frame(&regs);
-	for (i = HANDLER_ARGS; i < probe->nr_args; i++)
+	va_start(more, a4);
+	for (i = HANDLER_ARGS; i < ARCH_REGISTER_ARGS - 1; i++)
+		args[i] = va_arg(more, u64);
+	va_end(more);
+	for (; i < probe->nr_args; i++)
 		peek_word(&args[i], arch_stack_argument(&regs, i + 1));
 	preempt_disable_notrace();
 	hit(probe, args, &regs, 0);
@@ -78,8 +83,8 @@ static void hit_tracepoint_frame(void *data, u64 a0, u64 a1, u64 a2, u64 a3, u64
 
 static void *handler_of(const struct probe *probe)
 {
-	return probe->nr_args > HANDLER_ARGS || probe->stack_start ? hit_tracepoint_frame :
-								     hit_tracepoint;
+	return probe->nr_args > HANDLER_ARGS || probe->stack_start ? (void *)hit_tracepoint_frame :
+								     (void *)hit_tracepoint;
 }
 
 static int tracepoint_word(enum ktrace_source source, u64 operand)

@@ -3,7 +3,8 @@
 # Find out what the kernel has. Vendors backport interfaces, so its version does not tell.
 # If have/NAME.c compiles, have.h defines HAVE_NAME.
 
-required := X86_64 KPROBES KRETPROBES KPROBES_ON_FTRACE TRACEPOINTS KALLSYMS NET CRC32 \
+required := $(if $(CONFIG_ARM64),DYNAMIC_FTRACE_WITH_ARGS,X86_64 KPROBES_ON_FTRACE) \
+	KPROBES KRETPROBES TRACEPOINTS KALLSYMS NET CRC32 \
 	$(if $(CONFIG_UNWINDER_GUESS),UNWINDER_ORC)
 lacking = $(strip $(foreach name,$(required),$(if $(CONFIG_$(name)),,CONFIG_$(name))))
 

@@ -3,6 +3,7 @@
 #include <linux/rethook.h>
 #include <linux/sched.h>
 
+#include "arch.h"
 #include "quirks.h"
 
 /*
@@ -27,17 +28,23 @@ bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled)
  * quirk_rethook_stack: 6.1 to 7.3
  *
  * What the first return probe to hook @slot of current's stack found there, or 0.
- * rethook_find_ret_addr() is not exported.
+ * On arm64 that is the caller's frame pointer. rethook_find_ret_addr() is not exported.
  */
 unsigned long quirk_rethook_return_address(const unsigned long *slot)
 {
 	unsigned long address = 0;
-#ifdef CONFIG_RETHOOK
+#ifdef CONFIG_KRETPROBE_ON_RETHOOK
 	const struct rethook_node *node;
 
 	llist_for_each_entry(node, current->rethooks.first, llist)
 		if (node->frame == (unsigned long)slot)
 			address = node->ret_addr;
+#else
+	const struct kretprobe_instance *instance;
+
+	llist_for_each_entry(instance, current->kretprobe_instances.first, llist)
+		if (instance->fp == slot)
+			address = (unsigned long)instance->ret_addr;
 #endif
 	return address;
 }
@@ -72,7 +79,7 @@ unsigned long quirk_fgraph_return_address(const unsigned long *slot)
  * quirk_module_list: 6.1 to 7.3
  *
  * Get a reference to a live module that is @wanted. The list "modules" is not exported,
- * but we are on it, and its head is the one node that lies outside module space.
+ * but we are on it, and its head is the one node that lies in no module.
  */
 struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod))
 {
@@ -80,7 +87,7 @@ struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod))
 
 	preempt_disable();
 	list_for_each_entry_lockless(mod, &THIS_MODULE->list, list) {
-		if ((unsigned long)mod - MODULES_VADDR < MODULES_END - MODULES_VADDR &&
+		if (arch_in_module_space(mod) && within_module_core((unsigned long)mod, mod) &&
 		    READ_ONCE(mod->state) == MODULE_STATE_LIVE && wanted(mod) &&
 		    try_module_get(mod)) {
 			found = mod;

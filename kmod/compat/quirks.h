@@ -16,22 +16,26 @@
 /*
  * quirk_objpool: 6.7 to 7.3
  *
- * A rethook's nodes are in an objpool. An objpool_push() that an NMI interrupts
+ * A kretprobe's instances are in an objpool. An objpool_push() that an NMI interrupts
  * with another can lose its place, and a later objpool_pop() then spins for ever.
  */
-#if defined(CONFIG_KRETPROBE_ON_RETHOOK) && defined(_LINUX_OBJPOOL_H)
+#ifdef _LINUX_OBJPOOL_H
 #define QUIRK_OBJPOOL	true
 
-static __always_inline bool quirk_objpool_push_in_progress(const struct rethook *rh)
+static __always_inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
 {
-	const struct objpool_slot *slot = rh->pool.cpu_slots[raw_smp_processor_id()];
+#ifdef CONFIG_KRETPROBE_ON_RETHOOK
+	const struct objpool_slot *slot = rp->rh->pool.cpu_slots[raw_smp_processor_id()];
+#else
+	const struct objpool_slot *slot = rp->rph->pool.cpu_slots[raw_smp_processor_id()];
+#endif
 
 	return READ_ONCE(slot->tail) != READ_ONCE(slot->last);
 }
 #else
 #define QUIRK_OBJPOOL	false
 
-static inline bool quirk_objpool_push_in_progress(const struct rethook *rh)
+static inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
 {
 	return false;
 }
@@ -55,12 +59,14 @@ static inline kprobe_pre_handler_t quirk_kretprobe_pre_handler(struct kretprobe 
 /*
  * quirk_ftrace_regs: 6.1 to 7.3
  *
- * On x86, ftrace_regs is a pt_regs even where ftrace_get_regs() returns NULL. Only
- * some of it is valid: see arch_ftrace_saves().
+ * On x86, ftrace_regs is a pt_regs even where ftrace_get_regs() returns NULL. On arm64 it
+ * starts with x0 to x8 as a pt_regs does, and has x29, x30, sp and pc from its word 10 on.
+ *
+ * So @fregs are the words of a hit, and this is good for the rest of arch_ftrace_saves().
  */
 static __always_inline struct pt_regs *quirk_ftrace_regs(struct ftrace_regs *fregs)
 {
-	return (struct pt_regs *)fregs;
+	return (struct pt_regs *)((u64 *)fregs - (IS_ENABLED(CONFIG_ARM64) ? 29 - 10 : 0));
 }
 
 #ifdef HAVE_FPROBE_RETHOOK

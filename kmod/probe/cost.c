@@ -39,7 +39,10 @@ static DEFINE_PER_CPU(struct bucket, buckets);
  */
 static const u64 always_look = 1;
 
-/* The way to the handler and back cannot be timed. These are its instructions on x86-64. */
+/*
+ * The way to the handler and back cannot be timed. These are its instructions on x86-64;
+ * those of arm64 are about as many.
+ */
 static u32 overhead_ns(const struct probe *probe)
 {
 	static const u16 by_attach[] = {
@@ -52,7 +55,7 @@ static u32 overhead_ns(const struct probe *probe)
 	if (probe->records_exits)
 		return 0;
 	if (probe->records_entries || probe_is_timed(probe))
-		return 500;
+		return READ_ONCE(probe->entry->attach) == KTRACE_ATTACH_INT3 ? 2000 : 500;
 	return by_attach[READ_ONCE(probe->entry->attach)];
 }
 

@@ -3,6 +3,7 @@
 #ifndef KTRACE_COST_H
 #define KTRACE_COST_H
 
+#include "guard.h"
 #include "probe.h"
 
 /* Each CPU times one in so many of a probe's hits. */
@@ -33,7 +34,7 @@ static __always_inline bool cost_rate_is_spent(const struct probe *probe,
 	BUILD_BUG_ON(sizeof(*row) != CATALOG_MORE_STRIDE);
 	if (READ_ONCE(probe->rate_spent_at) != tick)
 		return false;
-	local64_inc((local64_t *)&more->throttled);
+	count(more, throttled);
 	return true;
 }
 

@@ -30,10 +30,9 @@ static u64 rare_source(const struct ktrace_step *step, struct pt_regs *regs)
 {
 	switch (step->size) {
 	case KTRACE_SRC_REGISTER:
-		return regs_get_register(regs, step->operand) &
-		       (arch_is_selector(step->operand) ? U16_MAX : U64_MAX);
+		return arch_read_register(regs, step->operand);
 	case KTRACE_SRC_ARGUMENT:
-		return regs_get_kernel_argument(regs, step->operand);
+		return arch_read_stack_argument(regs, step->operand);
 	case KTRACE_SRC_COMM:
 		return (unsigned long)current->comm;
 	case KTRACE_SRC_TID:

@@ -2,3 +2,4 @@
 #include "guard.h"
 
 DEFINE_PER_CPU(unsigned long, hit_guard);
+DEFINE_PER_CPU(unsigned long, hit_flags);

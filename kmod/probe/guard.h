@@ -3,6 +3,8 @@
  * What a hit calls can be probed too. So each CPU notes the context (task, softirq,
  * IRQ, NMI) of the hit that it is handling. A hit from a deeper context has
  * interrupted that one, and is recorded. Any other we caused ourselves.
+ *
+ * With ARCH_MASKS_HITS, interrupts wait for the outermost hit instead, and no other is recorded.
  */
 #ifndef KTRACE_GUARD_H
 #define KTRACE_GUARD_H
@@ -10,6 +12,7 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
+#include <asm/local64.h>
 #include <ktrace/probe.h>
 
 #include "arch.h"
@@ -24,6 +27,8 @@
  * many hits are under way; 0 if none is.
  */
 DECLARE_PER_CPU(unsigned long, hit_guard);
+/* From arch_mask_hit(). */
+DECLARE_PER_CPU(unsigned long, hit_flags);
 
 static __always_inline unsigned long guard_read(void)
 {
@@ -41,6 +46,11 @@ static __always_inline bool guard_enter_outermost(unsigned int trapped)
 {
 	if (unlikely(guard_read()))
 		return false;
+	if (ARCH_MASKS_HITS) {
+		unsigned long flags = arch_mask_hit();
+
+		__this_cpu_write(hit_flags, flags);
+	}
 	__this_cpu_write(hit_guard, (preempt_count() & GUARD_CONTEXT) + trapped + 1);
 	barrier();
 	return true;
@@ -48,9 +58,16 @@ static __always_inline bool guard_enter_outermost(unsigned int trapped)
 
 static __always_inline void guard_leave(unsigned int outer)
 {
+	unsigned long flags = ARCH_MASKS_HITS ? __this_cpu_read(hit_flags) : 0;
+
 	barrier();
 	__this_cpu_write(hit_guard, outer);
+	if (!outer)
+		arch_unmask_hit(flags);
 }
+
+/* Inside the guard. Unless that masks them, an interrupt must not split it. */
+#define count(row, what)	(ARCH_MASKS_HITS ? (void)(row)->what++ : local64_inc((local64_t *)&(row)->what))
 
 /* The context of the probed code itself. */
 static inline unsigned int guard_origin(unsigned int word)
@@ -85,7 +102,8 @@ static inline bool guard_enter_nested(unsigned int outer, unsigned int trapped)
 	unsigned int depth = outer & GUARD_DEPTH;
 	unsigned int word = (preempt_count() & GUARD_CONTEXT) + trapped + depth + 1;
 
-	if (guard_origin(word) <= (outer & GUARD_CONTEXT) || depth == GUARD_MAX_DEPTH)
+	if (ARCH_MASKS_HITS || guard_origin(word) <= (outer & GUARD_CONTEXT) ||
+	    depth == GUARD_MAX_DEPTH)
 		return false;
 	__this_cpu_write(hit_guard, word);
 	barrier();

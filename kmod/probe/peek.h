@@ -9,6 +9,7 @@
 
 static inline bool peek(void *to, unsigned long address, size_t size, bool user)
 {
+	address = arch_untag(address);
 	/* A member of NULL is common, and a page fault is slow. */
 	if (address < PAGE_SIZE && !user)
 		return false;

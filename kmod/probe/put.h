@@ -23,7 +23,7 @@ static __always_inline long copy_string(u8 *to, unsigned long from, size_t limit
 	if (user && !user_access_begin((const void __user *)from, sizeof(word)))
 		return -1;
 	do {
-		if (!arch_peek(&word, from + at))
+		if (!(user ? arch_peek_user(&word, from + at) : arch_peek(&word, from + at)))
 			goto fault;
 		put_unaligned(word, (u64 *)(to + at));
 		/* As has_zero(), whose first half is enough for ASCII. */
@@ -55,7 +55,7 @@ static __always_inline bool put_string(const struct fetch *fetch, unsigned long 
 			length = copy_string(put->to + 1, from, limit, false);
 	} else if ((long)from >= (long)PAGE_SIZE && guard_read() == 1 && arch_user_is_current()) {
 		pagefault_disable();
-		length = copy_string(put->to + 1, from, limit, true);
+		length = copy_string(put->to + 1, arch_untag(from), limit, true);
 		pagefault_enable();
 	}
 	if (unlikely((size_t)length > limit))

@@ -20,9 +20,6 @@ enum payload {
 /* The most that a record needs before its payload. */
 #define RECORD_OVERHEAD	(sizeof(struct ktrace_long_header) + sizeof(u32) + KTRACE_COMM_LEN)
 
-/* One instruction, so that an interrupt cannot split it. */
-#define count(row, what)	local64_inc((local64_t *)&(row)->what)
-
 static __always_inline struct ktrace_counters *this_row(const struct probe *probe)
 {
 	unsigned int cpu = raw_smp_processor_id();

@@ -221,11 +221,9 @@ static bool ring_publish(struct ring *ring, u64 produced)
 			ring_finish_packet(ring, note);
 		/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 		smp_store_release(ring->commit, end + ring->commit_bias);
-		/*
-		 * From here on, whoever interrupts us may take or reuse the
-		 * packet.
-		 */
-		smp_store_release(&ring->published, end);
+		/* From here on, whoever interrupts us may take or reuse the packet. */
+		barrier();
+		WRITE_ONCE(ring->published, end);
 		readable |= closed;
 	}
 	WRITE_ONCE(ring->short_time, max_t(u64, ring->short_time, READ_ONCE(ring->long_time)));
@@ -251,8 +249,8 @@ bool ring_end(struct ring *ring)
 		produced = READ_ONCE(ring->image->produced);
 		barrier();
 		readable |= ring_publish(ring, produced);
-		barrier();
-		WRITE_ONCE(ring->nest, 0);
+		/* Pairs with the smp_rmb() in ring_flushed(). */
+		smp_store_release(&ring->nest, 0);
 		barrier();
 	} while (READ_ONCE(ring->image->produced) != produced);
 	return readable;
@@ -313,7 +311,7 @@ bool ring_flushed(const struct ring *ring)
 		return false;
 	/*
 	 * A writer that has just left has moved produced, but may have yet to catch up.
-	 * Pairs with the barrier() before nest is cleared, in ring_commit_short() and ring_end().
+	 * Pairs with the release of nest, in ring_commit_short() and ring_end().
 	 */
 	smp_rmb();
 	produced = READ_ONCE(ring->image->produced);
@@ -348,14 +346,15 @@ void ring_get(struct ring *ring)
 		/*
 		 * In this order, a dump finds the packet in the ring or held
 		 * at each step, and the slot is not free before it has the spare.
+		 * The releases pair with the acquires in libktrace's try_copy().
 		 */
 		WRITE_ONCE(image->held_index, *index);
-		barrier();
-		WRITE_ONCE(image->held, position);
-		barrier();
-		WRITE_ONCE(*index, spare);
-		barrier();
-		WRITE_ONCE(image->consumed, position + ring->subbuf_size);
+		/* With its index and its gaps. */
+		smp_store_release(&image->held, position);
+		/* Who finds the spare in the slot finds the packet held, */
+		smp_store_release(index, spare);
+		/* and so does who finds that consumed has moved. */
+		smp_store_release(&image->consumed, position + ring->subbuf_size);
 		WRITE_ONCE(image->read_events, packet->first_event + packet->events);
 		WRITE_ONCE(image->read_discarded, packet->discarded);
 	}

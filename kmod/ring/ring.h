@@ -30,7 +30,9 @@
  * so nothing writes to what it holds.
  *
  * Other CPUs only look: a snapshot, and a dump, which may stop this CPU at any
- * instruction. The barriers that name them are for their sake.
+ * instruction. The barriers that name them are for their sake. A dump sees all that
+ * the CPU had stored, so barrier() will do for it. Each pair of SMP barriers has a litmus
+ * test in selftests/host/litmus.
  */
 #ifndef KTRACE_RING_H
 #define KTRACE_RING_H
@@ -40,6 +42,8 @@
 #include <linux/types.h>
 #include <asm/local64.h>
 #include <ktrace/ring.h>
+
+#include "arch.h"
 
 /* A short record follows its predecessor within this; its time can express four times more. */
 #define RING_SHORT_TIME_SPAN	BIT_ULL(30)
@@ -55,7 +59,7 @@ struct ring_note {
 struct ring {
 	struct ktrace_ring *image;
 	u64 *produced;		/* in the image */
-	unsigned long nest;
+	u64 nest;
 	bool swapping;		/* the reader is between two of its stores */
 
 	/* Only the outermost writer changes these. */
@@ -134,6 +138,13 @@ static __always_inline bool ring_begin(struct ring *ring)
 
 static __always_inline bool ring_try_cmpxchg(u64 *word, u64 old, u64 new)
 {
+	/* Nothing that writes can interrupt the writer of a short record there. */
+	if (ARCH_MASKS_HITS) {
+		if (READ_ONCE(*word) != old)
+			return false;
+		WRITE_ONCE(*word, new);
+		return true;
+	}
 #ifdef arch_try_cmpxchg_local
 	return try_cmpxchg_local(word, &old, new);
 #else
@@ -188,8 +199,8 @@ static __always_inline bool ring_commit_short(struct ring *ring, u64 size, u64 f
 	/* Pairs with the acquire of the counter in libktrace's try_copy(). */
 	smp_store_release(ring->commit, end + ring->commit_bias);
 	WRITE_ONCE(ring->published, end);
-	barrier();
-	WRITE_ONCE(ring->nest, 0);
+	/* Pairs with the smp_rmb() in ring_flushed(). */
+	smp_store_release(&ring->nest, 0);
 	barrier();
 	return unlikely(READ_ONCE(ring->image->produced) != end);
 }

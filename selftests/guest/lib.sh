@@ -17,6 +17,16 @@ unset LD_PRELOAD
 # shellcheck disable=SC2034
 NUMBERED=(mem_lseek 'n=$arg2:u64')
 
+# What differs between architectures: names of registers, functions and kinds of probe.
+# shellcheck disable=SC2034
+if [[ ${KTRACE_KERNEL:-$HOSTTYPE} == *@(-arm64|aarch64)* ]]; then
+	ARCH=arm64 SYS=__arm64_sys_ REG1=x0 REG2=x1 REG_IP=pc TRAP=brk KPROBE_AT_ENTRY=brk
+	SYSCALL_ENTRY=el0t_64_sync
+else
+	ARCH=x86 SYS=__x64_sys_ REG1=di REG2=si REG_IP=ip TRAP=int3 KPROBE_AT_ENTRY=kprobe-ftrace
+	SYSCALL_ENTRY=entry_SYSCALL_64_after_hwframe
+fi
+
 skip_all() {
 	ktap_print_header
 	ktap_skip_all "$1"
@@ -27,6 +37,11 @@ skip_all() {
 skip_case() {
 	echo "$1" > ../skipped
 	exit 0
+}
+
+# need_x86 WHAT: or this test is skipped.
+need_x86() {
+	[ $ARCH = x86 ] || skip_case "only x86 has $1"
 }
 
 in_guest() {

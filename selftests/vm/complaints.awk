@@ -5,7 +5,7 @@
 # a test has logged "ktrace-expect: REGEX", until it logs another or none.
 
 BEGIN {
-	complaint = "WARNING:|BUG:|kernel BUG|Oops|general protection fault|Kernel panic|" \
+	complaint = "WARNING:|BUG:|kernel BUG|Oops|Unable to handle|Internal error|general protection fault|Kernel panic|" \
 		"detected (expedited )?stall|blocked for more than|hard LOCKUP|UBSAN:|" \
 		"Out of memory|page allocation failure|double fault"
 }

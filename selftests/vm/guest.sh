@@ -13,7 +13,8 @@ load_crash_kernel() {
 	local kernel=$KTRACE_TOP/.build/kernels/${KTRACE_KERNEL%-debug} line
 
 	read -r line < /proc/cmdline
-	kexec -s -p "$kernel/vmlinuz" \
+	# Debian's arm64 kernels have no kexec_file_load().
+	kexec -a -p "$kernel/vmlinuz" \
 		--initrd="$kernel/initramfs" \
 		--append="${line/crashkernel=/was_crashkernel=} nr_cpus=1 irqpoll reset_devices"
 }
@@ -23,7 +24,7 @@ save_dump() {
 	local file=$KTRACE_OUT/vmcore.$1 level=31
 
 	# makedumpfile 1.7.6 takes parts of this kernel's slabs for user data.
-	[ "$KTRACE_KERNEL" != newest ] || level=23
+	[[ $KTRACE_KERNEL != newest* ]] || level=23
 	rm -rf "$file"
 	case $1 in
 	elf)        dd if=/proc/vmcore of="$file" bs=256K conv=sparse status=none ;;

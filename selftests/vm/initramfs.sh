@@ -11,7 +11,11 @@ root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
 mkdir "$root"/{bin,dev,proc,sys,host,modules}
-cp /bin/busybox "$root/bin"
+if [[ $dir == *-arm64?(-16k) ]]; then
+	cp "$dir/../../packages/arm64/usr/bin/busybox" "$root/bin"
+else
+	cp /bin/busybox "$root/bin"
+fi
 cp "$(dirname "$0")/init" "$root"
 
 # In the order of loading. Those that are not found are built in.

@@ -4,18 +4,26 @@
 # Install the Debian packages that some jobs need and this machine lacks.
 #
 #   install.sh build|deb|rpm|demo|test|root|kernel|fuzz|lint|bench...
+#   install.sh list guest-root   print those that an arm64 guest is made of
 set -euo pipefail
 
-build=(gcc make libc6-dev pkgconf libnl-genl-3-dev libglib2.0-dev libkdumpfile-dev
+libraries=(libc6-dev libnl-genl-3-dev libglib2.0-dev libkdumpfile-dev
 	libcapstone-dev libbpf-dev libelf-dev libdw-dev libarchive-dev zlib1g-dev liblzo2-dev
-	libtraceevent-dev libtracefs-dev libsnappy-dev libzstd-dev
-	pahole python3-docutils kmod)
+	libtraceevent-dev libtracefs-dev libsnappy-dev libzstd-dev)
+build=(gcc make pkgconf "${libraries[@]}" pahole python3-docutils kmod)
 # Debian 12's kernels are built by gcc-12. patchelf lets Debian 13's programs run from .build.
 kernels=(gcc-12 xz-utils patchelf)
 guest=("${kernels[@]}" busybox-static cpio jq)
 # What the unpacked lttng-tools links to, and the tracer of the program that it records.
 lttng=(liblttng-ctl-dev liblttng-ust-dev libpopt0 libxml2 libkmod2)
 fuzz=(clang libclang-rt-dev)
+
+if [ "$*" = 'list guest-root' ]; then
+	echo base-files base-passwd bash dash coreutils findutils diffutils grep sed mawk gzip xz-utils \
+		zstd tar util-linux mount bsdutils procps kmod busybox-static jq kexec-tools makedumpfile \
+		e2fsprogs strace trace-cmd perl-base time babeltrace2 "${libraries[@]}"
+	exit
+fi
 
 wanted=()
 for job; do

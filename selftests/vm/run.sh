@@ -5,10 +5,12 @@
 #:
 #: Run a command as root in a QEMU guest that has no network and sees this
 #: machine's files read-only. A lone COMMAND is a line for bash. ktracectl is on
-#: its PATH, and $KTRACE_KO is the module, which is not yet loaded.
+#: its PATH, and $KTRACE_KO is the module, which is not yet loaded. An arm64 guest
+#: has a root of its own, and sees only this checkout and its folder for output.
 #:
 #:   -k, --kernel NAME     6.1, 6.12, 6.18, newest (the default), 6.12-rt,
-#:                         6.12-preempt, 6.12-fp, 6.12-bare, or
+#:                         6.12-preempt, 6.12-fp, 6.12-bare, 6.12-arm64, 6.12-arm64-16k,
+#:                         newest-arm64, or
 #:                         6.12-debug, which gets twice the memory and 5 times as long
 #:   -c, --cpus N          2
 #:   -m, --memory MIB      768
@@ -17,7 +19,7 @@
 #:   -a, --append TEXT     more for the kernel's command line
 #:   -n, --no-build        use what was last built
 #:   -v, --verbose         show the console afterwards
-#:       --4level          4-level paging instead of 5-level
+#:       --4level          addresses of 48 bits instead of 57 or 52
 #:       --icount          one CPU, on which a nanosecond is an instruction
 #:       --kdump FORMATS   the command must crash the guest. kdump then writes
 #:                         DIR/vmcore.FORMAT for each of elf,compressed,flattened
@@ -35,11 +37,11 @@ set -euo pipefail
 top=$(realpath "$(dirname "$0")/../..")
 build=$top/.build
 trixie=$build/packages/trixie/usr
-kernel=newest cpus=2 memory=768 limit=180 cpu=max accel=tcg,thread=multi
+kernel=newest cpus=2 memory=768 limit=180 cpu=max narrow='' accel=tcg,thread=multi
 out='' disk='' reboots='' kdump='' expect='' verbose='' make=yes
-append='console=ttyS0 loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
+append='loglevel=5 panic=-1 no_timer_check cryptomgr.notests printk.devkmsg=on'
 # QEMU translates a program anew for each address that it runs at. KASLR stays on.
-append+=' norandmaps tsc=reliable ktrace_selftest_guest'
+append+=' norandmaps ktrace_selftest_guest'
 qemu_options=()
 
 usage() {
@@ -61,18 +63,16 @@ while :; do
 	-n | --no-build) make='' ;;
 	-v | --verbose)  verbose=yes ;;
 	-h | --help)     usage 0 ;;
-	--4level)        cpu=max,la57=off ;;
+	--4level)        narrow=yes ;;
 	--disk)          disk=$2 reboots=yes; shift ;;
 	--reboots)       reboots=yes ;;
 	--qemu)          qemu_options+=("$2"); shift ;;
 	--expect)        expect+=${expect:+|}$2; shift ;;
 	--icount)
 		cpus=1 accel=tcg
-		append+=' clocksource=tsc'
 		qemu_options+=(-icount 'shift=0,sleep=off') ;;
 	--kdump)
 		kdump=$2
-		append+=' crashkernel=192M'
 		expect+="${expect:+|}Kernel panic"
 		shift ;;
 	--) shift; break ;;
@@ -95,6 +95,23 @@ case $kernel in
 *-debug)   memory=$((memory * 2)) limit=$((limit * 5)) qemu_options+=(-machine q35) ;;
 *-preempt) append+=' preempt=full' ;;
 esac
+
+if [[ $kernel == *-arm64* ]]; then
+	root=$build/packages/arm64 programs=$build/arm64 crashkernel=256M
+	qemu=("$build/packages/cross/usr/bin/qemu-system-aarch64" -machine 'virt,gic-version=3')
+	# The architected algorithm signs slowly, and SVE and SME slow each exception down.
+	cpu=${narrow:+neoverse-n1} cpu=${cpu:-max,pauth-impdef=on,sve=off,sme=off}
+	append="console=ttyAMA0 $append"
+	tools=$programs/tools
+else
+	root=/ programs=$build crashkernel=192M
+	qemu=("$trixie/bin/qemu-system-x86_64" -L "$trixie/share/qemu" -L "$trixie/share/seabios")
+	cpu+=${narrow:+,la57=off}
+	append="console=ttyS0 tsc=reliable $append"
+	[ "$accel" != tcg ] || append+=' clocksource=tsc'
+	tools=$build/packages/bin:$programs/tools
+fi
+[ -z "$kdump" ] || append+=" crashkernel=$crashkernel"
 
 boot=${disk:-$build/kernels/$kernel}
 if [ -n "$disk" ]; then
@@ -121,9 +138,10 @@ variable() {
 }
 
 {
-	variable PATH "$build/packages/bin:$build/tools:$build/selftests/guest:$build/selftests/guest/abuse:/usr/sbin:/usr/bin:/sbin:/bin"
+	variable PATH "$tools:$programs/selftests/guest:$programs/selftests/guest/abuse:/usr/sbin:/usr/bin:/sbin:/bin"
 	variable HOME /tmp
 	variable KTRACE_TOP "$top"
+	variable KTRACE_PROGRAMS "$programs"
 	variable KTRACE_OUT "$out"
 	variable KTRACE_CWD "$PWD"
 	variable KTRACE_KERNEL "$kernel"
@@ -140,7 +158,8 @@ share() {
 		"local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}")
 }
 
-share host / readonly=on
+mkdir -p "$root/$top" "$root/$out"
+share host "$root" readonly=on
 share top "$top" readonly=on
 share out "$out"
 share control "$control"
@@ -152,8 +171,7 @@ cat < "$control/stdout" 7>&- 8>&- 9>&- &
 cat < "$control/stderr" >&2 7>&- 8>&- 9>&- &
 
 ended=0
-timeout --foreground -k 5 "$limit" "$trixie/bin/qemu-system-x86_64" -nodefaults -display none \
-	-L "$trixie/share/qemu" -L "$trixie/share/seabios" \
+timeout --foreground -k 5 "$limit" "${qemu[@]}" -nodefaults -display none \
 	-nic none -accel "$accel" -cpu "$cpu" -smp "$cpus" -m "$memory" \
 	-kernel "$boot/vmlinuz" -initrd "$boot/initramfs" \
 	-append "$append" -serial "file:$console" -device virtio-serial-pci,max_ports=3 \

@@ -11,7 +11,7 @@ Release:        1%{?dist}
 Summary:        Flight recorder for the kernel
 License:        GPL-2.0-only
 Source0:        ktrace-%{version}.tar.gz
-ExclusiveArch:  x86_64
+ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc make python3-docutils lzo-devel snappy-devel
 BuildRequires:  pkgconfig(libnl-genl-3.0) pkgconfig(glib-2.0) pkgconfig(libaddrxlat)
 BuildRequires:  pkgconfig(capstone) pkgconfig(libbpf) pkgconfig(libelf) pkgconfig(libdw)

@@ -15,12 +15,28 @@
 #include <ktrace/catalog.h>
 
 #define ARCH_ELF_MACHINE	EM_X86_64
-/* From a function's first instruction, past any ENDBR, to its ftrace site. */
-#define ARCH_FTRACE_SITE_OFFSET	0
 #define ARCH_REG(name)		offsetof(struct pt_regs, name)
 #define ARCH_REGISTER_ARGS	6
+#define ARCH_INSN_ALIGN		1
+#define ARCH_FTRACE_PREFIX	0
 
-/* Where in struct pt_regs an argument is at entry, or -1 if on the stack. */
+/* One instruction counts or reserves, so a hit may be interrupted anywhere. */
+#define ARCH_MASKS_HITS		false
+#define arch_mask_hit()		0
+#define arch_unmask_hit(flags)	((void)(flags))
+
+static inline int arch_init(void)
+{
+	return 0;
+}
+
+/* The ftrace site is a function's first instruction, past any ENDBR. */
+static inline unsigned long arch_ftrace_site(unsigned long entry)
+{
+	return entry;
+}
+
+/* Where among a hit's words an argument is at entry, or -1 if on the stack. */
 static inline int arch_argument_offset(unsigned int n)
 {
 	static const u8 offsets[ARCH_REGISTER_ARGS] = {
@@ -34,6 +50,14 @@ static inline int arch_argument_offset(unsigned int n)
 static __always_inline u64 *arch_stack_argument(const struct pt_regs *regs, unsigned int n)
 {
 	return (u64 *)regs->sp + n - ARCH_REGISTER_ARGS;
+}
+
+/* The same argument at a function's entry. */
+#define arch_read_stack_argument	regs_get_kernel_argument
+
+static __always_inline u64 arch_return_value(const void *words)
+{
+	return ((const struct pt_regs *)words)->ax;
 }
 
 /* Does ftrace's light trampoline show this register as a kprobe would? */
@@ -99,6 +123,9 @@ fault:
 	return false;
 }
 
+#define arch_peek_user	arch_peek
+#define arch_untag(address)	(address)
+
 /*
  * In a task, may current's user memory be read without nmi_uaccess_okay(), which is not
  * exported? Whatever loads other page tables under a task with an mm has interrupts off.
@@ -109,9 +136,15 @@ static __always_inline bool arch_user_is_current(void)
 }
 
 /* Trampolines store a selector's 16 bits, and leave old stack in the rest of its word. */
-static inline bool arch_is_selector(unsigned long offset)
+static inline bool arch_register_is_word(unsigned long offset)
 {
-	return offset == ARCH_REG(cs) || offset == ARCH_REG(ss);
+	return offset != ARCH_REG(cs) && offset != ARCH_REG(ss);
+}
+
+/* One that is no word. */
+static inline u64 arch_read_register(struct pt_regs *regs, unsigned long offset)
+{
+	return (u16)regs_get_register(regs, offset);
 }
 
 /* The optimiser turns a kprobe into a jump later, and tells nobody. */
@@ -155,10 +188,11 @@ static inline unsigned long arch_entry_sp(unsigned long sp)
 	return sp - sizeof(long);
 }
 
-/* And the reverse. */
-static inline unsigned long arch_return_sp(unsigned long sp)
+/* Not every kernel's return_to_handler saves sp. The return address was in @slot. */
+static __always_inline void arch_set_return_frame(struct pt_regs *regs, unsigned long caller,
+						  unsigned long slot)
 {
-	return sp + sizeof(long);
+	regs->sp = slot + sizeof(long);
 }
 
 static inline bool arch_in_module_space(const void *address)

@@ -13,14 +13,6 @@
 /* return_to_handler, which function_graph puts in place of return addresses; or 0. */
 static unsigned long graph_trampoline __ro_after_init;
 
-static void stack_begin(struct ktrace_stack *stack, unsigned long address, bool exact)
-{
-	stack->flags = 0;
-	stack->nr_frames = 1;
-	stack->exact = exact;
-	stack->frames[0] = address;
-}
-
 /* A whole chain ends with the stack, or in user space. */
 static bool walk_complete(struct unwind_state *state)
 {
@@ -131,22 +123,7 @@ static __always_inline size_t stack_finish(struct ktrace_stack *stack, unsigned 
 
 	if (!orc_walk(stack, &frame))
 		kernel_walk(stack, frame.key, frame.sp, frame.fp, regs);
-	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
-}
-
-/* Drop the frames before the first that is @address, if one is. Returns the stack's size. */
-static noinline size_t stack_trim(struct ktrace_stack *stack, unsigned long address)
-{
-	unsigned int first = 0;
-
-	while (first < stack->nr_frames && stack->frames[first] != address)
-		first++;
-	if (first < stack->nr_frames) {
-		stack->nr_frames -= first;
-		stack->exact >>= first;
-		memmove(stack->frames, stack->frames + first, stack->nr_frames * sizeof(u64));
-	}
-	return sizeof(*stack) + stack->nr_frames * sizeof(u64);
+	return stack_size(stack);
 }
 
 /* The key with which unwind_frame.c takes its first return address from the top of the stack. */

@@ -2,7 +2,8 @@
 /* From 6.5 to 6.13, an fprobe has entry data, and a pool of its own. */
 #include <linux/fprobe.h>
 
-static_assert(IS_ENABLED(CONFIG_FPROBE));
+/* quirk_fprobe_enter is for x86. */
+static_assert(IS_ENABLED(CONFIG_FPROBE) && IS_ENABLED(CONFIG_X86));
 
 static __used void test(struct fprobe *fp, struct pt_regs *regs)
 {

@@ -9,8 +9,10 @@
 #include <linux/module.h>
 #include <linux/stacktrace.h>
 #include <linux/workqueue.h>
+#ifdef CONFIG_X86
 #include <asm/apic.h>
 #include <asm/nmi.h>
+#endif
 
 #define __target	__attribute__((__noipa__))
 #define SPINNING_CPU	0
@@ -22,7 +24,6 @@ MODULE_PARM_DESC(in_guest, "Must be set, to say that this machine may be crashed
 
 static bool spinning;
 static int *nowhere;
-static int watched;
 
 /* Log the callers of this function's caller, as the kernel's unwinder sees them. */
 static __target void witness(void)
@@ -112,6 +113,9 @@ static __target int ktrace_crash_in_irq(void)
 	return 0;
 }
 
+#ifdef CONFIG_X86
+static int watched;
+
 static int ktrace_crash_nmi(unsigned int type, struct pt_regs *regs)
 {
 	if (smp_processor_id() != SPINNING_CPU)
@@ -178,12 +182,27 @@ static int hook(struct ftrace_ops *ops, const char *symbol)
 	return ftrace_set_filter(ops, name, strlen(name), 1) ?: register_ftrace_function(ops);
 }
 
+static int wait_for_late_cpus(void)
+{
+	static struct ftrace_ops ops = { .func = stretch_delay, .flags = FTRACE_OPS_FL_SAVE_REGS };
+
+	return hook(&ops, "__const_udelay");
+}
+
+static int crash_in_nmi(void)
+{
+	static struct ftrace_ops ops = { .func = save_late };
+
+	return hook(&ops, "crash_save_cpu") ?: ktrace_crash_in_nmi();
+}
+#else
+#define wait_for_late_cpus()	0
+#define crash_in_nmi()		(-EOPNOTSUPP)
+#endif
+
 static int set_crash(const char *text, const struct kernel_param *param)
 {
-	static struct ftrace_ops late_ops = { .func = save_late }, delay_ops = {
-		.func = stretch_delay, .flags = FTRACE_OPS_FL_SAVE_REGS,
-	};
-	int err = in_guest ? hook(&delay_ops, "__const_udelay") : -EPERM;
+	int err = in_guest ? wait_for_late_cpus() : -EPERM;
 
 	if (err)
 		return err;
@@ -192,7 +211,7 @@ static int set_crash(const char *text, const struct kernel_param *param)
 	if (sysfs_streq(text, "irq"))
 		return ktrace_crash_in_irq();
 	if (sysfs_streq(text, "nmi"))
-		return hook(&late_ops, "crash_save_cpu") ?: ktrace_crash_in_nmi();
+		return crash_in_nmi();
 	return -EINVAL;
 }
 module_param_call(crash, set_crash, NULL, NULL, 0200);

@@ -7,14 +7,13 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/stacktrace.h>
-#include <asm/unwind.h>
 
 #include "stack_hash.h"
 
 #define __target	__attribute__((__noipa__))
 
 #define MAX_FRAMES	64
-#define OWN_FRAMES	8
+#define OWN_FRAMES	16
 #define MAX_ENTRIES	8192
 #define MAX_KPROBES	1024
 
@@ -61,6 +60,9 @@ static notrace void on_entry(unsigned long ip, unsigned long parent, struct ftra
 
 static struct ftrace_ops ops = { .func = on_entry, .flags = FTRACE_OPS_FL_RECURSION };
 
+#ifdef CONFIG_X86
+#include <asm/unwind.h>
+
 static notrace unsigned int unwind_from(struct pt_regs *regs, unsigned long *frames)
 {
 	struct unwind_state state;
@@ -97,6 +99,52 @@ static notrace int on_return(struct kretprobe_instance *call, struct pt_regs *re
 		       1 + unwind_from(regs, frames + 1));
 	return 0;
 }
+
+#else
+/* From our own frame, through the BRK: the index in @frames of the one at @pc. */
+static notrace unsigned int unwind_to(unsigned long pc, unsigned long *frames, unsigned int *count)
+{
+	unsigned int i = 0;
+
+	*count = stack_trace_save(frames, OWN_FRAMES + MAX_FRAMES, 0);
+	while (i + 1 < *count && frames[i] != pc)
+		i++;
+	return i;
+}
+
+/*
+ * The kernel skips the caller of a function that has no frame record yet, or no more. It has
+ * one if the link register is what that record holds, or is left from a call that it made.
+ */
+static notrace int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	unsigned long frames[OWN_FRAMES + MAX_FRAMES], pc = (unsigned long)kprobe->addr;
+	unsigned long lr = ptrauth_strip_kernel_insn_pac(regs->regs[30]);
+	unsigned long saved = ptrauth_strip_kernel_insn_pac(((unsigned long *)regs->regs[29])[1]);
+	char here[KSYM_NAME_LEN / 4], there[KSYM_NAME_LEN / 4];
+	unsigned int count, i = unwind_to(pc, frames, &count);
+
+	snprintf(here, sizeof(here), "%ps", (void *)pc);
+	snprintf(there, sizeof(there), "%ps", (void *)lr - 1);
+	if (lr == saved || !strcmp(here, there))
+		i++;
+	else
+		frames[i] = lr;
+	report(pc, false, frames + i, count - i);
+	return 0;
+}
+
+static notrace int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	struct kretprobe *kretprobe = get_kretprobe(call);
+	unsigned long frames[OWN_FRAMES + MAX_FRAMES];
+	unsigned int count, i = unwind_to(regs->pc, frames, &count);
+
+	if (kretprobe)
+		report((unsigned long)kretprobe->kp.addr, true, frames + i, count - i);
+	return 0;
+}
+#endif
 
 static int add_kprobe(unsigned long address, bool returns)
 {

@@ -9,7 +9,7 @@
 
 #include "stress_event.h"
 
-#ifdef _LINUX_OBJPOOL_H
+#if defined(_LINUX_OBJPOOL_H) && defined(CONFIG_X86)
 
 static unsigned int nested;
 

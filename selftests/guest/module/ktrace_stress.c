@@ -12,11 +12,10 @@
 #include <linux/prandom.h>
 #include <linux/smpboot.h>
 #include <linux/tracepoint.h>
-#include <asm/apic.h>
-#include <asm/nmi.h>
 
 #include "stress_event.h"
 #include "test_compat.h"
+#include "test_nmi.h"
 
 #define SHORT_BURST	32
 #define LONG_BURST	1024	/* more than the small rings hold */
@@ -47,7 +46,7 @@ MODULE_PARM_DESC(nested, "Of those, how many interrupted another");
 
 static unsigned long middle;
 module_param(middle, ulong, 0444);
-MODULE_PARM_DESC(middle, "Offset in stress_event() at which id is in %di and sum in %si");
+MODULE_PARM_DESC(middle, "Offset in stress_event() at which id and sum are still in their registers");
 
 static unsigned int seed;
 module_param(seed, uint, 0644);
@@ -68,6 +67,7 @@ static __target u64 stress_event(u64 id, u64 sum, const char *text)
 	u64 in_nmi = (id >> STRESS_NUMBER_BITS) % NR_CONTEXTS == IN_NMI;
 	unsigned long address;
 
+#ifdef CONFIG_X86
 	asm volatile("lea 1f(%%rip), %0\n"
 		     "test %3, %3\n"
 		     "jnz 2f\n"
@@ -75,6 +75,16 @@ static __target u64 stress_event(u64 id, u64 sum, const char *text)
 		     "mov $2, %%ecx\n"
 		     "2:"
 		     : "=&a" (address) : "D" (id), "S" (sum), "r" (in_nmi) : "cx", "cc");
+#else
+	register u64 x0 asm("x0") = id;
+	register u64 x1 asm("x1") = sum;
+
+	asm volatile("adr %0, 1f\n"
+		     "cbnz %3, 2f\n"
+		     "1: mov w3, #1\n"
+		     "2:"
+		     : "=&r" (address) : "r" (x0), "r" (x1), "r" (in_nmi) : "x3");
+#endif
 	return id ? sum : address;
 }
 
@@ -108,11 +118,11 @@ void ktrace_stress_visit(stress_fn *new)
 }
 EXPORT_SYMBOL_GPL(ktrace_stress_visit);
 
-static int from_nmi(unsigned int type, struct pt_regs *regs)
+static bool from_nmi(void)
 {
 	if (this_cpu_read(sources.up))
 		fire(IN_NMI);
-	return NMI_HANDLED;
+	return true;
 }
 
 static enum hrtimer_restart from_softirq(struct hrtimer *timer)
@@ -131,7 +141,7 @@ static enum hrtimer_restart from_irq(struct hrtimer *timer)
 		cpu = (cpu + 1) % nr_cpu_ids;
 	} while (!cpu_online(cpu));
 	if (READ_ONCE(per_cpu(sources.up, cpu)))
-		apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+		nmi_send(cpu);
 	fire(IN_IRQ);
 	if (!hrtimer_active(&source->soft))
 		hrtimer_start(&source->soft, 0, HRTIMER_MODE_REL_PINNED_SOFT);
@@ -251,14 +261,14 @@ static int __init ktrace_stress_init(void)
 		hrtimer_setup(&source->soft, from_softirq, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_SOFT);
 	}
-	return register_nmi_handler(NMI_LOCAL, from_nmi, 0, KBUILD_MODNAME);
+	return nmis_start();
 }
 module_init(ktrace_stress_init);
 
 static void __exit ktrace_stress_exit(void)
 {
 	sources_stop();
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	nmis_stop();
 }
 module_exit(ktrace_stress_exit);
 

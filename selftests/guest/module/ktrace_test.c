@@ -8,8 +8,8 @@
 #include <linux/module.h>
 #include <linux/smp.h>
 #include <linux/workqueue.h>
-#include <asm/apic.h>
-#include <asm/nmi.h>
+
+#include "test_nmi.h"
 
 /* Neither inlined nor cloned, and called as the ABI says. */
 #define __target	__attribute__((__noipa__))
@@ -24,17 +24,26 @@ static unsigned long counts[NR_CONTEXTS], rounds, this_round;
 
 static unsigned long middle;
 module_param(middle, ulong, 0444);
-MODULE_PARM_DESC(middle, "Offset in ktrace_test_number() of two 5-byte instructions");
+MODULE_PARM_DESC(middle, "Offset in ktrace_test_number() of two instructions, which on x86 have 5 bytes");
 
-/* Returns their address. There, the number is still in %di. */
+/* Returns their address. There, the number is still in its register. */
 static __target unsigned long ktrace_test_number(unsigned long n)
 {
 	unsigned long address;
 
+#ifdef CONFIG_X86
 	asm volatile("lea 1f(%%rip), %0\n"
 		     "1: mov $1, %%ecx\n"
 		     "mov $2, %%ecx"
 		     : "=a" (address) : "D" (n) : "cx");
+#else
+	register unsigned long x0 asm("x0") = n;
+
+	asm volatile("adr %0, 1f\n"
+		     "1: mov w3, #1\n"
+		     "mov w3, #2"
+		     : "=&r" (address) : "r" (x0) : "x3");
+#endif
 	return address;
 }
 
@@ -84,12 +93,12 @@ static void from_irq(void *unused)
 	tasklet_schedule(&tasklet);
 }
 
-static int from_nmi(unsigned int type, struct pt_regs *regs)
+static bool from_nmi(void)
 {
 	if (smp_processor_id() != VICTIM_CPU)
-		return NMI_DONE;
+		return false;
 	emit(IN_NMI);
-	return NMI_HANDLED;
+	return true;
 }
 
 /* Calls come in bursts, so that each round's interrupts fall among them. */
@@ -122,7 +131,7 @@ static long interrupt_victim(void *unused)
 		/* The NMI may hit the task, the IRQ or the softirq. */
 		if (n % 2)
 			await(IN_IRQ, n);
-		apic->send_IPI_mask(cpumask_of(VICTIM_CPU), NMI_VECTOR);
+		nmi_send(VICTIM_CPU);
 		await(IN_NMI, n);
 		await(IN_SOFTIRQ, n);
 		cond_resched();
@@ -138,7 +147,7 @@ static int set_nest(const char *text, const struct kernel_param *param)
 		return err;
 	if (!cpu_online(0) || !cpu_online(VICTIM_CPU))
 		return -ENXIO;
-	err = register_nmi_handler(NMI_LOCAL, from_nmi, 0, KBUILD_MODNAME);
+	err = nmis_start();
 	if (err)
 		return err;
 	memset(counts, 0, sizeof(counts));
@@ -147,7 +156,7 @@ static int set_nest(const char *text, const struct kernel_param *param)
 	work_on_cpu(0, interrupt_victim, NULL);
 	flush_work(&victim);
 	tasklet_kill(&tasklet);
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	nmis_stop();
 	return 0;
 }
 module_param_call(nest, set_nest, NULL, NULL, 0200);

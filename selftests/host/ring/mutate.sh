@@ -46,7 +46,7 @@ mutants=(
 	"$(change ring_publish 'if (closed)' \
 		  'smp_store_release(ring->commit, end + ring->commit_bias);&')"
 	"the commit precedes publishing"
-	"$(delay ring_publish 'release(ring->commit' 'release(&ring->published')"
+	"$(delay ring_publish 'release(ring->commit' 'WRITE_ONCE(ring->published')"
 	"unpublished packets are not overwritten"
 	"$(change ring_make_room 'next > READ_ONCE(ring->published)' false)"
 	"a discard ends the open packet"
@@ -58,7 +58,7 @@ mutants=(
 	"a packet is held before it leaves its slot"
 	"$(delay ring_get 'image->held, position' 'index, spare')"
 	"a slot has the spare before it is free"
-	"$(delay ring_get 'index, spare' 'WRITE_ONCE(image->consumed')"
+	"$(delay ring_get 'index, spare' 'release(&image->consumed')"
 	"flushed means published"
 	"$(change ring_flushed 'READ_ONCE(ring->published) == produced' true)"
 )

@@ -155,7 +155,8 @@ static void check_options(const char *release, GHashTable *options)
 		const char *name, *purpose;
 		enum health without;
 	} wanted[] = {
-		{ "CONFIG_KPROBES_ON_FTRACE", "the module", HEALTH_FAIL },
+		{ "CONFIG_KPROBES", "the module", HEALTH_FAIL },
+		{ "CONFIG_DYNAMIC_FTRACE_WITH_ARGS", "the module", HEALTH_FAIL },
 		{ "CONFIG_KRETPROBES", "return probes", HEALTH_FAIL },
 		{ "CONFIG_KALLSYMS_ALL",
 		  "@variable, cheap stacks, the warning that nothing calls a function, and a dump's tasks and backtraces through hooked calls",
@@ -182,6 +183,8 @@ static void check_options(const char *release, GHashTable *options)
 		ok("options", "kprobes, ftrace, kallsyms and kdump are built in");
 	if (g_hash_table_contains(options, "CONFIG_UNWINDER_ORC"))
 		ok("orc", "stacks are unwound by ORC");
+	else if (g_hash_table_contains(options, "CONFIG_ARM64"))
+		ok("orc", "arm64 has none; stacks are unwound by frame records");
 	else
 		ok("orc", "stacks are unwound by frame pointers, which costs more than ORC");
 }

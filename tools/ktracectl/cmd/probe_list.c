@@ -10,6 +10,12 @@
 
 #define NAME_IN(names, index)	((index) < G_N_ELEMENTS(names) ? (names)[index] : "unknown")
 
+#ifdef __aarch64__
+#define BREAKPOINT	"brk"
+#else
+#define BREAKPOINT	"int3"
+#endif
+
 static const char *const states[] = {
 	[KTRACE_STATE_DISABLED] = "disabled", [KTRACE_STATE_ARMED] = "armed",
 	[KTRACE_STATE_PENDING] = "pending", [KTRACE_STATE_GONE] = "gone",
@@ -19,7 +25,7 @@ static const char *const states[] = {
 static const char *const attachments[] = {
 	[KTRACE_ATTACH_NONE] = "none", [KTRACE_ATTACH_FTRACE] = "ftrace",
 	[KTRACE_ATTACH_KPROBE_FTRACE] = "kprobe-ftrace", [KTRACE_ATTACH_JUMP] = "jump",
-	[KTRACE_ATTACH_INT3] = "int3", [KTRACE_ATTACH_TRACEPOINT] = "tracepoint",
+	[KTRACE_ATTACH_INT3] = BREAKPOINT, [KTRACE_ATTACH_TRACEPOINT] = "tracepoint",
 	[KTRACE_ATTACH_PERF] = "perf", [KTRACE_ATTACH_FPROBE] = "fprobe",
 };
 

@@ -36,6 +36,17 @@ struct kt_reference_search {
 typedef void kt_reference_scan(const struct kt_reference_search *search, const uint8_t *bytes,
 			       size_t size, uint64_t address);
 
+/* In writable data only whole pointers count. Its random words would pass for offsets. */
+static inline void kt_search_pointers(const struct kt_reference_search *search,
+				      const uint8_t *bytes, size_t size, uint64_t address)
+{
+	const uint64_t *words = (const void *)bytes;
+
+	for (size_t i = 0; i < size / sizeof(*words); i++)
+		if (words[i] - search->low < search->high - search->low)
+			search->found(search->context, address + i * sizeof(*words), words[i]);
+}
+
 /* What a function starts with. */
 enum kt_site {
 	KT_SITE_NONE,
@@ -45,7 +56,9 @@ enum kt_site {
 
 /* Where the calling convention puts a function's values. */
 struct kt_call_layout {
-	bool result_in_memory;		/* its address is what is returned */
+	bool result_in_memory;		/* its address is what is returned, */
+	bool result_is_lost;		/* or else is in no register by then */
+	uint64_t by_address;		/* bit N: parameter N is the address of a copy */
 	unsigned int nr_words;		/* up to the last that is taken */
 	/* The first word of each parameter, as KTRACE_SRC_ARGUMENT counts them. */
 	unsigned int words[KTRACE_MAX_ARG_WORDS];
@@ -85,7 +98,7 @@ struct kt_code_ops {
 	/* The state of the frame at @address, in a kernel with frame pointers. */
 	enum ktrace_frame (*frame_at)(const struct kt_space *space, const struct kt_symtab *symtab,
 				      uint64_t address);
-	/* Is it what the space between functions is filled with? */
+	/* Is it what the __pfx_ before a function is filled with? NULL if there is none. */
 	bool (*is_filler)(uint8_t byte);
 	void (*look_for)(struct kt_reference_search *search, uint64_t address);
 	kt_reference_scan *search_code, *search_tables;
@@ -125,11 +138,22 @@ struct kt_unwind_ops {
 	char *(*unwind_task)(void *unwinder, uint64_t task, GArray *frames);
 };
 
+struct kt_page_tables {
+	uint64_t root;			/* physical */
+	unsigned int address_bits, page_shift;
+	/* The word at a physical address; 0 if the dump lacks it. */
+	uint64_t (*read)(void *context, uint64_t address);
+	void *context;
+};
+
 struct kt_arch {
 	const char *name;		/* as uname -m, and to libaddrxlat */
 	const char *vmcoreinfo_key;	/* that only its kernels have */
 	/* Fill in what libaddrxlat needs beside the name. Returns how many options. */
 	int (*paging)(const struct kt_space *space, addrxlat_opt_t *options);
+	/* Or, where that does not know the tables, find them and walk them. */
+	int (*find_tables)(const struct kt_space *space, struct kt_page_tables *tables);
+	bool (*translate)(const struct kt_page_tables *tables, uint64_t address, uint64_t *physical);
 	const struct kt_code_ops *code;
 	const struct kt_unwind_ops *unwind;
 };

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "arm64/arm64.h"
 #include "choose.h"
 #include "error.h"
 #include "x86/x86.h"
 
-static const struct kt_arch *const architectures[] = { &kt_x86_64 };
+static const struct kt_arch *const architectures[] = { &kt_x86_64, &kt_arm64 };
 
+#ifdef __aarch64__
+const struct kt_arch *const kt_native_arch = &kt_arm64;
+#else
 const struct kt_arch *const kt_native_arch = &kt_x86_64;
+#endif
 
 const struct kt_arch *kt_arch_of_dump(const struct kt_space *space)
 {

@@ -179,7 +179,7 @@ static void find_calls(struct search *search)
 	uint64_t stack = kt_fgraph_stack(core, task, &size);
 
 	for (int i = 0; i < KT_MAX_HOOKS && (node = kt_rethook_next(core, task, node)); i++) {
-		uint64_t after = node + kt_core_sizeof(core, "rethook_node");
+		uint64_t after = kt_rethook_end(core, node);
 
 		for (int k = 0; k < RETHOOK_WORDS && !try_call(search, after + k * sizeof(after));
 		     k++)

@@ -19,8 +19,14 @@ bool kt_virtual_translate(const struct kt_virtual *virtual, uint64_t address, ui
 {
 	addrxlat_fulladdr_t full = { .addr = address, .as = ADDRXLAT_KVADDR };
 
-	if (addrxlat_fulladdr_conv(&full, ADDRXLAT_MACHPHYSADDR, virtual->context, virtual->system))
+	if (virtual->arch->translate) {
+		if (!virtual->arch->translate(&virtual->tables, address, &address))
+			return false;
+		full.addr = address;
+	} else if (addrxlat_fulladdr_conv(&full, ADDRXLAT_MACHPHYSADDR, virtual->context,
+					  virtual->system)) {
 		return false;
+	}
 	*physical = full.addr;
 	return full.addr / virtual->memory->page_size < virtual->memory->nr_pages;
 }
@@ -124,6 +130,14 @@ static void connect_callbacks(struct kt_virtual *virtual)
 	callbacks->num_value = get_number;
 }
 
+static uint64_t read_descriptor(void *memory, uint64_t address)
+{
+	uint64_t descriptor = 0;
+
+	kt_memory_read(memory, address, &descriptor, sizeof(descriptor));
+	return descriptor;
+}
+
 static int open_virtual(struct kt_virtual *virtual)
 {
 	const struct kt_memory *memory = virtual->memory;
@@ -135,7 +149,12 @@ static int open_virtual(struct kt_virtual *virtual)
 			       memory->plain ? "a RAM image" : "the dump");
 	virtual->space = (struct kt_space){ read_virtual, virtual, memory->notes.vmcoreinfo };
 	virtual->arch = kt_arch_of_dump(&virtual->space);
-	count = virtual->arch ? virtual->arch->paging(&virtual->space, options) : kt_errno();
+	if (!virtual->arch)
+		return kt_errno();
+	virtual->tables = (struct kt_page_tables){ .read = read_descriptor, .context = virtual->memory };
+	if (virtual->arch->find_tables)
+		return virtual->arch->find_tables(&virtual->space, &virtual->tables);
+	count = virtual->arch->paging(&virtual->space, options);
 	if (count < 0)
 		return count;
 	connect_callbacks(virtual);

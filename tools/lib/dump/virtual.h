@@ -13,6 +13,7 @@ struct kt_virtual {
 	struct kt_memory *memory;
 	addrxlat_ctx_t *context;
 	addrxlat_sys_t *system;
+	struct kt_page_tables tables;	/* instead of those two */
 	struct kt_symtab *symtab;	/* see kt_virtual_symtab() */
 	struct kt_cached_page *cache;
 };

@@ -13,7 +13,8 @@ struct prototype {
 	const struct btf_param *params;
 	unsigned int nr_params;
 	unsigned int words[KTRACE_MAX_ARG_WORDS], nr_words;
-	bool variadic, result_in_memory;
+	uint64_t by_address;
+	bool variadic, result_in_memory, result_is_lost;
 	uint32_t returns;
 };
 
@@ -67,6 +68,8 @@ static int find_prototype(const struct kt_scope *scope, struct prototype *protot
 		.nr_params = btf_vlen(type) - hidden,
 		.nr_words = layout.nr_words - hidden,
 		.result_in_memory = layout.result_in_memory,
+		.result_is_lost = layout.result_is_lost,
+		.by_address = layout.by_address >> hidden,
 		.returns = type->type,
 	};
 	for (unsigned int i = 0; i < prototype->nr_params; i++)
@@ -188,6 +191,8 @@ int kt_argument_by_name(const struct kt_scope *scope, const char *name, struct k
 	}
 	if (take_word(scope, prototype.words[index], value))
 		return kt_errno();
+	if (prototype.by_address >> index & 1)
+		kt_value_follow(value, 0, false);
 	value->type = type_of(&prototype, index);
 	kt_value_name(value, name, strlen(name));
 	return 0;
@@ -215,7 +220,7 @@ int kt_argument_by_word(const struct kt_scope *scope, unsigned int word, bool ty
 		kt_warn(scope, "$arg%u is past the %u arguments of %s", word + 1,
 			prototype.nr_params, symbol);
 	for (unsigned int i = 0; typed && i < prototype.nr_params; i++)
-		if (prototype.words[i] == word &&
+		if (prototype.words[i] == word && !(prototype.by_address >> i & 1) &&
 		    btf__resolve_size(prototype.btf, prototype.params[i].type))
 			value->type = type_of(&prototype, i);
 	return 0;
@@ -304,6 +309,9 @@ int kt_result(const struct kt_scope *scope, bool typed, struct kt_value *value)
 		value->is_result = false;
 		return 0;
 	}
+	if (prototype.result_is_lost)
+		return kt_fail(EINVAL, "%s returns its result in memory, whose address is gone by then",
+			       scope->place->symbol);
 	value->type = (struct kt_type){ .btf = prototype.btf, .id = prototype.returns };
 	return prototype.result_in_memory ? kt_type_derive(&value->type, 0) : 0;
 }

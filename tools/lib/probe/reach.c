@@ -75,17 +75,6 @@ static int scan_range(struct search *search, kt_reference_scan *scan, uint64_t s
 	return 0;
 }
 
-/* In writable data only whole pointers count. Its random words would pass for offsets. */
-static void search_pointers(const struct kt_reference_search *search, const uint8_t *bytes,
-			    size_t size, uint64_t address)
-{
-	const uint64_t *words = (const void *)bytes;
-
-	for (size_t i = 0; i < size / sizeof(*words); i++)
-		if (words[i] - search->low < search->high - search->low)
-			search->found(search->context, address + i * sizeof(*words), words[i]);
-}
-
 /*
  * What stays after boot, less the tables that list all code (ORC, BTF and the
  * lists of patch sites come after these). Exported
@@ -101,9 +90,9 @@ static int scan_kernel(struct search *search)
 	} sections[] = {
 		{ "_stext", "_etext", kt_native_arch->code->search_code },
 		{ "__start_rodata", "__start___ksymtab", kt_native_arch->code->search_tables },
-		{ "_sdata", "_edata", search_pointers },
+		{ "_sdata", "_edata", kt_search_pointers },
 		{ "__bss_start", address_of(search, freed) ? freed : "__bss_stop",
-		  search_pointers },
+		  kt_search_pointers },
 	};
 	uint64_t near = search->references.low;
 	size_t i;
@@ -132,7 +121,7 @@ static bool is_entered_early(const struct search *search, const struct kt_place 
 	const struct kt_ksym *before = kt_symtab_at(search->kernel->symtab, place->start - 1);
 	uint8_t last;
 
-	return before && kt_ksym_is_padding(before) &&
+	return before && kt_ksym_is_padding(before) && kt_native_arch->code->is_filler &&
 	       (kt_kernel_read(search->kernel, place->start - 1, &last, 1) ||
 		!kt_native_arch->code->is_filler(last));
 }

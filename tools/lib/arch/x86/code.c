@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* x86-64's registers and instructions. */
-#include <capstone/capstone.h>
-
 #include "abi.h"
+#include "arch/disassembler.h"
 #include "code.h"
 #include "syscalls.h"
 
@@ -71,34 +70,10 @@ static unsigned int landing_pad(const uint8_t *code, size_t size)
 	return 0;
 }
 
-static void close_disassembler(void *data)
-{
-	cs_close(data);
-	g_free(data);
-}
-
-/* Opening one costs as much as decoding a hundred instructions, so a thread keeps it. */
-static csh disassembler(void)
-{
-	static GPrivate kept = G_PRIVATE_INIT(close_disassembler);
-	csh handle, *known = g_private_get(&kept);
-
-	if (known)
-		return *known;
-	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-		return 0;
-	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	known = g_new(csh, 1);
-	*known = handle;
-	g_private_set(&kept, known);
-	return handle;
-}
-
 static bool decode(const uint8_t *code, size_t size, uint64_t address,
 		    struct kt_instruction *instruction)
 {
-	csh handle = disassembler();
+	csh handle = kt_disassembler(CS_ARCH_X86, CS_MODE_64);
 	cs_insn *decoded;
 	size_t count;
 

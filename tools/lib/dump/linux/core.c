@@ -153,7 +153,8 @@ bool kt_core_list(struct kt_core *core, uint64_t head, const char *path, GArray 
 
 uint64_t kt_core_current(struct kt_core *core, uint64_t percpu)
 {
-	const struct kt_ksym *variable = kt_symtab_find(core->symtab, "", "current_task");
+	const struct kt_ksym *variable = kt_symtab_find(core->symtab, "", "current_task") ?:
+					 kt_symtab_find(core->symtab, "", "__entry_task");
 
 	if (variable)
 		return kt_core_word(core, percpu + variable->address);

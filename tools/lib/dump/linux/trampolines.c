@@ -9,16 +9,39 @@ void kt_trampolines_init(struct kt_trampolines *trampolines, struct kt_core *cor
 {
 	*trampolines = (struct kt_trampolines){
 		.core = core,
-		.rethook = kt_symtab_address(core->symtab, "arch_rethook_trampoline"),
+		.rethook = kt_symtab_address(core->symtab, "arch_rethook_trampoline") ?:
+			   kt_symtab_address(core->symtab, "__kretprobe_trampoline"),
 		.fgraph = kt_symtab_address(core->symtab, "return_to_handler"),
 	};
 }
 
+/* arm64's kretprobes have a list of their own, where x86's use rethook's. */
+static const struct hook_list {
+	const char *node, *first, *link, *next, *frame, *address;
+} rethooks = {
+	"rethook_node", "task_struct.rethooks.first", "rethook_node.llist",
+	"rethook_node.llist.next", "rethook_node.frame", "rethook_node.ret_addr",
+}, instances = {
+	"kretprobe_instance", "task_struct.kretprobe_instances.first", "kretprobe_instance.llist",
+	"kretprobe_instance.llist.next", "kretprobe_instance.fp", "kretprobe_instance.ret_addr",
+};
+
+static const struct hook_list *hook_list(struct kt_core *core)
+{
+	return kt_core_sizeof(core, rethooks.first) ? &rethooks : &instances;
+}
+
 uint64_t kt_rethook_next(struct kt_core *core, uint64_t task, uint64_t node)
 {
-	return kt_core_container(core, node ? kt_core_get(core, node, "rethook_node.llist.next") :
-					      kt_core_get(core, task, "task_struct.rethooks.first"),
-				 "rethook_node.llist");
+	const struct hook_list *list = hook_list(core);
+
+	return kt_core_container(core, kt_core_get(core, node ?: task, node ? list->next : list->first),
+				 list->link);
+}
+
+uint64_t kt_rethook_end(struct kt_core *core, uint64_t node)
+{
+	return node + kt_core_sizeof(core, hook_list(core)->node);
 }
 
 /* What the first return probe to hook @slot found there. */
@@ -27,8 +50,8 @@ static uint64_t undo_rethook(struct kt_core *core, uint64_t task, uint64_t slot)
 	uint64_t node = 0, address = 0;
 
 	for (int i = 0; i < KT_MAX_HOOKS && (node = kt_rethook_next(core, task, node)); i++)
-		if (kt_core_get(core, node, "rethook_node.frame") == slot)
-			address = kt_core_get(core, node, "rethook_node.ret_addr");
+		if (kt_core_get(core, node, hook_list(core)->frame) == slot)
+			address = kt_core_get(core, node, hook_list(core)->address);
 	return address;
 }
 

@@ -23,6 +23,8 @@ uint64_t kt_trampolines_original(struct kt_trampolines *trampolines, uint64_t ad
 
 /* A task's struct rethook_node, newest first: the one after @node, or with none the first. */
 uint64_t kt_rethook_next(struct kt_core *core, uint64_t task, uint64_t node);
+/* Where it ends, and its user's data starts. */
+uint64_t kt_rethook_end(struct kt_core *core, uint64_t node);
 
 /* A task's stack of function_graph. From 6.11 on, so many bytes of it are @used. */
 uint64_t kt_fgraph_stack(struct kt_core *core, uint64_t task, uint64_t *used);

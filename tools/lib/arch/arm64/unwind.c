@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Walk arm64 stacks by their frame records. Unlike the kernel's unwinder, this also finds the
+ * caller of a function that was stopped while it had no record of its own.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "code.h"
+#include "dump/linux/trampolines.h"
+#include "unwind.h"
+
+#define PRSTATUS_SIZE	392
+#define PRSTATUS_REGS	112
+/* Where struct pt_regs has its own record, if BTF does not say: before 6.13, and from then on. */
+#define OLD_STACKFRAME	304
+#define NEW_STACKFRAME	288
+#define META_PT_REGS	2
+/* A stack's last record is that of the pt_regs at its top. */
+#define NEAR_THE_TOP(fp)	((fp) % 4096 >= 4096 - 64)
+
+struct unwinder {
+	struct kt_core *core;
+	struct kt_trampolines trampolines;
+	uint64_t signature;	/* the bits of a return address that PAC takes */
+	uint64_t stackframe;	/* 0 if BTF does not say */
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	uint64_t task;		/* or 0, for the one that runs on the CPU with this offset: */
+	uint64_t percpu;
+	uint64_t fp;
+	GArray *frames;
+	char *note;
+};
+
+#define stop(walk, ...)	((walk)->note = g_strdup_printf(__VA_ARGS__), false)
+
+static bool is_mapped(const struct walk *walk, uint64_t address)
+{
+	uint32_t insn;
+
+	return address % sizeof(insn) == 0 &&
+	       kt_space_read(walk->unwinder->core->space, address, &insn, sizeof(insn));
+}
+
+/* Of a function whose frame pointer is walk->fp. @saved is where its registers are, or 0. */
+static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t saved)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct kt_frame frame = { exact ? address : address | unwinder->signature, exact, walk->fp, saved };
+
+	if (kt_trampolines_hooked(&unwinder->trampolines, frame.address)) {
+		walk->task = walk->task ?: kt_core_current(unwinder->core, walk->percpu);
+		frame.exact = false;
+		frame.address = kt_trampolines_return(&unwinder->trampolines, walk->task, walk->fp,
+						      frame.address);
+		if (!frame.address)
+			return stop(walk, "the caller behind a return hook is lost, or the kernel has no BTF");
+	}
+	/* An exception may be for a jump to nowhere, but nothing returns there. */
+	if (!exact && !is_mapped(walk, frame.address))
+		return stop(walk, "the stack is damaged: 0x%" PRIx64 " is not code", address);
+	if (walk->frames->len >= KT_MAX_BACKTRACE)
+		return stop(walk, "there are more than %d frames", KT_MAX_BACKTRACE);
+	g_array_append_val(walk->frames, frame);
+	return true;
+}
+
+static bool in_kernel_mode(const uint64_t *regs)
+{
+	return (regs[KT_ARM64_PSTATE] & 0x1c) == 4 || (regs[KT_ARM64_PSTATE] & 0x1c) == 8;
+}
+
+static bool add_interrupted(struct walk *walk, const uint64_t *regs, uint64_t saved)
+{
+	const struct kt_core *core = walk->unwinder->core;
+	uint64_t pc = regs[KT_ARM64_PC];
+
+	walk->fp = regs[KT_ARM64_FP];
+	if (!add_frame(walk, pc, true, saved))
+		return false;
+	if (kt_trampolines_hooked(&walk->unwinder->trampolines, pc) ||
+	    (is_mapped(walk, pc) &&
+	     kt_arm64_code.frame_at(core->space, core->symtab, pc) == KTRACE_FRAME_LINKED))
+		return true;
+	/* Assembly may use the link register for anything. */
+	return !is_mapped(walk, regs[KT_ARM64_LR] | walk->unwinder->signature) ||
+	       add_frame(walk, regs[KT_ARM64_LR], false, 0);
+}
+
+/*
+ * Read the registers that an exception has saved around @record, and return where they are;
+ * or 0. From 6.13 on that record is zeros and has a type. Before, it repeats their x29 and pc.
+ */
+static uint64_t find_registers(const struct walk *walk, const uint64_t *record, uint64_t *regs)
+{
+	bool zeros = !record[0] && !record[1];
+	uint64_t at = walk->fp - (walk->unwinder->stackframe ?: zeros ? NEW_STACKFRAME : OLD_STACKFRAME);
+
+	if (!kt_space_read(walk->unwinder->core->space, at, regs, KT_ARM64_NR_REGS * sizeof(*regs)) ||
+	    !in_kernel_mode(regs))
+		return 0;
+	if (zeros)
+		return kt_core_word(walk->unwinder->core, walk->fp + 2 * sizeof(*record)) == META_PT_REGS ? at : 0;
+	return regs[KT_ARM64_FP] == record[0] && regs[KT_ARM64_PC] == record[1] ? at : 0;
+}
+
+/* Returns true if there is another record. */
+static bool step(struct walk *walk, GHashTable *seen)
+{
+	uint64_t record[2], regs[KT_ARM64_NR_REGS], saved, at = walk->fp;
+
+	if (at % sizeof(at) || !kt_space_read(walk->unwinder->core->space, at, record, sizeof(record)))
+		return stop(walk, "the stack cannot be read at 0x%" PRIx64, at);
+	if (!g_hash_table_add(seen, GSIZE_TO_POINTER(at)))
+		return stop(walk, "the stack is damaged: it loops at 0x%" PRIx64, at);
+	saved = find_registers(walk, record, regs);
+	if (saved)
+		return add_interrupted(walk, regs, saved);
+	if (!record[0] && !record[1])
+		return !NEAR_THE_TOP(at) && stop(walk, "the stack is damaged or not in the dump at 0x%" PRIx64, at);
+	walk->fp = record[0];
+	return add_frame(walk, record[1], false, 0);
+}
+
+static char *walk_records(struct walk *walk)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	while (step(walk, seen))
+		;
+	return walk->note;
+}
+
+static char *unwind(void *unwinder, const void *prstatus, uint64_t percpu, GArray *frames)
+{
+	struct walk walk = { .unwinder = unwinder, .percpu = percpu, .frames = frames };
+	uint64_t regs[KT_ARM64_NR_REGS];
+
+	memcpy(regs, (const char *)prstatus + PRSTATUS_REGS, sizeof(regs));
+	/* crash_setup_regs() reads only some of PSTATE. */
+	if ((int64_t)regs[KT_ARM64_PC] >= 0 && !in_kernel_mode(regs))
+		return g_strdup("it was in user mode");
+	return add_interrupted(&walk, regs, 0) ? walk_records(&walk) : walk.note;
+}
+
+/* From what cpu_switch_to() has saved. */
+static char *unwind_task(void *unwinder, uint64_t task, GArray *frames)
+{
+	struct walk walk = { .unwinder = unwinder, .task = task, .frames = frames };
+	struct kt_core *core = walk.unwinder->core;
+	uint64_t pc = kt_core_get(core, task, "task_struct.thread.cpu_context.pc");
+	const struct kt_ksym *function = kt_symtab_at(core->symtab, pc);
+
+	walk.fp = kt_core_get(core, task, "task_struct.thread.cpu_context.fp");
+	if (!pc)
+		return g_strdup("its stack is not in the dump");
+	/* A task that has yet to run is at the very start of ret_from_fork. */
+	return add_frame(&walk, pc, function && function->address == pc, 0) ? walk_records(&walk) :
+									      walk.note;
+}
+
+static void *open_unwinder(struct kt_core *core, const GArray *modules)
+{
+	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+
+	unwinder->core = core;
+	kt_trampolines_init(&unwinder->trampolines, core);
+	if (kt_vmcoreinfo(core->space, "NUMBER(KERNELPACMASK)", &unwinder->signature))
+		unwinder->signature = 0;
+	/* Of a struct at address 1, as one at 0 has no members. */
+	unwinder->stackframe = MAX(kt_core_at(core, 1, "pt_regs.stackframe"), 1) - 1;
+	return unwinder;
+}
+
+const struct kt_unwind_ops kt_arm64_unwind = {
+	.prstatus_size = PRSTATUS_SIZE,
+	.prstatus_registers = PRSTATUS_REGS,
+	.registers = kt_arm64_registers,
+	.open = open_unwinder,
+	.close = g_free,
+	.unwind = unwind,
+	.unwind_task = unwind_task,
+};
