@@ -49,6 +49,8 @@ HOST_TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard host/*_test.c))
 HOST_HELPERS := $(patsubst %.c,$(OUT)/%.o,$(filter-out %_test.c,$(wildcard host/*.c)))
 HOST_FOLDERS := $(patsubst %/Makefile,%,$(wildcard host/*/Makefile))
 GUEST_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard guest/*.c guest/abuse/*.c))
+# It runs on the host.
+GUEST_PROGRAMS := $(filter-out $(if $(CROSS),%/patch_dump),$(GUEST_PROGRAMS))
 BPF_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard bench/*.bpf.c))
 BENCH_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(filter-out %.bpf.c,$(wildcard bench/*.c)))
 
@@ -183,14 +185,15 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 # Guests
 
 programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress
-programs: $(if $(CROSS),,$(addprefix $(OUT)/guest/bare/calls,32 64))
+programs: $(addprefix $(OUT)/guest/bare/calls,$(if $(CROSS),,32) 64)
 
 bench-programs: $(BENCH_PROGRAMS) $(BPF_OBJECTS)
 
 $(OUT)/guest/bare/calls%: guest/bare/calls.c
 	$(say) CC $(@F)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(KT_CFLAGS) -m$* -static -nostdlib -fno-pie -no-pie -fno-stack-protector -o $@ $<
+	$(Q)$(CC) $(KT_CFLAGS) $(if $(CROSS),,-m$*) -static -nostdlib -fno-pie -no-pie \
+		-fno-stack-protector -o $@ $<
 
 $(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(PROGRAMS)/tools/libktrace.a
 	$(say) CC stress

@@ -10,7 +10,8 @@
 
 top=$(realpath "$(dirname "$0")/..")
 sources=$top/selftests
-built=${KTRACE_PROGRAMS:-$top/.build}/selftests
+export KTRACE_PROGRAMS=${KTRACE_PROGRAMS:-$top/.build}
+built=$KTRACE_PROGRAMS/selftests
 results=$top/.build/results
 mode=${1-}
 names=("${@:2}")

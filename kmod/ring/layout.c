@@ -99,7 +99,7 @@ void ring_init(struct ring *ring, struct ktrace_ring *image, struct ring_note *n
 	image->held_index = nr_subbufs;
 	ring_describe(ring, descriptors, size, mode);
 
-	/* A scan that finds the magic must find the rest. */
-	smp_wmb();
+	/* A dump that finds the magic must find the rest. */
+	barrier();
 	ktrace_write_magic(image->abi.magic, KTRACE_CRASH_MAGIC_INVERTED);
 }

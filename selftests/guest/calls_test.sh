@@ -28,20 +28,20 @@ stop_graph() {
 test_a_mount_has_the_tree_that_function_graph_gives() {
 	need_options FUNCTION_GRAPH_TRACER
 	load <<- EOF
-		vfs_pars* --calls --under __x64_sys_mount
-		*fs_pars* --calls --under __x64_sys_mount
-		shmem_pars* --calls --under __x64_sys_mount
-		*_fs_context --calls --under __x64_sys_mount
-		path_moun[t] --calls --under __x64_sys_mount
-		path_pu[t] --calls --under __x64_sys_mount
-		dpu[t] --calls --under __x64_sys_mount
-		kmemdup_nu[l] --calls --under __x64_sys_mount
+		vfs_pars* --calls --under ${SYS}mount
+		*fs_pars* --calls --under ${SYS}mount
+		shmem_pars* --calls --under ${SYS}mount
+		*_fs_context --calls --under ${SYS}mount
+		path_moun[t] --calls --under ${SYS}mount
+		path_pu[t] --calls --under ${SYS}mount
+		dpu[t] --calls --under ${SYS}mount
+		kmemdup_nu[l] --calls --under ${SYS}mount
 	EOF
-	matches "$(listed probe path_mount)" "\"attach\":\"$(kernel_has FPROBE && echo fprobe || echo kprobe-ftrace)\""
+	matches "$(listed probe path_mount)" "\"attach\":\"$(kernel_has FPROBE && echo fprobe || echo $KPROBE_AT_ENTRY)\""
 	trap stop_graph EXIT
 	ktracectl probe list | awk 'NR > 1 && $1 !~ /__return/ { gsub(/.*:|\+.*/, "", $2); print $2 }' > functions
 	cat functions > $T/set_ftrace_filter
-	echo __x64_sys_mount > $T/set_graph_function
+	echo ${SYS}mount > $T/set_graph_function
 	echo 0 > $T/options/funcgraph-irqs
 	echo function_graph > $T/current_tracer
 	taskset 1 failing
@@ -50,7 +50,7 @@ test_a_mount_has_the_tree_that_function_graph_gives() {
 	holds "$(wc -l < theirs) > 30"
 	outline ours | diff theirs -
 	no_line 'not in the trace|gap' ours
-	matches "$(grep -c '} = -EINVAL /\* __x64_sys_mount \*/$' ours)" '^2$'
+	matches "$(grep -c '} = -EINVAL /\* __[a-z0-9]*_sys_mount \*/$' ours)" '^2$'
 }
 
 test_errors_lead_to_the_function_that_first_returned_them() {
@@ -68,10 +68,10 @@ test_errors_lead_to_the_function_that_first_returned_them() {
 	failing
 	ktracectl snapshot -o trace
 	ktracectl show trace --errors --format json > paths
-	matches "$(grep EINVAL paths)" '"count":2,"path":\["__x64_sys_mount",.*,"shmem_parse_one"\],"errno":22'
-	matches "$(grep EISDIR paths)" '"count":2,"path":\["__x64_sys_openat","path_openat","may_open"\]'
-	matches "$(grep EDOM paths)" '"count":2,"path":\["__x64_sys_setsockopt",.*"sk_setsockopt"\]'
-	matches "$(ktracectl show trace --errors)" $'2 times, last in failing [^\n]*\n  __x64_sys_openat\\(\\) = -EISDIR\n    path_openat'
+	matches "$(grep EINVAL paths)" '"count":2,"path":\["__[a-z0-9]*_sys_mount",.*,"shmem_parse_one"\],"errno":22'
+	matches "$(grep EISDIR paths)" '"count":2,"path":\["__[a-z0-9]*_sys_openat","path_openat","may_open"\]'
+	matches "$(grep EDOM paths)" '"count":2,"path":\["__[a-z0-9]*_sys_setsockopt",.*"sk_setsockopt"\]'
+	matches "$(ktracectl show trace --errors)" $'2 times, last in failing [^\n]*\n  __[a-z0-9]*_sys_openat\\(\\) = -EISDIR\n    path_openat'
 	keep_trace trace
 }
 
@@ -84,7 +84,7 @@ test_under_follows_a_task_to_another_cpu_and_no_other_task() {
 	ktracectl read --format tree > ours
 	same "$(grep -v '|' ours | sed 's/ .*//' | xargs)" failing
 	matches "$(grep -o '\[00.\].*' ours | tail -n 8 | tr -s ' \n' ' ')" \
-		'\[001\] \| __x64_sys_sched_setaffinity\((pid=0|arg1=0x0) .* \[001\] \| \* sched_switch pid=.* \[000\] [0-9.]+ .?s \| finish_task_switch.* \[000\] [0-9.]+ .?s \| \} = 0 '
+		'\[001\] \| __[a-z0-9]*_sys_sched_setaffinity\((pid=0|arg1=0x0) .* \[001\] \| \* sched_switch pid=.* \[000\] [0-9.]+ .?s \| finish_task_switch.* \[000\] [0-9.]+ .?s \| \} = 0 '
 	holds "$(field filtered "$(listed probe sched_switch)") > 0"
 	# With no root, nothing is inside it.
 	ktracectl probe del sched_setaffinity

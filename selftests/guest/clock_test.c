@@ -10,6 +10,8 @@
 
 #include "kselftest_harness.h"
 
+#include "test_arch.h"
+
 #define NAME		"selftest_clock"
 #define BOUND_NS	2000
 #define CALLS		3000
@@ -33,7 +35,7 @@ FIXTURE(clock) {
 
 FIXTURE_SETUP(clock)
 {
-	struct ktrace_location *location = ktrace_location_parse("__x64_sys_getpgid");
+	struct ktrace_location *location = ktrace_location_parse(SYS "getpgid");
 	struct ktrace_plan *plan;
 	char filter[32];
 

@@ -16,12 +16,15 @@ test_task_softirq_irq_and_nmi_lose_nothing() {
 	keep_trace trace
 	events > json
 	same "$(runs json)" "1:1-4000 11:1-200 21:1-200 31:1-200"
+	# Elsewhere an IPI has stood in.
+	[ $ARCH = x86 ] || return 0
 	same "$(grep -o '"context":"[a-z]*"' json | sort | uniq -c | tr -d '"' | xargs)" \
 		'200 context:irq 200 context:nmi 200 context:softirq 4000 context:task'
 	same "$(ktracectl show trace --filter 'context == nmi' | grep -c ' \[nmi\]$')" 200
 }
 
 test_a_filter_knows_the_context() {
+	need_x86 "NMIs that a module can send"
 	new_buffer
 	new_probe ktrace_test_number 'n=$arg1:u64' --filter 'context == softirq || context > irq'
 	echo 20 > "$TARGET/nest"
@@ -43,7 +46,7 @@ test_nested_kprobe_hits_are_recorded_or_counted() {
 	local probe recorded
 
 	new_buffer
-	new_probe "ktrace_test_number+$(< "$TARGET/middle")" 'n=%di:u64'
+	new_probe "ktrace_test_number+$(< "$TARGET/middle")" "n=%$REG1:u64"
 	echo 100 > "$TARGET/nest"
 	probe=$(listed probe)
 	recorded=$(field recorded "$probe")
@@ -55,6 +58,7 @@ test_nested_kprobe_hits_are_recorded_or_counted() {
 
 # This one fires at the very top of the interrupt stack.
 test_tracepoint_arguments_that_are_not_there_do_no_harm() {
+	need_x86 "this tracepoint"
 	new_buffer
 	new_probe tracepoint:local_timer_exit 'vector=$arg1:u8' '$arg12'
 	sleep 0.1

@@ -197,6 +197,7 @@ static int try_probe(struct nl_msg *msg, const void *pointer, __u64 *value)
 	return command_probe(KTRACE_CMD_PROBE_DEL, id) || !trace ? -1 : events;
 }
 
+#ifdef __x86_64__
 TEST_F(device, selector_brings_no_old_stack)
 {
 	/* The first words of the two structures are the same. */
@@ -207,6 +208,7 @@ TEST_F(device, selector_brings_no_old_stack)
 			       NULL, &value));
 	EXPECT_EQ(0x10, value);
 }
+#endif
 
 TEST_F(device, glob_ends_with_its_string)
 {

@@ -59,7 +59,7 @@ test_fields_by_name_with_a_stack_and_across_hotplug() {
 # perf gives no counter a hit for which a BPF program on the same event has returned 0.
 test_hits_that_perf_keeps_back_are_counted() {
 	load <<< 'tracepoint:task:task_rename $fields --name all'
-	"$KTRACE_TOP/.build/selftests/guest/bpf_hider" "$(< $TRACEFS/events/task/task_rename/id)" 7
+	bpf_hider "$(< $TRACEFS/events/task/task_rename/id)" 7
 	matches "$(listed probe all)" '"missed":7,'
 }
 

@@ -10,8 +10,10 @@ need_target
 SWITCH=/sys/kernel/debug/kprobes/enabled
 
 test_code_that_cannot_take_a_trap_is_refused() {
-	printf '%s\n' ftrace_caller+7 ftrace_regs_caller __x86_return_thunk \
-		'return_to_handler --return' > probes
+	local places=(ftrace_caller+7 ftrace_regs_caller __x86_return_thunk)
+
+	[ $ARCH = x86 ] || places=(ftrace_caller+8 el1h_64_sync cpu_switch_to)
+	printf '%s\n' "${places[@]}" 'return_to_handler --return' > probes
 	refused 1 'no probe was added' ktracectl probe load probes
 	same "$(grep -c 'assembly or notrace\|blacklist' <<< "$message")" 4
 }
@@ -54,15 +56,15 @@ test_ftrace_cannot_be_switched_off_under_the_probes() {
 test_a_breakpoint_in_our_own_work_is_recursion() {
 	local offset me=$BASHPID
 
-	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push/ && !seen++ { print $1 }')
-	echo 0 > /proc/sys/debug/kprobes-optimization
+	offset=$(ktracectl offsets copy_from_kernel_nofault | awk '/push|stp/ && !seen++ { print $1 }')
+	optimize_kprobes 0
 	new_buffer
 	printf "%s --buffer $name\n" 'ktrace_test_number +0(%sp):be16[2]' \
 		"copy_from_kernel_nofault$offset --name $name --filter 'tid == $me'" |
 		ktracectl probe load -
 	echo 1 > "$TARGET/call"
 	ktracectl probe disable "$name"
-	echo 1 > /proc/sys/debug/kprobes-optimization
+	optimize_kprobes 1
 	matches "$(listed probe)" '"recorded":0,.*"recursion":1,'
 	ktracectl probe clear
 }

@@ -20,12 +20,18 @@ NUMBERED=(mem_lseek 'n=$arg2:u64')
 # What differs between architectures: names of registers, functions and kinds of probe.
 # shellcheck disable=SC2034
 if [[ ${KTRACE_KERNEL:-$HOSTTYPE} == *@(-arm64|aarch64)* ]]; then
-	ARCH=arm64 SYS=__arm64_sys_ REG1=x0 REG2=x1 REG_IP=pc TRAP=brk KPROBE_AT_ENTRY=brk
-	SYSCALL_ENTRY=el0t_64_sync
+	ARCH=arm64 SYS=__arm64_sys_ REG1=x0 REG2=x1 REG6=x5 REG_IP=pc TRAP=brk
+	KPROBE_AT_ENTRY=brk SYSCALL_ENTRY=el0t_64_sync SYSCALL_HANDLER=el0_svc
 else
-	ARCH=x86 SYS=__x64_sys_ REG1=di REG2=si REG_IP=ip TRAP=int3 KPROBE_AT_ENTRY=kprobe-ftrace
-	SYSCALL_ENTRY=entry_SYSCALL_64_after_hwframe
+	ARCH=x86 SYS=__x64_sys_ REG1=di REG2=si REG6=r9 REG_IP=ip TRAP=int3
+	KPROBE_AT_ENTRY=kprobe-ftrace SYSCALL_ENTRY=entry_SYSCALL_64_after_hwframe
+	SYSCALL_HANDLER=do_syscall_64
 fi
+
+# Turn the x86 names in probes on stdin into this architecture's.
+for_this_arch() {
+	sed "s/%di/%$REG1/g; s/%si/%$REG2/g; s/__x64_sys_/$SYS/g"
+}
 
 skip_all() {
 	ktap_print_header
@@ -99,6 +105,11 @@ load_modules() {
 		load_modules ${needs//,/ }
 		busybox insmod "$file"
 	done
+}
+
+# optimize_kprobes 0|1: only x86 turns them into jumps.
+optimize_kprobes() {
+	[ $ARCH != x86 ] || echo "$1" > /proc/sys/debug/kprobes-optimization
 }
 
 # trouble WHAT [MILLISECONDS]: see module/ktrace_trouble.c.

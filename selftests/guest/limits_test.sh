@@ -54,7 +54,7 @@ test_budget_throttles_the_hot_probe_and_spares_the_rare() {
 	ktracectl budget 2%
 	new_buffer
 	new_probe "${NUMBERED[@]}" --stack
-	ktracectl probe add __x64_sys_sync --name rare --buffer "$name"
+	ktracectl probe add ${SYS}sync --name rare --buffer "$name"
 	numbered 1 900000000 &
 	eventually sh -c 'ktracectl status | grep -q unhooked'
 	for _ in 1 2 3; do sync; done
@@ -73,7 +73,7 @@ test_budget_throttles_the_hot_probe_and_spares_the_rare() {
 test_doctor_names_the_probe_that_floods_a_buffer() {
 	new_buffer --size 16K --subbuf-size 4K
 	new_probe "${NUMBERED[@]}"
-	ktracectl probe add __x64_sys_sync --buffer "$name"
+	ktracectl probe add ${SYS}sync --buffer "$name"
 	sync
 	numbered 1 5000
 	matches "$(findings)" history:warn

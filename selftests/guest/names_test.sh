@@ -20,7 +20,7 @@ twin_event() {
 	local in="\\+0x[0-9a-f]+ \\[ktrace_twin_$1\\]\""
 
 	matches "$2" "\"caller\":\"twin_$1_deep$in.*\\[\"twin_$1_leaf$in,\"twin_$1_deep$in,"
-	matches "$2" '"vfs_write\+0x[0-9a-f]+",.*"entry_SYSCALL_64_after_hwframe\+0x[0-9a-f]+"\]'
+	matches "$2" '"vfs_write\+0x[0-9a-f]+",.*"'$SYSCALL_ENTRY'\+0x[0-9a-f]+"\]'
 	[[ $2 != *'"0x'* ]]
 }
 
@@ -51,10 +51,10 @@ test_frames_have_the_names_of_their_time_everywhere() {
 # The kernel knows this address as __do_sys_getppid.
 test_a_recorded_stack_starts_with_the_name_that_was_given() {
 	new_buffer
-	new_probe __x64_sys_getppid --stack
+	new_probe ${SYS}getppid --stack
 	ktracectl record --buffer "$name" -o saved -- bash -c :
 	matches "$(ktracectl show saved --last 1)" \
-		$'=> __x64_sys_getppid\\+0x[04]\n.*=> do_syscall_64\\+0x'
+		"=> ${SYS}getppid\\+0x[048]"$'\n'".*=> $SYSCALL_HANDLER\\+0x"
 }
 
 run_tests

@@ -21,8 +21,8 @@ test_perf_probes_lines_and_frames() {
 	local frame
 
 	load <<-END
-		p:probe/x _text+$(($(address do_exit) - $(address _text))) code=%di:s32
-		p:many probed_number $(printf '%%di:u8 %.0s' {1..128})
+		p:probe/x _text+$(($(address do_exit) - $(address _text))) code=%$REG1:s32
+		p:many probed_number $(printf '%%sp:u8 %.0s' {1..128})
 	END
 	(exit 3) || :
 	call numbers 1
@@ -37,9 +37,9 @@ test_perf_probes_lines_and_frames() {
 	frame=$(grep '] *vfs_write+0x' log | tail -n 1)
 	load <<-END
 		$frame
-		Dec 29 11:02:03 db1 kernel: ${frame/vfs_write/? vfs_write} --name syslog %ax
+		Dec 29 11:02:03 db1 kernel: ${frame/vfs_write/? vfs_write} --name syslog %sp
 		$(grep -m 1 vfs_read /proc/self/stack) --name proc
-		$(grep -o 'RIP: .*call_warn.*' log | tail -n 1 | sed 's/+0x[0-9a-f]*/+0x0/')
+		$(grep -o -E '(RIP:|pc :) .*call_warn.*' log | tail -n 1 | sed 's/+0x[0-9a-f]*/+0x0/')
 	END
 	same "$message" 'ktracectl: added 4 probes'
 	call item
@@ -47,7 +47,7 @@ test_perf_probes_lines_and_frames() {
 	message=$(shown)
 	frame=${frame##* }
 	grep -qxF "${frame%/*}" <<< "$message"
-	said '^syslog ax=0x'
+	said '^syslog sp=0x'
 	said '^proc$'
 }
 
@@ -85,7 +85,7 @@ selftest_lines() {
 	} | sed -E 's/\^//; s/\\\$/$/g; s/\$\{([A-Z_0-9]+)\}/$\1/g
 		s/\$(FUNCTION_FORK|FUNC|PROBEFUNC|TARGET_FUNC|DIR_NAME)\b/kernel_clone/
 		s/\$(ARG1|GOODREG)/%di/g; s/\$GOODSYM/jiffies/; s/\$GOODTYPE/u16/; s/\$BAD(SYM|TYPE)/none/' |
-		grep -v '\$[A-Z1{]' | sort -u
+		grep -v '\$[A-Z1{]' | for_this_arch | sort -u
 }
 
 test_the_kernels_selftest_lines() {

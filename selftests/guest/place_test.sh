@@ -63,10 +63,10 @@ test_several_probes_in_one_function() {
 	printf -v address '0x%x' $(($(address_of ktrace_test_number) + middle))
 	new_buffer
 	ktracectl probe add $at 'n=$arg1:u64' --buffer "$name" --name entry
-	ktracectl probe add $at 'n=%di:u64' --buffer "$name" --name twin
+	ktracectl probe add $at "n=%$REG1:u64" --buffer "$name" --name twin
 	ktracectl probe add $at 'n=$arg1:u64' --buffer "$name" --name kprobe --kprobe
-	ktracectl probe add "$at+$middle" 'n=%di:u64' --buffer "$name" --name offset --exact
-	ktracectl probe add "$address" 'n=%di:u64' --buffer "$name" --name address
+	ktracectl probe add "$at+$middle" "n=%$REG1:u64" --buffer "$name" --name offset --exact
+	ktracectl probe add "$address" "n=%$REG1:u64" --buffer "$name" --name address
 	probe=$(listed probe address)
 	same "$(field location "$probe")" "$(printf '%s+0x%x' $at "$middle")"
 	same "$(field attach "$(listed probe entry)")" ftrace
@@ -82,7 +82,7 @@ test_several_probes_in_one_function() {
 test_arguments_registers_and_integer_types() {
 	local fetches=('a=$arg1:s8' 'b=$arg1:u8' 'c=$arg1:u16' 'd=$arg1:u32' 'e=$arg2:u64'
 		'f=$arg3:u16' 'g=$arg4:s64' 'h=$arg5:s16' 'i=$arg6:s32' 'j=$arg7:u8' 'k=$arg8:u8'
-		'l=%si:u32' 'm=%r9:u64' 'x=$arg3:x64')
+		"l=%$REG2:u32" "m=%$REG6:u64" 'x=$arg3:x64')
 	local values='a=-1 b=255 c=65535 d=4294967295 e=2 f=30600 g=-4 h=5 i=6 j=7 k=8 l=2 m=6'
 
 	new_buffer

@@ -10,7 +10,7 @@ test_line_ends_marks_and_tabs_change_nothing() {
 	need_options DEBUG_INFO_BTF
 	printf '%b\r\n' '\xef\xbb\xbf# A comment with an " in it' '' ' \t' \
 		'\tprobed_number\tn\t--filter\t"n == 2"  # why' \
-		'p:group/entry\tktrace_probed:probed_number+0X0  a=%di:u8 # more' > file
+		'p:group/entry\tktrace_probed:probed_number+0X0  a=%di:u8 # more' | for_this_arch > file
 	printf 'r:back probed_number $retval:s8' >> file
 	load < file
 	call numbers 2
@@ -26,7 +26,7 @@ test_all_or_nothing() {
 	same "$(grep -o 'file:[0-9]*' <<< "$message" | xargs)" "file:3 file:5 file:6 file:8"
 
 	# Only the module can tell that this event would be too large.
-	printf '%s\n' probed_number "probed_item $(printf '+0(%%di):u64[64] %.0s' {1..32})" > file
+	printf '%s\n' probed_number "probed_item $(printf '+0(%%sp):u64[64] %.0s' {1..32})" > file
 	refused 1 'file:2: .*would not fit' ktracectl probe load file
 	silent ktracectl probe list --format json
 }

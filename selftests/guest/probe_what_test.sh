@@ -13,7 +13,7 @@ test_values_agree_with_tracefs() {
 	local lines judged
 
 	need_options KALLSYMS_ALL
-	lines=$(tr -d '\t' <<-'END'
+	lines=$(for_this_arch <<-'END'
 		p:judge/a probed_item a=%di b=%si:s32 c=$arg2:u8 d=+0($arg3):string e=$comm f=\42:u8
 		p:judge/b probed_item a=+0(%di):s8 b=+2(%di):u16 c=+4(%di):s32 d=+8(%di):x64 e=+8(%di):x8
 		p:judge/c probed_item a=+0(+16(%di)):string b=+4(+24(%di)):u32 c=+0(+16(+24(%di))):string

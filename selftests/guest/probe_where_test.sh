@@ -99,12 +99,12 @@ test_offsets_with_and_without_a_probe() {
 	need_options KALLSYMS_ALL
 	start_afresh
 	ktracectl offsets do_sys_open > before
-	grep -q 'yes  *call.* <do_sys_openat2>$' before
+	grep -Eq 'yes +(call|bl?) .*<do_sys_openat2>$' before
 	# One place on its own takes the scan's short cut.
 	message=$(ktracectl probe add do_sys_open+0x10 2>&1)
 	said 'nothing calls do_sys_open,'
 	offset=$(field location "$(ktracectl probe list --format json)")
-	eventually eval 'ktracectl probe list | grep -qw jump'
+	eventually eval "ktracectl probe list | grep -Eqw 'jump|brk'"
 	ktracectl offsets do_sys_open > after
 	same "$(cut -d' ' -f1 after)" "$(cut -d' ' -f1 before)"
 	grep -q "^+${offset#*+} .*(patched by a probe)$" after

@@ -6,6 +6,7 @@
 RELEASE=$KTRACE_TOP/.build/release
 
 need_release() {
+	[ "$ARCH" = x86 ] || skip_all "the release ran only on x86"
 	[ -x "$RELEASE/tools/ktracectl" ] ||
 		skip_all "THE RELEASE IS NOT TESTED: this clone lacks its commit; 'git fetch --unshallow'"
 }

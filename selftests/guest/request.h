@@ -22,6 +22,8 @@
 #include <ktrace/netlink.h>
 #include <ktrace/steps.h>
 
+#include "test_arch.h"
+
 #define NEEDS_MODULE	"needs root, and ktrace.ko loaded"
 #define NEEDS_GUEST	"could harm this machine; 'make test-abuse' runs it in a guest"
 #define OUR_NAME	"selftest_c"

@@ -12,7 +12,7 @@ packaging=$KTRACE_TOP/tools/packaging
 test_bad_lines_are_reported_and_the_rest_load() {
 	mkdir conf
 	printf '%b\r\n' '\xef\xbb\xbfmem_lseek --name early --buffer late' no_such_function \
-		"vfs_fsync_range $(printf '+0(%%di):u64[64] %.0s' {1..32})" \
+		"vfs_fsync_range $(printf '+0(%%sp):u64[64] %.0s' {1..32})" \
 		'vfs_fsync_range nothing' 'vfs_fsync_range --name last' > conf/a.conf
 	printf '%b\n' 'buffer create odd --size 3X' 'buffer create default --size 8K' '' \
 		' buffer\tcreate  late --size 64k # for a.conf' > conf/b.conf

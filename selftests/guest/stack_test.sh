@@ -60,7 +60,7 @@ test_no_difference_from_the_kernels_unwinder() {
 	new_buffer --mode discard --size 64M --subbuf-size 1M
 	{
 		# Few of these run in each timer tick, or an emulated CPU would do nothing else.
-		printf '%s\n' 'vfs_*' 'do_[c-w]*' '__x64_sys_[c-gmorw]*' 'shmem_*' 'proc_[lmprst]*' \
+		printf '%s\n' 'vfs_*' 'do_[c-w]*' "${SYS}[c-gmorw]*" 'shmem_*' 'proc_[lmprst]*' \
 			'seq_*' 'pipe_*' 'd_*' 'schedule*' 'hrtimer_start*' irq_enter_rcu handle_softirqs \
 			'kernfs_*' 'security_[bfimt]*' 'anon_vma*' '*_inode' 'path_*' 'copy_*' 'exit_*' \
 			'9p:*' '9pnet:p9_*' 'virtqueue_*' 'vma_*' '*_vma' 'folio_add*' 'filemap_*' \

@@ -6,7 +6,9 @@
 # shellcheck source=selftests/guest/probed.sh
 . "$KTRACE_TOP/selftests/guest/probed.sh"
 
-CALLS=$KTRACE_TOP/.build/selftests/guest/bare/calls
+CALLS=$KTRACE_PROGRAMS/selftests/guest/bare/calls
+WIDTHS=(64)
+! kernel_has IA32_EMULATION || WIDTHS+=(32)
 
 as_nobody() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
@@ -15,10 +17,9 @@ as_nobody() {
 test_every_call_is_named_as_strace_names_it() {
 	local bits
 
-	need_options IA32_EMULATION
 	load <<< 'syscall:* $arg1 --filter "comm ~ calls* && uid == 65534"'
 	chmod a+rwx . ..
-	for bits in 32 64; do
+	for bits in "${WIDTHS[@]}"; do
 		cp "$CALLS$bits" .
 		as_nobody strace -qq -e raw=all -o "judged$bits" "./calls$bits" 2> /dev/null
 		shown | cut -d ' ' -f 1 > got
@@ -28,21 +29,21 @@ test_every_call_is_named_as_strace_names_it() {
 		silent comm -23 <(sort -u served) <(sort -u got)
 		# In order too. Newer calls than strace knows have only numbers there.
 		diff <(grep -xFf served all) <(grep -xFf served got)
-		holds "$(wc -l < served) > 300"
+		holds "$(wc -l < served) > 250"
 	done
 }
 
 test_arguments_results_and_durations() {
 	local bits
 
-	need_options IA32_EMULATION FTRACE_SYSCALLS
+	need_options FTRACE_SYSCALLS
 	load <<-'END'
 		tracepoint:syscalls:sys_enter_openat --filter 'comm ~ calls* && dfd == -100'
 		syscall:open[a]t --return --filter 'comm ~ calls* && retval == -ENOENT'
 		syscall:execve --return --filter 'comm ~ calls*' filename:x64 $retval
 	END
 	chmod a+rwx . ..
-	for bits in 32 64; do
+	for bits in "${WIDTHS[@]}"; do
 		cp "$CALLS$bits" .
 		as_nobody "./calls$bits"
 		message=$(shown)

@@ -144,9 +144,12 @@ test_paths_cross_mounts() {
 }
 
 test_the_kernels_own_functions() {
+	local path='regs->si'
+
+	[ $ARCH = x86 ] || path='regs->regs[1]'
 	load <<-END
 		tcp_connect sk->__sk_common.skc_dport sk->__sk_common.skc_daddr sk->__sk_common.skc_state:enum(TCP_CLOSE) --filter 'skc_dport == 8080'
-		__x64_sys_openat regs->si:ustring regs->si:string --filter 'si == sought'
+		${SYS}openat si=$path:ustring si_2=$path:string --filter 'si == sought'
 		vfs_write file->f_inode->i_mode:u32 @process_counts --filter 'pid == $BASHPID && count == 7'
 	END
 	busybox ip link set lo up
@@ -154,7 +157,7 @@ test_the_kernels_own_functions() {
 	echo 123456 > sought
 	message=$(shown)
 	same "$(line tcp_connect)" 'skc_dport=8080 skc_daddr=127.0.0.1 skc_state=TCP_SYN_SENT'
-	same "$(line __x64_sys_openat)" 'si="sought" si_2="sought"'
+	same "$(line ${SYS}openat)" 'si="sought" si_2="sought"'
 	said "^vfs_write i_mode=$((0x$(stat -c %f sought))) process_counts=[0-9]+$"
 }
 

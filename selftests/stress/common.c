@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "../guest/test_arch.h"
 #include "common.h"
 
 const struct probe_kind kinds[NR_KINDS] = {
@@ -8,7 +9,7 @@ const struct probe_kind kinds[NR_KINDS] = {
 	[KIND_TRACEPOINT] = { "tracepoint", "tracepoint:ktrace_stress:stress_point",
 			      FETCHES(PLAIN, TEXT), 0, true },
 	[KIND_KPROBE] = { "kprobe", EVENT, FETCHES(PLAIN), KTRACE_PROBE_KPROBE },
-	[KIND_OFFSET] = { "offset", EVENT, FETCHES("id=%di:u64", "sum=%si:u64") },
+	[KIND_OFFSET] = { "offset", EVENT, FETCHES("id=" REG1 ":u64", "sum=" REG2 ":u64") },
 	[KIND_RETURN] = { "return", EVENT, FETCHES(RETURNED), KTRACE_PROBE_RETURN },
 	/* So few that they run out now and then. */
 	[KIND_KRETPROBE] = { "kretprobe", EVENT, FETCHES(RETURNED), KTRACE_PROBE_RETURN,

@@ -12,7 +12,6 @@
 /* What probed calls point at: pages of pointers and of text, and then one that faults. */
 #define POINTER_PAGES	1
 #define ARENA_PAGES	4
-#define NR_REGISTERS	(offsetof(struct user_regs_struct, ss) / sizeof(__u64) + 1)
 
 static char *arena;
 static unsigned int middle;	/* where ktrace_test_number() has an instruction */

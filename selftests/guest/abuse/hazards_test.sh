@@ -41,7 +41,7 @@ test_a_jump_probe_leaves_nothing_behind_when_its_module_goes() {
 	local n
 
 	new_buffer
-	new_probe "ktrace_test:ktrace_test_number+$(< "$TARGET/middle")" 'n=%di:u64' --pending
+	new_probe "ktrace_test:ktrace_test_number+$(< "$TARGET/middle")" "n=%$REG1:u64" --pending
 	for n in 1 2 3 4 5; do
 		eventually eval 'ktracectl probe list | grep -qw jump'
 		echo $n > "$TARGET/call"
@@ -59,15 +59,15 @@ test_a_breakpoint_that_nmis_hit_is_disabled() {
 	eventually eval 'ktracectl probe list | grep -qw jump'
 	echo 5 > "$TARGET/nest"
 	# Neither a jump in NMIs nor a breakpoint outside them is at fault.
-	echo 0 > /proc/sys/debug/kprobes-optimization
+	optimize_kprobes 0
 	echo 1 > "$TARGET/call"
 	sleep 7
-	same "$(field state "$(listed probe)") $(field attach "$(listed probe)")" "armed int3"
+	same "$(field state "$(listed probe)") $(field attach "$(listed probe)")" "armed $TRAP"
 
 	echo 5 > "$TARGET/nest"
 	eventually eval 'ktracectl status 2>&1 | grep "$name was disabled: .* NMIs"'
 	same "$(field state "$(listed probe 2> /dev/null)")" disabled
-	echo 1 > /proc/sys/debug/kprobes-optimization
+	optimize_kprobes 1
 	ktracectl probe enable "$name"
 	ktracectl status > /dev/null 2> warnings
 	no_line . warnings

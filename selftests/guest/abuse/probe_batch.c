@@ -17,6 +17,8 @@
 
 #include "probe/place.h"
 
+#include "../test_arch.h"
+
 /* For kretprobes, the default would take 400 KiB a probe. Calls beyond this are missed. */
 #define MAX_ACTIVE	64
 /* So small that even a few probes fill one, and wake a reader by irq_work. */
@@ -33,8 +35,8 @@ static void check(bool failed)
 /* Returns the lines that the plan took, in the order of its probes. */
 static GPtrArray *read_places(struct ktrace_plan *plan, const char *buffer)
 {
-	/* Whatever %di holds: a string, a number, or a pointer to nothing. */
-	static const char *const fetches[] = { "text=+0(%di):string", "$comm", NULL };
+	/* Whatever it holds: a string, a number, or a pointer to nothing. */
+	static const char *const fetches[] = { "text=+0(" REG1 "):string", "$comm", NULL };
 	/* A register at a return would take a kretprobe. */
 	static const char *const returned[] = { "text=+0($arg1):string", "$comm", NULL };
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);

@@ -97,7 +97,7 @@ tracer_stop() {
 bpf_start() {
 	local line
 
-	coproc bpf_rival "$KTRACE_TOP/.build/selftests/bench/rivals.bpf.o" "$1" "${2:-mem_lseek}"
+	coproc bpf_rival "$KTRACE_PROGRAMS/selftests/bench/rivals.bpf.o" "$1" "${2:-mem_lseek}"
 	exec {answers}<&"${COPROC[0]}"
 	read -r line <&"$answers"
 	same "$line" ready

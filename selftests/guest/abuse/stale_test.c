@@ -7,7 +7,6 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
-#include <sys/user.h>
 #include <kselftest_harness.h>
 
 #include "../request.h"
@@ -17,7 +16,6 @@
 #define MARKS		"\xa5\xa5\xa5\xa5"
 #define RING_SIZE	(1 << 20)
 #define MOST_DIRTIED	(256UL << 20)
-#define NR_REGISTERS	(offsetof(struct user_regs_struct, ss) / sizeof(__u64) + 1)
 
 /* Two pages of marks, and then one that faults. */
 static char *marks;
@@ -54,7 +52,7 @@ static void dirty_slab(void)
 {
 	int pair[2];
 
-	for (size_t size = 64; size <= 2 * PAGE_SIZE; size *= 2) {
+	for (size_t size = 64; size <= 2 * getpagesize(); size *= 2) {
 		if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, pair))
 			err(1, "socketpair");
 		for (int i = 0; i < 64 && write(pair[0], marks, size * 3 / 4) > 0; i++)
@@ -111,7 +109,7 @@ static void add_suspect(__u32 flags, const struct ktrace_fetch *fetches, size_t 
 
 static void add_suspects(void)
 {
-	const char *hole = marks + 2 * PAGE_SIZE;
+	const char *hole = marks + 2 * getpagesize();
 	const struct ktrace_fetch memory[] = {
 		{ "brief", LSEEK_STRING },
 		{ "byte", LSEEK_OFFSET, .size = 1, .nr_derefs = 1 },
@@ -201,10 +199,10 @@ TEST_F_TIMEOUT(stale, no_old_byte_reaches_a_ring_or_a_reply, 300)
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
-	marks = mmap(NULL, 3 * PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+	marks = mmap(NULL, 3 * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		     0);
-	ASSERT_EQ(0, mprotect(marks + 2 * PAGE_SIZE, PAGE_SIZE, PROT_NONE));
-	memset(marks, MARK, 2 * PAGE_SIZE);
+	ASSERT_EQ(0, mprotect(marks + 2 * getpagesize(), getpagesize(), PROT_NONE));
+	memset(marks, MARK, 2 * getpagesize());
 	memset(brief + 3, MARK, sizeof(brief) - 3);
 	connect_module();
 	watch_reply = search_reply;
@@ -214,7 +212,7 @@ TEST_F_TIMEOUT(stale, no_old_byte_reaches_a_ring_or_a_reply, 300)
 	msg = request(KTRACE_CMD_BUFFER_CREATE);
 	put_trailed(msg, KTRACE_A_BUFFER, OUR_NAME);
 	nla_put_u64(msg, KTRACE_A_SIZE, RING_SIZE);
-	nla_put_u32(msg, KTRACE_A_SUBBUF_SIZE, 4 * PAGE_SIZE);
+	nla_put_u32(msg, KTRACE_A_SUBBUF_SIZE, 4 * getpagesize());
 	ASSERT_EQ(0, submit(msg) ?: submit(request(KTRACE_CMD_ENTRIES)));
 	buffer = answer.buffer;
 	add_suspects();

@@ -17,7 +17,7 @@ mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
 add_probes() {
 	ktracectl probe clear
 	new_buffer
-	sed "s/$/ n=%di:u64 --stack --buffer $name/" <<- EOF | ktracectl probe load -
+	sed "s/$/ n=%$REG1:u64 --stack --buffer $name/" <<- EOF | ktracectl probe load -
 		ktrace_test_number --name entered
 		ktrace_test_number --name kprobe --kprobe
 		ktrace_test_number --name left --return

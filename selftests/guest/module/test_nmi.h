@@ -26,11 +26,16 @@ static void on_nmi(void *unused)
 	from_nmi();
 }
 
-static DEFINE_PER_CPU(call_single_data_t, nmi_call) = { .func = on_nmi };
+static DEFINE_PER_CPU(call_single_data_t, nmi_call);
+
+static void nmi_send(int cpu)
+{
+	per_cpu(nmi_call, cpu).func = on_nmi;
+	smp_call_function_single_async(cpu, per_cpu_ptr(&nmi_call, cpu));
+}
 
 #define nmis_start()	0
 #define nmis_stop()	kick_all_cpus_sync()
-#define nmi_send(cpu)	smp_call_function_single_async(cpu, per_cpu_ptr(&nmi_call, cpu))
 #endif
 
 #endif

@@ -8,6 +8,7 @@
 . "$KTRACE_TOP/selftests/guest/outside/monitor.sh"
 
 dumps=$KTRACE_OUT/hypervisor
+[ $ARCH = x86 ] && RAM_START=0 || RAM_START=$((1 << 30))
 LIVE="0:2001-5000 1:2001-5000"
 
 litter() {
@@ -49,7 +50,7 @@ dump_all() {
 	dump_guest "$dumps/elf"
 	dump_guest "$dumps/zlib" kdump-zlib
 	qmp query-memory-size-summary
-	qmp pmemsave "\"val\": 0, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/ram\""
+	qmp pmemsave "\"val\": $RAM_START, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/ram\""
 	qmp cont
 }
 

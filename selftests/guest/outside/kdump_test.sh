@@ -9,9 +9,13 @@
 dumps=$KTRACE_OUT/kdump
 
 crash() {
+	# Where struct pt_regs has a system call's arguments.
+	local first=112 second=104
+
 	need_guest
+	[ $ARCH = x86 ] || first=0 second=8
 	ktracectl buffer create clock
-	ktracectl probe add __x64_sys_getpgid 'mono=+112($arg1):u64' 'wall=+104($arg1):u64' \
+	ktracectl probe add ${SYS}getpgid "mono=+$first(\$arg1):u64" "wall=+$second(\$arg1):u64" \
 		--buffer clock --filter 'comm == clocked'
 	clocked &
 	ktracectl buffer create wrapped --size 16K --subbuf-size 4K
@@ -37,10 +41,15 @@ recovered() {
 }
 
 test_kdump_saves_the_guest() {
-	boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
-	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
-	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
-	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
+	if [ $ARCH = x86 ]; then
+		boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
+		makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
+		makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
+		makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
+	else
+		# The host's makedumpfile knows only its own architecture.
+		boot_function crash -m 512 -t 400 -o "$dumps" --kdump elf,compressed,flattened,trace
+	fi
 }
 
 test_every_call_comes_back_then_the_marker() {
@@ -87,22 +96,22 @@ test_times_agree_with_both_clocks() {
 
 # sysrq prints one line before it panics, and the backtrace dozens after.
 test_recording_stops_before_the_backtrace() {
-	grep -q 'Call Trace' "$dumps/console.log"
+	grep -qi 'Call Trace' "$dumps/console.log"
 	same "$(recovered console | jq -cs 'map(select(.cpu == 1) | .args.format // .type)[-2:]')" \
 		'["sysrq: %s\n","panic"]'
 }
 
 test_all_kinds_of_dump_give_the_same_trace() {
-	local format
+	local dump
 
 	ktracectl recover "$dumps/vmcore.flattened" --format json > wanted
 	jq -se 'map(.ts // empty) | . == sort and length > 20000' wanted
-	for format in elf compressed lzo zstd; do
-		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
+	for dump in "$dumps"/vmcore.{elf,compressed} "$dumps"/vmcore.[lz]*; do
+		[[ $dump == *'*' ]] || ktracectl recover "$dump" --format json | cmp - wanted
 	done
 }
 
-# Its memory is the 192 MiB of crashkernel=.
+# Its memory is just that of crashkernel=.
 test_capture_kernel_saves_the_same_from_proc_vmcore() {
 	ktracectl recover "$dumps/vmcore.flattened" > wanted
 	ktracectl show "$dumps/vmcore.trace" | cmp - wanted

@@ -25,7 +25,7 @@ stop_in() {
 	for ((tries = 0; tries < 500; tries++)); do
 		qmp stop
 		qmp human-monitor-command '"command-line": "info registers -a"'
-		rings=$(grep -oP 'CPL=\K.' <<< "$answer" | xargs)
+		rings=$(grep -oP 'CPL=\K.| EL.(?=[th])' <<< "$answer" | sed 's/EL0/3/; s/EL1/0/' | xargs)
 		[ "$rings" != "$*" ] || return 0
 		qmp cont
 		sleep 0.02

@@ -167,10 +167,10 @@ test_out_of_memory() {
 
 test_null_dereference_in_a_module() {
 	died null
-	on_page '^cause +BUG: kernel NULL pointer dereference' 'it happened on CPU ., in victim:' \
-		" ax $(sed -n 's/.*RAX: \([0-9a-f]*\).*/\1/p' "$out/console.log" | head -n 1)"
+	on_page '^cause +(BUG:|Unable to handle) kernel NULL pointer dereference' 'it happened on CPU ., in victim:' \
+		" (ax|x0) $(sed -En 's/.*(RAX:|x0 :) ([0-9a-f]*).*/\2/p' "$out/console.log" | head -n 1)"
 	same "$(ktracectl report "$dump" --format json | jq -r 'select(.type == "cause").stack[]')" \
-		"$(sed -nE 's/.*RIP: 0010:(.*)\/0x[0-9a-f]+( .*\]).*/\1\2/p' "$out/console.log" | head -n 1
+		"$(sed -nE 's/.*(RIP: 0010:|pc : )(.*)\/0x[0-9a-f]+( .*\]).*/\2\3/p' "$out/console.log" | head -n 1
 		   sed -nE 's/\r//; s/\/0x[0-9a-f]+//; s/.*ktrace_crash: cpu . is in //p' "$out/console.log")"
 }
 

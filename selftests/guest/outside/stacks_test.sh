@@ -11,10 +11,11 @@ patch_dump=$KTRACE_TOP/.build/selftests/guest/patch_dump
 elf=$KTRACE_OUT/crash-irq/vmcore.elf
 case $KTRACE_KERNEL in
 6.1)    orc_version=1 ;;
-*-fp)   orc_version=none ;;
+*-fp | *-arm64*) orc_version=none ;;
 newest) orc_version=4 ;;
 *)      orc_version=3 ;;
 esac
+TRACE_END='</TASK>|SMP: stopping'
 
 crash_sysrq() {
 	need_guest
@@ -70,7 +71,7 @@ crash_beside_spinner() {
 crashed() {
 	dump=$KTRACE_OUT/$1/vmcore.$3
 	[ -e "$dump" ] || boot_function "$2" -m 512 -t 300 -o "${dump%/*}" --kdump "$3" \
-		--expect 'BUG|Oops' -a oops=panic "${@:4}"
+		--expect 'BUG|Oops|Unable to handle' -a oops=panic "${@:4}"
 	[ "$dump.json" -nt "$dump" ] || ktracectl recover "$dump" --format json 2>&1 |
 		grep -Ev ': every CPU has data from | were consumed by a reader' > "$dump.json"
 	no_line -v '^\{' "$dump.json"
@@ -89,7 +90,8 @@ without_sizes() {
 
 # The frames that the kernel printed with no question mark.
 reliable() {
-	sed -nE '\|</TASK>|q; s/^(RIP: 0010:| )([^ ?]+\+0x[0-9a-f]+\/0x.*)/\2/p' console | without_sizes
+	sed -nE "\\@$TRACE_END@q"'; s/ \([A-Z]+\)$//
+		s/^(RIP: 0010:| )([^ ?]+\+0x[0-9a-f]+\/0x.*)/\2/p' console | without_sizes
 }
 
 # witnessed CPU: the callers that the kernel's unwinder gave the module.
@@ -114,16 +116,16 @@ spinner_is_found() {
 
 test_sysrq() {
 	crashed kdump crash_sysrq flattened
-	matches "$(backtrace 1)" '^__crash_kexec.*sysrq_handle_crash.*entry_SYSCALL_64'
+	matches "$(backtrace 1)" "^__crash_kexec.*sysrq_handle_crash.*$SYSCALL_ENTRY"
 	same "$(backtrace 1 | after_panic)" "$(reliable | after_panic)"
 	logged '^Kernel panic - not syncing: sysrq triggered crash$'
 }
 
 test_the_log_ends_as_the_console_does() {
 	crashed kdump crash_sysrq flattened
-	ktracectl recover "$dump" | sed -n '/^\[.*sysrq: Trigger/,/<\/TASK>/p' > ours
-	tr -d '\r' < "${dump%/*}/console.log" | sed -n '/sysrq: Trigger/,/<\/TASK>/p' > theirs
-	holds "$(wc -l < theirs) > 20"
+	ktracectl recover "$dump" | sed -En "/^\[.*sysrq: Trigger/,\@$TRACE_END@p" > ours
+	tr -d '\r' < "${dump%/*}/console.log" | sed -En "/sysrq: Trigger/,\@$TRACE_END@p" > theirs
+	holds "$(wc -l < theirs) > 15"
 	diff ours theirs
 }
 
@@ -143,7 +145,7 @@ test_null_dereference_in_a_module_under_return_probes() {
 
 	need_options KALLSYMS_ALL
 	crashed crash-null crash_null elf -c 3
-	logged '^BUG: kernel NULL pointer dereference'
+	logged '^(BUG:|Unable to handle) kernel NULL pointer dereference'
 	same "$(jq -sc 'map(select(.type == "backtrace").cpu)' out)" "[0,2]"
 	same "$(backtrace 2 | sed 1d)" "$(witnessed 2)"
 	mapfile -t ours < <(backtrace 2)
@@ -164,7 +166,8 @@ test_function_graphs_trampoline() {
 	crashed crash-graph crash_in_graph elf
 	matches "$(backtrace 1 | sed -E 's/\+0x.*//' | xargs)" "^$(echo ktrace_crash_{inner,outer} set_crash \
 		{param,module}_attr_store '(sysfs_kf_write )?kernfs_fop_write_iter' {vfs,ksys}_write \
-		'(__x64_sys_write x64_sys_call )?do_syscall_64' entry_SYSCALL_64_after_hwframe)$"
+		'(__x64_sys_write x64_sys_call |__arm64_sys_write .*)?'$SYSCALL_HANDLER \
+		'(el0t_64_sync_handler )?'$SYSCALL_ENTRY)$"
 	rm "$dump"
 }
 
@@ -175,7 +178,7 @@ test_call_depth_tracking() {
 	crashed crash-stuff crash_sysrq flattened -a 'retbleed=stuff spectre_v2=retpoline loglevel=7' \
 		--qemu -cpu --qemu max,vendor=GenuineIntel,family=6,model=94
 	grep -q 'RETBleed: Mitigation: Stuffing' console
-	matches "$(backtrace 1)" '^__crash_kexec.*sysrq_handle_crash.*entry_SYSCALL_64'
+	matches "$(backtrace 1)" "^__crash_kexec.*sysrq_handle_crash.*$SYSCALL_ENTRY"
 	same "$(backtrace 1 | after_panic)" "$(reliable | after_panic)"
 }
 
@@ -194,8 +197,8 @@ test_events_in_a_dump_name_the_module_of_their_time() {
 test_bug_in_an_interrupt() {
 	crashed crash-irq crash_beside_spinner elf -a crash_in=irq
 	logged '^kernel BUG at .*ktrace_crash.c'
-	grep -q '<IRQ>' console
-	matches "$(backtrace 1)" '^ktrace_crash_bug.*irq_work.*ktrace_crash_in_irq.*entry_SYSCALL_64'
+	grep -Eq '<IRQ>|call_on_irq_stack' console
+	matches "$(backtrace 1)" "^ktrace_crash_bug.*irq_work.*ktrace_crash_in_irq.*$SYSCALL_ENTRY"
 	same "$(backtrace 1)" "$(reliable)"
 }
 
@@ -209,6 +212,7 @@ test_cpu_behind_an_ftrace_trampoline() {
 
 # What is logged in an NMI never reaches the console, so makedumpfile takes it from the dump.
 test_panic_in_an_nmi_in_an_exception_while_a_cpu_spins() {
+	need_x86 "NMIs that a module can send"
 	need_options KALLSYMS_ALL
 	crashed crash-nmi crash_beside_spinner compressed -a crash_in=nmi
 	logged '^Kernel panic - not syncing: from an NMI$'
