@@ -49,7 +49,7 @@ HOST_TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard host/*_test.c))
 HOST_HELPERS := $(patsubst %.c,$(OUT)/%.o,$(filter-out %_test.c,$(wildcard host/*.c)))
 HOST_FOLDERS := $(patsubst %/Makefile,%,$(wildcard host/*/Makefile))
 GUEST_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard guest/*.c guest/abuse/*.c))
-# It runs on the host.
+# This one runs on the host.
 GUEST_PROGRAMS := $(filter-out $(if $(CROSS),%/patch_dump),$(GUEST_PROGRAMS))
 BPF_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard bench/*.bpf.c))
 BENCH_PROGRAMS := $(patsubst %.c,$(OUT)/%,$(filter-out %.bpf.c,$(wildcard bench/*.c)))
@@ -64,6 +64,7 @@ test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
 test test-all: host tools fuzzer $(HERD)
+test test-all test-debug: $(if $(T),$(if $(findstring arm64,$(T)),guest-6.12-arm64),guest-6.12-arm64)
 test test-all test-debug: $(KPROBE_TESTS)
 test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash \
 	$(patsubst %,release-%,$(filter-out %arm64 %16k,$(KERNELS)))
@@ -254,7 +255,7 @@ $(X86_KERNELS:%=boot-%): tools
 $(X86_KERNELS:%=guest-%): programs bench-programs
 $(ARM64_KERNELS:%=$(BUILD)/kernels/%/release): | $(ARM64)
 $(ARM64_KERNELS:%=boot-%): cross-tools
-$(ARM64_KERNELS:%=guest-%): cross-programs
+$(ARM64_KERNELS:%=guest-%): cross-programs $(OUT)/guest/patch_dump
 
 cross-tools: $(ARM64)
 	@$(MAKE) -s CROSS=1 tools

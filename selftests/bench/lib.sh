@@ -33,7 +33,7 @@ load() {
 copy_programs() {
 	local programs
 
-	mapfile -t programs < <(which "$@")
+	mapfile -t programs < <(type -P "$@")
 	mkdir "$scratch/bin"
 	{ printf '%s\n' "${programs[@]}"; ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }'; } |
 		sort -u | xargs cp -t "$scratch/bin"

@@ -25,7 +25,7 @@ STRAY_CALLS=$(in_guest && echo 100 || echo 10000)
 OTHER_SYSCALLS=5000
 MANY_CALLS=400000
 SYMBOL=__task_pid_nr_ns
-built=$KTRACE_TOP/.build/selftests/bench
+built=${KTRACE_PROGRAMS:-$KTRACE_TOP/.build}/selftests/bench
 
 rows() {
 	row 'empty ftrace_ops'			hook
@@ -35,16 +35,16 @@ rows() {
 	row 'empty fprobe, or else kretprobe'	hook "returns=$(has_fprobe && echo fprobe || echo kretprobe)"
 	row 'ktrace, entry'			ktrace $SYMBOL
 	row 'ktrace, entry, --kprobe'		ktrace $SYMBOL --kprobe
-	row 'ktrace, entry, 3 registers'	ktrace $SYMBOL a=%di b=%si c=%dx
+	row 'ktrace, entry, 3 registers'	ktrace $SYMBOL a=%$REG1 b=%$REG2 c=%$REG3
 	row 'ktrace, offset'			ktrace "$SYMBOL+$offset"
 	row 'ktrace, entry, stack'		ktrace $SYMBOL --stack
 	row 'ktrace, return'			ktrace $SYMBOL --return
 	row 'ktrace, return, --kprobe'		ktrace $SYMBOL --return --kprobe
 	probe=bench__return \
 	row 'ktrace, entry and exit'		ktrace $SYMBOL --calls
-	row 'ktrace, entry, filter passes'	ktrace $SYMBOL type=%si:u32 --filter 'type != 99'
+	row 'ktrace, entry, filter passes'	ktrace $SYMBOL type=%$REG2:u32 --filter 'type != 99'
 	counter=filtered \
-	row 'ktrace, entry, filter rejects'	ktrace $SYMBOL type=%si:u32 --filter 'type == 99'
+	row 'ktrace, entry, filter rejects'	ktrace $SYMBOL type=%$REG2:u32 --filter 'type == 99'
 	row 'ktrace, two members'		ktrace $SYMBOL 'task->pid' 'task->flags'
 	row 'ktrace, three pointers'		ktrace $SYMBOL 'task->nsproxy->uts_ns->user_ns->level'
 	row 'ktrace, kernel string'		ktrace $SYMBOL 'task->comm'
@@ -75,7 +75,7 @@ rows() {
 	row 'BPF kprobe + ringbuf'		bpf kprobe
 	row 'BPF kprobe + ringbuf, stack'	bpf stack
 	row 'tracefs, entry'			tracefs p $SYMBOL
-	row 'tracefs, entry, 3 registers'	tracefs p $SYMBOL a=%di b=%si c=%dx
+	row 'tracefs, entry, 3 registers'	tracefs p $SYMBOL a=%$REG1 b=%$REG2 c=%$REG3
 	row 'tracefs, offset'			tracefs p "$SYMBOL+$offset"
 	row 'tracefs, return'			tracefs r $SYMBOL '$retval'
 	row 'tracefs, return, no value'		tracefs r $SYMBOL
@@ -291,8 +291,8 @@ no_line . $TRACEFS/kprobe_events
 echo 4096 > $TRACEFS/buffer_size_kb
 insmod "$KTRACE_KO"
 
-# The first instruction after ENDBR, if there is one, and the ftrace site.
-for offset in 5 9 ''; do
+# The first instruction after ENDBR, if there is one, and the ftrace site. On arm64, after PACIASP.
+for offset in 5 9 16 ''; do
 	! ktracectl probe add "$SYMBOL+${offset:?}" --exact 2> /dev/null || break
 done
 ktracectl probe clear

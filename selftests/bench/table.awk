@@ -4,7 +4,7 @@
 
 function targets() {
 	target("ktrace, entry", "BPF kprobe + ringbuf", 0.6)
-	target("ktrace, entry", "BPF fentry + ringbuf", 0.5)
+	target("ktrace, entry", "BPF fentry + ringbuf", kernel[1] ~ /arm64/ ? 0.65 : 0.5)
 	target("ktrace, entry, 3 registers", "tracefs, entry, 3 registers", 0.2)
 	target("ktrace, offset", "tracefs, offset", 0.33)
 	target("ktrace, entry, stack", "BPF kprobe + ringbuf, stack", 0.2)
@@ -50,11 +50,11 @@ nr_kernels == 1 { label[++nr_rows] = $1 }
 END {
 	printf "%-40s", unit " added to one event"
 	for (k = 1; k <= nr_kernels; k++)
-		printf "%8s", kernel[k]
+		printf " %12s", kernel[k]
 	for (row = 1; row <= nr_rows; row++) {
 		printf "\n%-40s", label[row]
 		for (k = 1; k <= nr_kernels; k++)
-			printf "%8d", cost[label[row], k]
+			printf " %12d", cost[label[row], k]
 	}
 	print "\n"
 	targets()

@@ -20,10 +20,10 @@ NUMBERED=(mem_lseek 'n=$arg2:u64')
 # What differs between architectures: names of registers, functions and kinds of probe.
 # shellcheck disable=SC2034
 if [[ ${KTRACE_KERNEL:-$HOSTTYPE} == *@(-arm64|aarch64)* ]]; then
-	ARCH=arm64 SYS=__arm64_sys_ REG1=x0 REG2=x1 REG6=x5 REG_IP=pc TRAP=brk
+	ARCH=arm64 SYS=__arm64_sys_ REG1=x0 REG2=x1 REG3=x2 REG6=x5 TRAP=brk
 	KPROBE_AT_ENTRY=brk SYSCALL_ENTRY=el0t_64_sync SYSCALL_HANDLER=el0_svc
 else
-	ARCH=x86 SYS=__x64_sys_ REG1=di REG2=si REG6=r9 REG_IP=ip TRAP=int3
+	ARCH=x86 SYS=__x64_sys_ REG1=di REG2=si REG3=dx REG6=r9 TRAP=int3
 	KPROBE_AT_ENTRY=kprobe-ftrace SYSCALL_ENTRY=entry_SYSCALL_64_after_hwframe
 	SYSCALL_HANDLER=do_syscall_64
 fi

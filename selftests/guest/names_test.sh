@@ -7,11 +7,14 @@
 . "$KTRACE_TOP/selftests/guest/lib.sh"
 need_guest
 
+# At a function's entry.
+[ $ARCH = x86 ] && CALLER='$stack0' || CALLER=%lr
+
 # Load one twin, have a probe record its stack, and set $address to where it is.
 call_twin() {
 	insmod "$KTRACE_TEST_MODULES/ktrace_twin_$1.ko"
 	address=$(< "/sys/module/ktrace_twin_$1/sections/.text")
-	ktracectl probe add "twin_$1_leaf" 'caller=$stack0:symbol' --stack --buffer "$name"
+	ktracectl probe add "twin_$1_leaf" "caller=$CALLER:symbol" --stack --buffer "$name"
 	echo 1 > "/sys/module/ktrace_twin_$1/parameters/call"
 }
 

@@ -22,7 +22,7 @@ test_perf_probes_lines_and_frames() {
 
 	load <<-END
 		p:probe/x _text+$(($(address do_exit) - $(address _text))) code=%$REG1:s32
-		p:many probed_number $(printf '%%sp:u8 %.0s' {1..128})
+		p:many probed_number $(printf "%%$REG1:u8 %.0s" {1..128})
 	END
 	(exit 3) || :
 	call numbers 1

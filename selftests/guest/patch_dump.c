@@ -15,7 +15,6 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/procfs.h>
 #include <unistd.h>
 #include <libktrace/trace.h>
 
@@ -26,6 +25,8 @@
 #define ENTRY_SIZE	6
 #define STACK_REACH	1024
 
+/* In words: where struct elf_prstatus has the registers, and they the stack pointer. */
+enum { PRSTATUS_REGS = 14, X86_SP = 19, ARM64_SP = 31 };
 enum { UNDEFINED, END_OF_STACK, CALL };
 
 static struct kt_memory memory;
@@ -139,10 +140,12 @@ static void flip_bits(uint64_t address, size_t size, GRand *random, long count)
 
 static void damage_stacks(GRand *random, long count)
 {
+	bool arm64 = elf64_getehdr(elf)->e_machine == EM_AARCH64;
+	size_t size = arm64 ? 392 : 336;
+
 	for (unsigned int cpu = 0; cpu < kt_notes_nr_cpus(&memory.notes); cpu++) {
-		const struct elf_prstatus *status =
-			kt_notes_prstatus(&memory.notes, cpu, sizeof(*status));
-		uint64_t sp = ((const struct user_regs_struct *)status->pr_reg)->rsp;
+		const uint64_t *status = kt_notes_prstatus(&memory.notes, cpu, size);
+		uint64_t sp = status[PRSTATUS_REGS + (arm64 ? ARM64_SP : X86_SP)];
 		uint64_t unused;
 
 		/* The next page may be a guard. */

@@ -47,7 +47,7 @@ test_each_refusal_has_its_own_message_and_changes_nothing() {
 	ktracectl probe list --format json > before
 	refused 1 'no_such_function' "${add[@]}" no_such_function
 	refused 1 'past|beyond|bytes long' "${add[@]}" do_sys_open+0x10000
-	refused 1 'blacklist|forbid' "${add[@]}" do_int3
+	refused 1 'blacklist|forbid' "${add[@]}" $SYSCALL_ENTRY
 	refused 1 'blacklist|forbid' "${add[@]}" ktrace_test:ktrace_test_forbidden
 	! kernel_has KALLSYMS_ALL || refused 1 'data|not code' "${add[@]}" "$(address_of init_task)"
 	refused 1 'not loaded' "${add[@]}" xfs:xfs_file_open

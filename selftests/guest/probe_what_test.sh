@@ -58,7 +58,7 @@ test_names_and_types_from_btf() {
 	said "^d low=5 high=-3 medium=\\(fault\\) name='f'$"
 	said '^e duration_ns=[1-9][0-9]* retval=-E2BIG count=7 label="label"$'
 	# O_WRONLY | O_CREAT | O_TRUNC | O_LARGEFILE
-	said "^do_sys_openat2 filename=\"$PWD/sought\" flags=$((0101101))$"
+	said "^do_sys_openat2 filename=\"$PWD/sought\" flags=($((0101101))|$((0401101)))$"
 	said "^vfs_write i_ino=$(stat -c %i sought) "
 }
 
@@ -183,7 +183,7 @@ test_freeze_on_warn_and_oops() {
 	expect_complaint 'WARNING:.*call_warn'
 	call warn
 	call numbers 2
-	expect_complaint 'BUG: kernel NULL pointer|Oops: 0002'
+	expect_complaint 'kernel NULL pointer|Oops: (0002|0+96000044)'
 	call oops
 	expect_complaint
 	call numbers 3

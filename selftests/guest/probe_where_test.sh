@@ -16,9 +16,9 @@ test_clones_twins_and_globs() {
 	said 'skipped 1 of 2 matches.*probed_glob_forbidden.*blacklist'
 	call places
 	: "$(< /proc/version)"
-	same "$(shown)" "$(printf '%s\n' 'probed_family n=0' 'probed_family.isra.0 n=1' \
-		'probed_family.constprop.0 n=2' 'probed_family.part.0 n=3' twin_2 \
-		probed_glob_allowed twin)"
+	# Twins are numbered by their addresses, and a module may lie below vmlinux.
+	matches "$(shown | xargs)" "^$(echo probed_family{' n=0','.isra.0 n=1','.constprop.0 n=2'} \
+		'probed_family.part.0 n=3 (twin_2 probed_glob_allowed twin|twin probed_glob_allowed twin_2)')$"
 }
 
 test_dry_run_lists_and_changes_nothing() {
@@ -40,7 +40,7 @@ test_bad_locations() {
 		absent:function => not loaded; --pending
 		vfs_read --pending => needs a module
 		absent:function count --pending => absent, which is not loaded: use \$argN
-		probed_family.cold --return => needs a function's entry
+		vfs_read+0x20 --return => needs a function's entry
 		tracepoint:sched_switch --return => has no return
 		vfs_read --inlined => needs DWARF
 	END
@@ -119,11 +119,16 @@ test_symbols() {
 	same "$(grep -c -e '\.cold' -e __pfx <<< "$message")" 0
 }
 
+test_a_cold_part_has_no_return() {
+	need_x86 "cold parts from GCC"
+	all_refused <<< "probed_family.cold --return => needs a function's entry"
+}
+
 test_inlined_copies() {
 	local id
 
 	need_options DEBUG_INFO_BTF
-	id=$(readelf -n "$PROBED" | sed -n 's/.*Build ID: //p')
+	id=$(od -An -j 16 -t x1 /sys/module/ktrace_probed/notes/.note.gnu.build-id | tr -d ' \n')
 	mkdir -p ".build-id/${id::2}"
 	ln -s "$PROBED" ".build-id/${id::2}/${id:2}"
 	KTRACE_DEBUG_PATH=$PWD load <<< 'ktrace_probed:probed_inline --inlined'
@@ -135,17 +140,14 @@ test_tracepoints_share_the_timeline() {
 	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		tracepoint:sched_switch from=prev->comm prev_state --filter 'from == probed'
-		tracepoint:irq_vectors:local_timer_entry
-		tracepoint:local_timer_exit $arg12
+		tracepoint:timer:hrtimer_expire_exit $arg12
 		tracepoint:probed_seven
 		probed_sleep n
 	END
 	call sleepers 1
 	ktracectl probe disable '*'
 	message=$(shown)
-	said '^local_timer_entry vector=236 \[irq\]$'
-	# That argument would lie past the top of the interrupts' stack.
-	said '^local_timer_exit arg12='
+	said '^hrtimer_expire_exit arg12=.* \[(soft)?irq\]$'
 	said '^probed_seven a=1 b=2 c=3 d=4 e=5 f=6 g=7$'
 	matches "$message" 'probed_sleep n=1.*sched_switch from="probed" prev_state=[0-9]+'
 }

@@ -188,20 +188,29 @@ test_doubt_is_spoken() {
 
 # The module prints what the compiler makes of each probe's expressions.
 test_generated_prototypes_agree_with_the_compiler() {
-	local count
+	local count returns
 
 	insmod "$KTRACE_TEST_MODULES/ktrace_generated.ko"
 	# A new pahole leaves out the few functions whose arguments it is unsure of.
 	tr '\0' '\n' < /sys/kernel/btf/ktrace_generated | grep -ax 'generated[0-9]*' > described
 	count=$(wc -l < described)
 	holds "$count >= 70"
-	load < <(grep -wFf described "$KTRACE_TEST_MODULES/generated.probes")
+	grep -wFf described "$KTRACE_TEST_MODULES/generated.probes" > probes
+	# arm64 does not return the address of a result that is in memory.
+	if [ $ARCH = arm64 ]; then
+		refused 1 'returns its result in memory' ktracectl probe load probes
+		sed -i "$(sed -En 's/.*probes:([0-9]+): .*result in memory.*/\1d/p' <<< "$message")" probes
+	fi
+	sed -n 's/ .* --return .*//p' probes > returning
+	returns=$(wc -l < returning)
+	holds "$returns >= 25"
+	load < probes
 	# As kretprobes they are large enough for a note. There must be no other.
-	same "$(grep -v 'MiB of kernel memory' <<< "$message")" "ktracectl: added $((2 * count)) probes"
+	same "$(grep -v 'MiB of kernel memory' <<< "$message")" "ktracectl: added $((count + returns)) probes"
 	grep -wFf described /proc/ktrace_generated > judged
 	shown | sed -E 's/ duration_ns=[0-9]+//; s/ v[0-9]+=/ /g' > got
 	same "$(wc -l < judged)" "$count"
-	diff <(grep ^generated got) judged
+	diff <(grep ^generated got) <(grep -wFf returning judged)
 	# An entry has the same, up to the result.
 	awk -v count="$count" 'NR == FNR { all[substr($1, 10)] = substr($0, length($1) + 1) " "; next }
 		/^entry/ { good += index(all[substr($1, 6)], substr($0, length($1) + 1) " ") == 1 }

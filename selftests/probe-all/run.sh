@@ -72,6 +72,10 @@ run_suspend() {
 		echo "# SKIP suspend: this kernel cannot"
 		return
 	fi
+	if [[ $1 == *-arm64* ]]; then
+		echo "# SKIP suspend: QEMU's arm64 machine cannot"
+		return
+	fi
 	# The kernel pauses function_graph there, and with it the fprobes that use it.
 	! grep -q '^CONFIG_HAVE_FTRACE_GRAPH_FUNC=y' "$build/kernels/$1/headers/.config" || usual=0
 	mkdir -p "$2"

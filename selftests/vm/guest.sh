@@ -52,7 +52,7 @@ run_job() {
 	if [ -n "$KTRACE_KDUMP" ]; then
 		load_crash_kernel || return
 	fi
-	cd "$KTRACE_CWD" || cd "$KTRACE_TOP" || return
+	cd "$KTRACE_CWD" 2> /dev/null || cd "$KTRACE_TOP" || return
 	# Not in this shell: process 1 must outlive whatever the job does.
 	bash $control/job
 }

@@ -20,8 +20,8 @@ fuzz=(clang libclang-rt-dev)
 
 if [ "$*" = 'list guest-root' ]; then
 	echo base-files base-passwd bash dash coreutils findutils diffutils grep sed mawk gzip xz-utils \
-		zstd tar util-linux mount bsdutils procps kmod busybox-static jq kexec-tools makedumpfile \
-		e2fsprogs strace trace-cmd perl-base time babeltrace2 "${libraries[@]}"
+		zstd tar util-linux mount bsdutils procps kmod busybox-static jq kexec-tools \
+		libc-bin e2fsprogs strace trace-cmd perl-base time babeltrace2 "${libraries[@]}"
 	exit
 fi
 

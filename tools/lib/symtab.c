@@ -50,24 +50,35 @@ static bool parse_line(char *line, struct kt_ksym *symbol)
 		!g_str_has_prefix(symbol->module, "__builtin__"));
 }
 
+/* vmlinux comes in order. The modules follow, but may lie on either side of it. */
+static void sort_symbols(struct kt_ksym *symbols, size_t count)
+{
+	g_autofree struct kt_ksym *rest = NULL;
+	size_t sorted = 1, left;
+
+	while (sorted < count && !*symbols[sorted].module &&
+	       symbols[sorted].address >= symbols[sorted - 1].address)
+		sorted++;
+	if (sorted >= count)
+		return;
+	left = count - sorted;
+	rest = g_memdup2(symbols + sorted, left * sizeof(*rest));
+	qsort(rest, left, sizeof(*rest), by_address);
+	while (left) {
+		if (sorted && by_address(&symbols[sorted - 1], &rest[left - 1]) > 0)
+			symbols[--count] = symbols[--sorted];
+		else
+			symbols[--count] = rest[--left];
+	}
+}
+
 static void index_symbols(struct kt_symtab *symtab)
 {
 	struct kt_ksym *symbols = symtab->symbols;
-	size_t i, sorted = 1;
 
-	/* vmlinux comes in order, and below the modules, so little is left to sort. */
-	while (sorted < symtab->count && !*symbols[sorted].module &&
-	       symbols[sorted].address >= symbols[sorted - 1].address)
-		sorted++;
-	for (i = sorted; i < symtab->count; i++)
-		if (symbols[i].address < symbols[sorted - 1].address)
-			break;
-	if (i < symtab->count)
-		sorted = 0;
-	qsort(symbols + sorted, symtab->count - sorted, sizeof(*symbols), by_address);
-
+	sort_symbols(symbols, symtab->count);
 	symtab->buckets = g_new0(uint32_t, NR_BUCKETS);
-	for (i = symtab->count; i; i--) {
+	for (size_t i = symtab->count; i; i--) {
 		uint32_t *bucket = &symtab->buckets[family_hash(symbols[i - 1].name)];
 
 		symbols[i - 1].next = *bucket;

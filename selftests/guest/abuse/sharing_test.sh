@@ -60,7 +60,7 @@ share() {
 	sort -u stacks > distinct
 	cat distinct
 	same "$(wc -l < distinct)" 1
-	matches "$(< distinct)" '\["mem_lseek.*"do_syscall_64.*"entry_SYSCALL_64[^"]*"\]\}$'
+	matches "$(< distinct)" '\["mem_lseek.*"'$SYSCALL_HANDLER'.*"'$SYSCALL_ENTRY'[^"]*"\]\}$'
 }
 
 tracefs_reset() {
@@ -84,7 +84,7 @@ event_stop() {
 
 tracer_start() {
 	trap tracefs_reset EXIT
-	echo mem_lseek __x64_sys_lseek > $T/set_ftrace_filter
+	echo mem_lseek ${SYS}lseek > $T/set_ftrace_filter
 	echo "$1" > $T/current_tracer
 }
 
@@ -140,13 +140,13 @@ test_bpf_fexit() {
 test_bpf_fexit_on_a_caller() {
 	reload
 	add_probes
-	bpf_start fexit __x64_sys_lseek
+	bpf_start fexit ${SYS}lseek
 	numbered 1 20
 	bpf_stop
 	saw_calls 20
 	holds "$count >= 40"
 	sort -u stacks
-	same "$(grep -c '"do_syscall_64.*"entry_SYSCALL_64' stacks)" 80
+	same "$(grep -c "$SYSCALL_HANDLER.*$SYSCALL_ENTRY" stacks)" 80
 }
 
 run_tests

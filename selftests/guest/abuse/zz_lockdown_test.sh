@@ -26,7 +26,7 @@ test_integrity_changes_nothing() {
 	EOF
 	echo 1 > "$TARGET/call"
 	ktracectl snapshot -o copied
-	same "$(events | grep -c '"stack":.*do_syscall_64')" 3
+	same "$(events | grep -c '"stack":.*'$SYSCALL_HANDLER)" 3
 	matches "$(ktracectl status 2> warning)" '3, 3 armed'
 	no_line . warning
 }

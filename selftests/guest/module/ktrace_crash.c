@@ -43,7 +43,9 @@ static __always_inline void wait_forever(void)
 
 static __target void ktrace_crash_spin(void)
 {
-	local_irq_disable();
+	/* Elsewhere a crash stops the other CPUs with an ordinary interrupt. */
+	if (IS_ENABLED(CONFIG_X86))
+		local_irq_disable();
 	witness();
 	WRITE_ONCE(spinning, true);
 	wait_forever();
@@ -215,7 +217,7 @@ static int set_crash(const char *text, const struct kernel_param *param)
 	return -EINVAL;
 }
 module_param_call(crash, set_crash, NULL, NULL, 0200);
-MODULE_PARM_DESC(crash, "null, irq or nmi; with the last two, CPU 0 spins with interrupts off");
+MODULE_PARM_DESC(crash, "null, irq or nmi; with the last two, CPU 0 spins");
 
 static int set_call(const char *text, const struct kernel_param *param)
 {

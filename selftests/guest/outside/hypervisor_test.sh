@@ -48,7 +48,8 @@ dump_spinner() {
 dump_all() {
 	stop_in 0 0
 	dump_guest "$dumps/elf"
-	dump_guest "$dumps/zlib" kdump-zlib
+	dump_guest "$dumps/flattened" kdump-zlib
+	dump_guest "$dumps/compressed" kdump-raw-zlib
 	qmp query-memory-size-summary
 	qmp pmemsave "\"val\": $RAM_START, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/ram\""
 	qmp cont
@@ -96,7 +97,11 @@ test_a_cpu_in_user_mode_has_a_note_and_no_frames() {
 
 test_compressed_by_qemu() {
 	ktracectl recover "$dumps/elf" > wanted
-	ktracectl recover "$dumps/zlib" | cmp - wanted
+	ktracectl recover "$dumps/flattened" | cmp - wanted
+	ktracectl recover "$dumps/compressed" | cmp - wanted
+	ktracectl report "$dumps/elf" > wanted
+	ktracectl report "$dumps/flattened" | cmp - wanted
+	ktracectl report "$dumps/compressed" | cmp - wanted
 }
 
 test_the_scan_needs_no_vmcoreinfo() {

@@ -36,20 +36,16 @@ crash() {
 
 # recovered BUFFER: up to the marker. What follows is for stacks_test.sh.
 recovered() {
-	ktracectl recover "$dumps/vmcore.flattened" --buffer "$1" --format json |
+	ktracectl recover "$dumps/vmcore.$SAVED" --buffer "$1" --format json |
 		grep -Ev '^\{"type":"(log|backtrace)"'
 }
 
 test_kdump_saves_the_guest() {
-	if [ $ARCH = x86 ]; then
-		boot_function crash -m 512 -t 300 -o "$dumps" --kdump elf,flattened,trace
-		makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
-		makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
-		makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
-	else
-		# The host's makedumpfile knows only its own architecture.
-		boot_function crash -m 512 -t 400 -o "$dumps" --kdump elf,compressed,flattened,trace
-	fi
+	boot_function crash -m 512 -t 300 -o "$dumps" --kdump "$([ $SAVED = elf ] || echo elf,)$SAVED,trace"
+	[ $SAVED != elf ] || return 0
+	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
+	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
+	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
 }
 
 test_every_call_comes_back_then_the_marker() {
@@ -87,7 +83,7 @@ between_readings() {
 }
 
 test_times_agree_with_both_clocks() {
-	ktracectl recover "$dumps/vmcore.flattened" --buffer clock -o trace
+	ktracectl recover "$dumps/vmcore.$SAVED" --buffer clock -o trace
 	babeltrace2 --clock-cycles trace > cycles
 	matches "$(tail -n 1 cycles)" ' panic: .* comm = "sh" '
 	sed '$d' cycles | between_readings mono
@@ -102,25 +98,26 @@ test_recording_stops_before_the_backtrace() {
 }
 
 test_all_kinds_of_dump_give_the_same_trace() {
-	local dump
+	local format
 
-	ktracectl recover "$dumps/vmcore.flattened" --format json > wanted
+	need_x86 "a makedumpfile for these kernels"
+	ktracectl recover "$dumps/vmcore.$SAVED" --format json > wanted
 	jq -se 'map(.ts // empty) | . == sort and length > 20000' wanted
-	for dump in "$dumps"/vmcore.{elf,compressed} "$dumps"/vmcore.[lz]*; do
-		[[ $dump == *'*' ]] || ktracectl recover "$dump" --format json | cmp - wanted
+	for format in elf compressed lzo zstd; do
+		ktracectl recover "$dumps/vmcore.$format" --format json | cmp - wanted
 	done
 }
 
 # Its memory is just that of crashkernel=.
 test_capture_kernel_saves_the_same_from_proc_vmcore() {
-	ktracectl recover "$dumps/vmcore.flattened" > wanted
+	ktracectl recover "$dumps/vmcore.$SAVED" > wanted
 	ktracectl show "$dumps/vmcore.trace" | cmp - wanted
 }
 
 test_recovered_folder_reads_the_same() {
-	ktracectl recover "$dumps/vmcore.flattened" > wanted
+	ktracectl recover "$dumps/vmcore.$SAVED" > wanted
 	grep -q -- '--- panic ---' wanted
-	ktracectl recover "$dumps/vmcore.flattened" -o trace
+	ktracectl recover "$dumps/vmcore.$SAVED" -o trace
 	ktracectl show trace | cmp - wanted
 	babeltrace_agrees trace
 }
@@ -129,7 +126,7 @@ test_hook_puts_the_trace_beside_each_dump_once() {
 	local hook=$KTRACE_TOP/tools/packaging/recover-crashes.sh sum
 
 	mkdir -p crash/{1,2,empty} elsewhere
-	cp "$dumps/vmcore.flattened" crash/1/dump.1
+	cp "$dumps/vmcore.$SAVED" crash/1/dump.1
 	echo 'not a dump' | tee crash/2/dump.2 > elsewhere/dump.3
 	ln -s ../elsewhere crash/link
 	echo 'half a dump' > crash/1/dump-incomplete

@@ -9,6 +9,10 @@
 
 PATH=$KTRACE_TOP/.build/packages/bin:$PATH
 
+# The kind of dump that kdump is to save. makedumpfile refuses Debian's arm64 kernels.
+# shellcheck disable=SC2034
+[ $ARCH = x86 ] && SAVED=flattened || SAVED=elf
+
 # boot OPTION... COMMAND: in a guest of our own.
 boot() {
 	# shellcheck disable=SC2086

@@ -129,10 +129,10 @@ static int add_pending(struct search *search, bool tracepoint)
 static int find_address(struct search *search, uint64_t address)
 {
 	const struct kt_ksym *symbol = kt_symtab_at(search->symtab, address);
+	uint64_t start = kt_symtab_address(search->symtab, "_stext");
 	uint64_t end = kt_symtab_address(search->symtab, "_end");
 
-	if (!symbol || address < kt_symtab_address(search->symtab, "_stext") ||
-	    (!*symbol->module && end && address >= end) ||
+	if (!symbol || (!*symbol->module && (address < start || (end && address >= end))) ||
 	    (symbol->address != address && !kt_ksym_size(search->symtab, symbol)))
 		return kt_fail(EFAULT, "0x%" PRIx64
 			       " is not in the code of the kernel or a module; addresses change with each boot",

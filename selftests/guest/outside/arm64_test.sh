@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# A short run on arm64, whichever kernel is being tested: probe, panic and recover.
+
+# shellcheck source=selftests/guest/outside/lib.sh
+. "$KTRACE_TOP/selftests/guest/outside/lib.sh"
+
+KTRACE_KERNEL=6.12-arm64 KTRACE_VM_OPTIONS=''
+
+crash() {
+	need_guest
+	ktracectl probe load - <<- EOF
+		mem_lseek n=\$arg2:u64 --name entry
+		write_sysrq_trigger+0x10 --stack --name offset
+	EOF
+	numbered 1 500
+	taskset -c 1 sh -c 'echo c > /proc/sysrq-trigger'
+}
+
+test_this_machines_ktracectl_reads_its_dump() {
+	boot_function crash -m 512 -o "$PWD" --kdump elf
+	ktracectl recover vmcore.elf --format json > all
+	same "$(grep -E '"probe":"entry"|"type":"panic"' all | runs)" '0:1-500 1:1-500 panic'
+	# From the caller of the probed function on.
+	tr -d '\r' < console.log |
+		sed -En '/ write_sysrq_trigger\+/,/ el0t_64_sync\+/ s/.*\] +([^ ]*)\/0x.*/\1/p' > theirs
+	matches "$(xargs < theirs)" '^write_sysrq_trigger.* vfs_write.* el0t_64_sync\+'
+	same "$(jq -r 'select(.probe == "offset").stack[1:][]' all)" "$(sed 1d theirs)"
+	same "$(jq -r 'select(.type == "backtrace" and .cpu == 1).stack[]' all |
+		sed -n '/^write_sysrq_trigger/,$p')" "$(< theirs)"
+}
+
+run_tests
