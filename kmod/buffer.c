@@ -219,7 +219,8 @@ static int buffer_check(const struct buffer_config *config, u64 size, u32 subbuf
 	if (config->memory->has_room((size + subbuf_size) * num_online_cpus()))
 		return 0;
 	if (config->state & KTRACE_BUFFER_PERSISTENT)
-		return refuse(extack, -ENOMEM, "too large for what is left of this boot's half of the region");
+		return refuse(extack, -ENOMEM,
+			      "too large for what is left of this boot's half of the region");
 	return refuse(extack, -ENOMEM,
 		      "too large: the rings would take over half of the available memory, or the last of it");
 }

@@ -20,7 +20,8 @@ enum stack_start {
 	STACK_AT_FRAME,		/* the same, and the chain starts at stack_set_first_frame() */
 };
 
-static __always_inline void stack_begin(struct ktrace_stack *stack, unsigned long address, bool exact)
+static __always_inline void stack_begin(struct ktrace_stack *stack, unsigned long address,
+					bool exact)
 {
 	stack->flags = 0;
 	stack->nr_frames = 1;

@@ -12,7 +12,7 @@ STYLE_STAMPS = $(patsubst $(TOP)/%,$(LINT)/style/%.ok,$(call files,*.c *.h))
 
 lint:
 	@$(MAKE) -k lint-style lint-includes lint-shell lint-docs lint-warnings lint-tidy \
-		$(KERNELS:%=lint-module-%)
+		$(addprefix lint-module-,$(sort $(KERNELS) 6.12-arm64))
 	@echo "lint: clean"
 
 lint-style: $(STYLE_STAMPS)

@@ -8,7 +8,8 @@
 
 size_t block_size(size_t constant_size, size_t state_size)
 {
-	const struct ktrace_block block = { .constant_size = constant_size, .state_size = state_size };
+	const struct ktrace_block block = { .constant_size = constant_size,
+					    .state_size = state_size };
 
 	return ALIGN(ktrace_block_state(&block, 2), KTRACE_BLOCK_ALIGN);
 }

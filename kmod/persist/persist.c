@@ -64,7 +64,8 @@ static void finish(enum ktrace_ending how, bool alone)
 	block = smp_load_acquire(&boot);
 	if (block) {
 		/* Pairs with the smp_mb() in update_boot(). */
-		smp_store_mb(ending, READ_ONCE(ending) == KTRACE_ENDING_PANIC ? KTRACE_ENDING_PANIC : how);
+		smp_store_mb(ending,
+			     READ_ONCE(ending) == KTRACE_ENDING_PANIC ? KTRACE_ENDING_PANIC : how);
 		update_boot(block);
 		log_copy(alone);
 		rings_write_back_last();
@@ -90,7 +91,8 @@ static void on_kmsg_dump(struct kmsg_dumper *dumper, COMPAT_DUMP_DETAIL detail)
 	if (reason == KMSG_DUMP_PANIC)
 		finish(KTRACE_ENDING_PANIC, true);
 	else
-		finish(reason == KMSG_DUMP_SHUTDOWN ? KTRACE_ENDING_SHUTDOWN : KTRACE_ENDING_RESET, false);
+		finish(reason == KMSG_DUMP_SHUTDOWN ? KTRACE_ENDING_SHUTDOWN : KTRACE_ENDING_RESET,
+		       false);
 }
 
 static struct kmsg_dumper dumper = { .dump = on_kmsg_dump, .max_reason = KMSG_DUMP_MAX };
@@ -172,7 +174,8 @@ int persist_add_kallsyms(u32 number, const void *data, size_t size, struct netli
 	if (number != nr_kallsyms)
 		return 0;
 	if (!region_add_block(KTRACE_BLOCK_KALLSYMS, data, size, NULL, 0))
-		return refuse(extack, -ENOSPC, "that leaves the region no room for the kernel's symbols");
+		return refuse(extack, -ENOSPC,
+			      "that leaves the region no room for the kernel's symbols");
 	nr_kallsyms++;
 	return 0;
 }

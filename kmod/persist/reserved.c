@@ -16,7 +16,8 @@
 
 static char *persist = "";
 module_param(persist, charp, 0400);
-MODULE_PARM_DESC(persist, "Memory that outlasts a reset: reserve_mem='s NAME, or memmap='s SIZE@ADDRESS");
+MODULE_PARM_DESC(persist,
+		 "Memory that outlasts a reset: reserve_mem='s NAME, or memmap='s SIZE@ADDRESS");
 
 #define reject(error, why)	({ pr_err("ktrace: persist=%s: %s\n", persist, why); error; })
 
@@ -52,7 +53,8 @@ static bool names(const char *value, const struct reserved *memory)
 /* ramoops and tracefs claim no resource, so only the command line tells what they use. */
 static bool gives_away(const char *word, const struct reserved *memory)
 {
-	if (str_has_prefix(word, "ramoops.mem_name=") || str_has_prefix(word, "ramoops.mem_address="))
+	if (str_has_prefix(word, "ramoops.mem_name=") ||
+	    str_has_prefix(word, "ramoops.mem_address="))
 		return names(strchr(word, '=') + 1, memory);
 	if (str_has_prefix(word, "trace_instance=") && strchr(word, '@'))
 		return names(strchr(word, '@') + 1, memory);
@@ -103,19 +105,26 @@ static int check_command_line(const struct reserved *memory)
 	if (err)
 		return reject(err, "cannot read /proc/cmdline");
 	if (given)
-		return reject(-EBUSY, "the kernel's command line gives that memory to ramoops or tracefs");
-	return reserved ? 0 : reject(-ENXIO, "no memmap=SIZE$ADDRESS on the kernel's command line covers that");
+		return reject(-EBUSY,
+			      "the kernel's command line gives that memory to ramoops or tracefs");
+	return reserved ? 0 :
+			  reject(-ENXIO,
+				 "no memmap=SIZE$ADDRESS on the kernel's command line covers that");
 }
 
 static int claim(const struct reserved *memory)
 {
 	int err;
 
-	if (!memory->named && region_intersects(memory->address, memory->size, IORESOURCE_SYSTEM_RAM,
-						IORES_DESC_NONE) != REGION_DISJOINT)
-		return reject(-EBUSY, "the kernel uses that memory; 'ktracectl doctor' says how to set some aside");
+	if (!memory->named &&
+	    region_intersects(memory->address, memory->size, IORESOURCE_SYSTEM_RAM,
+			      IORES_DESC_NONE) != REGION_DISJOINT)
+		return reject(
+			-EBUSY,
+			"the kernel uses that memory; 'ktracectl doctor' says how to set some aside");
 	err = check_command_line(memory);
-	if (!err && !memory->named && !request_mem_region(memory->address, memory->size, KBUILD_MODNAME))
+	if (!err && !memory->named &&
+	    !request_mem_region(memory->address, memory->size, KBUILD_MODNAME))
 		return reject(-EBUSY, "a driver uses that memory; see /proc/iomem");
 	return err;
 }
@@ -133,7 +142,8 @@ int reserved_get(struct reserved *memory)
 		return reject(-EINVAL, "the size must be from 1M to 4G");
 	if (!PAGE_ALIGNED(memory->address) || !IS_ALIGNED(memory->size, 2 * PAGE_SIZE) ||
 	    memory->address + memory->size < memory->address)
-		return reject(-EINVAL, "the address must be a multiple of one page, and the size of two");
+		return reject(-EINVAL,
+			      "the address must be a multiple of one page, and the size of two");
 	err = claim(memory);
 	if (err)
 		return err;

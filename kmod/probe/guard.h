@@ -67,7 +67,8 @@ static __always_inline void guard_leave(unsigned int outer)
 }
 
 /* Inside the guard. Unless that masks them, an interrupt must not split it. */
-#define count(row, what)	(ARCH_MASKS_HITS ? (void)(row)->what++ : local64_inc((local64_t *)&(row)->what))
+#define count(row, what) \
+	(ARCH_MASKS_HITS ? (void)(row)->what++ : local64_inc((local64_t *)&(row)->what))
 
 /* The context of the probed code itself. */
 static inline unsigned int guard_origin(unsigned int word)

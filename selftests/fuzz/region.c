@@ -39,7 +39,8 @@ static size_t add_block(GByteArray *region, enum ktrace_block_type type, const v
 	};
 	size_t at = region->len;
 
-	block.size = (ktrace_block_state(&block, 2) + rest + KTRACE_BLOCK_ALIGN - 1) & -KTRACE_BLOCK_ALIGN;
+	block.size = (ktrace_block_state(&block, 2) + rest + KTRACE_BLOCK_ALIGN - 1) &
+		     -KTRACE_BLOCK_ALIGN;
 	g_byte_array_set_size(region, at + block.size);
 	memset(region->data + at, 0, block.size);
 	memcpy(mempcpy(region->data + at, &block, sizeof(block)), constant, size);
@@ -82,7 +83,8 @@ static void add_ring(GByteArray *region, unsigned int events)
 static void add_kallsyms(GByteArray *region)
 {
 	const struct kt_ksym symbols[] = {
-		{ 0xffffffff81000000, "_stext", "", 0, 'T' }, { 0xffffffff81000100, "panic", "", 0, 'T' },
+		{ 0xffffffff81000000, "_stext", "", 0, 'T' },
+		{ 0xffffffff81000100, "panic", "", 0, 'T' },
 		{ 0xffffffff81000200, "_etext", "", 0, 'T' },
 	};
 	struct kt_symtab *symtab = kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
@@ -96,7 +98,8 @@ static void add_kallsyms(GByteArray *region)
 
 static void seed(void)
 {
-	static const char line[] = "\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0[    1.000001][    T1] one\n[    1.000001] two\n";
+	static const char line[] =
+		"\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0[    1.000001][    T1] one\n[    1.000001] two\n";
 	const struct ktrace_boot_state state = { KTRACE_ENDING_RESET };
 	g_autofree struct ktrace_buffer_entry *buffer = new_buffer();
 	g_autofree struct ktrace_probe_entry *probe = new_numbered_probe();

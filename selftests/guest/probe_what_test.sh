@@ -38,6 +38,14 @@ test_values_agree_with_tracefs() {
 		"$judged"
 }
 
+test_a_user_pointer_may_have_a_tag() {
+	[ $ARCH = arm64 ] || skip_case "only arm64 has tags"
+	load <<< 'do_sys_openat2 $arg2:x64 +0($arg2):string +0($arg2):ustring +u1($arg2):char'
+	perl -e '$name = "tagged"; syscall 56, -100, 0xa5 << 56 | unpack("Q", pack "p", $name), 0'
+	message=$(shown)
+	said "=0xa500[0-9a-f]{12} [a-z0-9_]+=\"tagged\" [a-z0-9_]+=\"tagged\" [a-z0-9_]+='a'$"
+}
+
 test_names_and_types_from_btf() {
 	need_options DEBUG_INFO_BTF
 	load <<-'END'

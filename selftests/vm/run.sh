@@ -97,21 +97,21 @@ case $kernel in
 esac
 
 if [[ $kernel == *-arm64* ]]; then
-	root=$build/packages/arm64 programs=$build/arm64 crashkernel=256M
+	root=$build/packages/arm64 programs=$build/arm64
 	qemu=("$build/packages/cross/usr/bin/qemu-system-aarch64" -machine 'virt,gic-version=3')
 	# The architected algorithm signs slowly, and SVE and SME slow each exception down.
 	cpu=${narrow:+neoverse-n1} cpu=${cpu:-max,pauth-impdef=on,sve=off,sme=off}
 	append="console=ttyAMA0 $append"
 	tools=$programs/tools
 else
-	root=/ programs=$build crashkernel=192M
+	root=/ programs=$build
 	qemu=("$trixie/bin/qemu-system-x86_64" -L "$trixie/share/qemu" -L "$trixie/share/seabios")
 	cpu+=${narrow:+,la57=off}
 	append="console=ttyS0 tsc=reliable $append"
 	[ "$accel" != tcg ] || append+=' clocksource=tsc'
 	tools=$build/packages/bin:$programs/tools
 fi
-[ -z "$kdump" ] || append+=" crashkernel=$crashkernel"
+[ -z "$kdump" ] || append+=" crashkernel=192M"
 
 boot=${disk:-$build/kernels/$kernel}
 if [ -n "$disk" ]; then

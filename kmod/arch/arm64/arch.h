@@ -114,7 +114,7 @@ static __always_inline unsigned long arch_untag(unsigned long address)
 
 /*
  * Read the word at an address that is within 8 KiB after one that passed arch_may_peek(), and
- * that reads which go upwards have reached. A failure only means that the careful way must be tried.
+ * that reads which go upwards have reached. After a failure, the careful way must be tried.
  */
 static __always_inline bool arch_peek(u64 *to, unsigned long address)
 {

@@ -199,8 +199,8 @@ TEST_F_TIMEOUT(stale, no_old_byte_reaches_a_ring_or_a_reply, 300)
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
-	marks = mmap(NULL, 3 * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-		     0);
+	marks = mmap(NULL, 3 * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		     -1, 0);
 	ASSERT_EQ(0, mprotect(marks + 2 * getpagesize(), getpagesize(), PROT_NONE));
 	memset(marks, MARK, 2 * getpagesize());
 	memset(brief + 3, MARK, sizeof(brief) - 3);

@@ -46,7 +46,8 @@ MODULE_PARM_DESC(nested, "Of those, how many interrupted another");
 
 static unsigned long middle;
 module_param(middle, ulong, 0444);
-MODULE_PARM_DESC(middle, "Offset in stress_event() at which id and sum are still in their registers");
+MODULE_PARM_DESC(middle,
+		 "Offset in stress_event() at which id and sum are still in their registers");
 
 static unsigned int seed;
 module_param(seed, uint, 0644);

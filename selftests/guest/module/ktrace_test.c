@@ -24,7 +24,8 @@ static unsigned long counts[NR_CONTEXTS], rounds, this_round;
 
 static unsigned long middle;
 module_param(middle, ulong, 0444);
-MODULE_PARM_DESC(middle, "Offset in ktrace_test_number() of two instructions, which on x86 have 5 bytes");
+MODULE_PARM_DESC(middle,
+		 "Offset in ktrace_test_number() of two instructions, which on x86 have 5 bytes");
 
 /* Returns their address. There, the number is still in its register. */
 static __target unsigned long ktrace_test_number(unsigned long n)

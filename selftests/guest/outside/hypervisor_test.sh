@@ -51,7 +51,9 @@ dump_all() {
 	dump_guest "$dumps/flattened" kdump-zlib
 	dump_guest "$dumps/compressed" kdump-raw-zlib
 	qmp query-memory-size-summary
-	qmp pmemsave "\"val\": $RAM_START, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/ram\""
+	qmp pmemsave "\"val\": $RAM_START, \"size\": $(field base-memory "$answer"), \"filename\": \"$dumps/saved\""
+	dd if="$dumps/saved" of="$dumps/ram" bs=1M seek=$((RAM_START >> 20)) conv=sparse status=none
+	rm "$dumps/saved"
 	qmp cont
 }
 
@@ -130,7 +132,7 @@ test_ram_cut_short_invents_nothing() {
 
 	cp --sparse=always "$dumps/ram" ram
 	for mib in 240 200 128 96 64 48 32 16; do
-		truncate -s $((mib * 1048576 - 100)) ram
+		truncate -s $((RAM_START + mib * 1048576 - 100)) ram
 		if events_of ram > got; then
 			same "$(grep -v '"type":"gap"' got | grep -cvxFf "$dumps/wanted")" 0
 			cmp -s got "$dumps/wanted" || grep -q '"type":"gap"' got ||

@@ -109,7 +109,7 @@ static GVariant *gather_core(void)
 	struct kt_ksym *all = g_new(struct kt_ksym, G_N_ELEMENTS(symbols) + G_N_ELEMENTS(variables));
 	struct kt_symtab *text = kt_symtab_new(g_memdup2(symbols, sizeof(symbols)),
 					       G_N_ELEMENTS(symbols), NULL);
-	struct kt_memory memory = { .page_size = 4096 };
+	struct kt_memory memory = {};
 	struct kt_virtual virtual = { fake_space("OSRELEASE=made-up\n"), &kt_x86_64, &memory };
 	struct ktrace_trace *trace = kt_trace_new(NULL);
 	GVariant *state;

@@ -81,7 +81,8 @@ static struct found read_region(const uint8_t *bytes)
 
 static struct ktrace_packet *first_packet(const struct kt_block *ring)
 {
-	const struct ktrace_ring_block *constant = (const void *)(ring->start + sizeof(ring->header));
+	const struct ktrace_ring_block *constant =
+		(const void *)(ring->start + sizeof(ring->header));
 	const struct ktrace_crash_abi *abi = &constant->start.abi;
 
 	return (void *)(ring->start + constant->image + abi->mmap_length - abi->buf_size -
@@ -139,17 +140,20 @@ TEST_F(region, seeded_flips_invent_nothing_and_lose_nothing_silently)
 
 		memcpy(copy, self->bytes, SIZE);
 		for (int flips = 1 << round % 6; flips--;) {
-			size_t line = g_array_index(used, size_t, g_rand_int_range(random, 0, used->len));
+			size_t line = g_array_index(used, size_t,
+						    g_rand_int_range(random, 0, used->len));
 
 			/* Every other round aims at the ring's own header. */
 			if (round % 2 && !flips)
 				line = self->ring.start - self->bytes + 4096 +
 				       g_rand_int_range(random, 4, 16) * CACHE_LINE;
-			copy[line + g_rand_int_range(random, 0, CACHE_LINE)] ^= 1 << g_rand_int_range(random, 0, 8);
+			copy[line + g_rand_int_range(random, 0, CACHE_LINE)] ^=
+				1 << g_rand_int_range(random, 0, 8);
 		}
 		found = read_region(copy);
 		ASSERT_EQ(0, found.invented) TH_LOG("round %d", round);
-		ASSERT_TRUE(found.ending == KTRACE_ENDING_RESET || found.ending == KTRACE_ENDING_UNKNOWN);
+		ASSERT_TRUE(found.ending == KTRACE_ENDING_RESET ||
+			    found.ending == KTRACE_ENDING_UNKNOWN);
 		ASSERT_TRUE(found.events[0] + found.events[1] == 2 * EVENTS || found.gaps || *notes)
 			TH_LOG("round %d", round);
 	}

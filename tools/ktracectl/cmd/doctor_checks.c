@@ -299,7 +299,8 @@ static void check_region(const struct ktrace_region *region, GHashTable *options
 	g_autofree char *words = region_remedy();
 
 	if (!region->size)
-		warn("persist", words, "there is no region, so a reset that makes no dump leaves no trace");
+		warn("persist", words,
+		     "there is no region, so a reset that makes no dump leaves no trace");
 	else if (has_persistent_buffer(region))
 		ok("persist", "the region has a buffer; %s", ktrace_region_found_text(region));
 	else

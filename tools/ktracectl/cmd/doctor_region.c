@@ -11,7 +11,8 @@
 #define MIB		(1ULL << 20)
 #define STEP		(32 * MIB)
 #define EFI		"/sys/firmware/efi"
-#define OVERWRITE	EFI "/efivars/MemoryOverwriteRequestControl-e20939be-32d4-41be-a150-897f85d49829"
+#define OVERWRITE \
+	EFI "/efivars/MemoryOverwriteRequestControl-e20939be-32d4-41be-a150-897f85d49829"
 
 /* Twice what a boot takes with one buffer of the default size, within a 128th of the RAM. */
 static uint64_t suitable_size(void)
@@ -54,7 +55,8 @@ char *region_remedy(void)
 
 	uname(&system);
 	if (strcmp(system.machine, "x86_64") != 0)
-		return g_strdup_printf("boot with reserve_mem=%" PRIu64 "M:2M:ktrace ktrace.persist=ktrace, on 6.12 or later",
+		return g_strdup_printf("boot with reserve_mem=%" PRIu64
+				       "M:2M:ktrace ktrace.persist=ktrace, on 6.12 or later",
 				       mib);
 	if (!address)
 		return g_strdup("run this as root, to whom /proc/iomem shows where the RAM is");
@@ -71,8 +73,9 @@ const char *region_wipe_remedy(bool stub_asks)
 
 	/* Its attributes come first. */
 	if (g_file_get_contents(OVERWRITE, &value, &size, NULL))
-		return size > 4 && value[4] & 1 ?
-		       "at each boot: f=" OVERWRITE "; chattr -i $f; printf '\\7\\0\\0\\0\\0' > $f" : NULL;
+		return size > 4 && value[4] & 1 ? "at each boot: f=" OVERWRITE
+						  "; chattr -i $f; printf '\\7\\0\\0\\0\\0' > $f" :
+						  NULL;
 	if (stub_asks && !access(EFI, F_OK) && access(EFI "/efivars/.", F_OK))
 		return "mount efivarfs, and run this again to see whether this firmware heeds it";
 	return NULL;

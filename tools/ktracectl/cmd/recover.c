@@ -41,7 +41,8 @@ static int recover_rings(const char *path, const char *output, const struct view
 /* The region is the only other copy, so the folder must be on disk first. */
 static int release_saved(const struct ktrace_trace *trace, const char *output, const char *buffer)
 {
-	const struct ktrace_machine_info *machine = ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	const struct ktrace_machine_info *machine =
+		ktrace_inventory_machine(ktrace_trace_inventory(trace));
 	int fd = open(output, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int err = fd < 0 || syncfs(fd) ? errno : 0;
 
@@ -71,7 +72,8 @@ static int run_recover(int argc, char **argv)
 
 	view_parse(&view, argc, argv, own, &output);
 	if (view.last_boot == (argc != optind))
-		usage_error(view.last_boot ? "--last-boot takes no dump" : "recover needs a dump, or --last-boot");
+		usage_error(view.last_boot ? "--last-boot takes no dump" :
+					     "recover needs a dump, or --last-boot");
 	if (view.discard && (!view.last_boot || output || view.for_printing || view.style.buffer))
 		usage_error("--discard goes with --last-boot alone");
 	if (view.discard) {

@@ -87,8 +87,8 @@ static void print_text(const struct overview *overview, const struct probe_total
 	puts(totals->dropped ? ")" : "");
 	costs_print_total(overview);
 	if (region->size)
-		printf("region  %lluM at 0x%llx, %lluK free%s\n", region->size >> 20, region->address,
-		       region->room >> 10,
+		printf("region  %lluM at 0x%llx, %lluK free%s\n", region->size >> 20,
+		       region->address, region->room >> 10,
 		       region->held ? "; 'recover --last-boot' has a trace" : "");
 	putchar('\n');
 	buffers_print(overview);

@@ -153,7 +153,8 @@ struct kt_arch {
 	int (*paging)(const struct kt_space *space, addrxlat_opt_t *options);
 	/* Or, where that does not know the tables, find them and walk them. */
 	int (*find_tables)(const struct kt_space *space, struct kt_page_tables *tables);
-	bool (*translate)(const struct kt_page_tables *tables, uint64_t address, uint64_t *physical);
+	bool (*translate)(const struct kt_page_tables *tables, uint64_t address,
+			  uint64_t *physical);
 	const struct kt_code_ops *code;
 	const struct kt_unwind_ops *unwind;
 };

@@ -265,7 +265,7 @@ static void consider_entries(uint64_t address, const void *page, void *context)
 	struct dump *dump = context;
 	const uint64_t *words = page;
 
-	for (size_t i = 0; i < dump->memory.page_size / sizeof(*words); i++)
+	for (size_t i = 0; i < KT_MIN_PAGE_SIZE / sizeof(*words); i++)
 		if (words[i] == dump->catalog.image.session)
 			load_entry(dump, address + i * sizeof(*words));
 }

@@ -15,8 +15,7 @@ bool kt_is_original(struct kt_memory *memory, uint64_t address, const struct ktr
 {
 	uint64_t first = 0;
 
-	/* Only a kdump-compressed file tells the size of its pages. */
-	if (image->page_size < memory->page_size || image->page_size > KT_MAX_PAGE_SIZE ||
+	if (image->page_size < KT_MIN_PAGE_SIZE || image->page_size > KT_MAX_PAGE_SIZE ||
 	    image->page_size & (image->page_size - 1) || !image->nr_pages ||
 	    image->page_list % sizeof(first) ||
 	    image->page_list > image->page_size - 2 * sizeof(first))

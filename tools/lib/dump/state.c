@@ -228,7 +228,10 @@ static void add_tasks(struct gather *g)
 		uint64_t asleep, rss;
 	} *facts = g_new(struct facts, g->tasks.all->len + 1);
 	GVariantBuilder tasks, calls;
+	uint64_t page_size;
 
+	if (kt_vmcoreinfo(&g->virtual->space, "PAGESIZE", &page_size))
+		page_size = KT_MIN_PAGE_SIZE;
 	g_variant_builder_init(&calls, G_VARIANT_TYPE("a" KT_STATE_CALL));
 	kt_locks_find_recorded(&g->locks);
 	for (unsigned int i = 0; i < g->tasks.all->len; i++) {
@@ -236,8 +239,7 @@ static void add_tasks(struct gather *g)
 
 		facts[i] = (struct facts){
 			unwind_task(g, task), asleep_for(g, task),
-			task->tid == task->pid ?
-				kt_task_rss(&g->core, task) * g->virtual->memory->page_size : 0,
+			task->tid == task->pid ? kt_task_rss(&g->core, task) * page_size : 0,
 		};
 		kt_calls_add(&calls, &g->core, g->chains.trace->inventory, task);
 	}

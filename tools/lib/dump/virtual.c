@@ -28,7 +28,7 @@ bool kt_virtual_translate(const struct kt_virtual *virtual, uint64_t address, ui
 		return false;
 	}
 	*physical = full.addr;
-	return full.addr / virtual->memory->page_size < virtual->memory->nr_pages;
+	return full.addr / KT_MIN_PAGE_SIZE < virtual->memory->nr_pages;
 }
 
 static const uint8_t *page_at(const struct kt_virtual *virtual, uint64_t address)
@@ -73,12 +73,12 @@ static addrxlat_status get_table(const addrxlat_cb_t *cb, addrxlat_buffer_t *buf
 {
 	const struct kt_space *space = cb->priv;
 	struct kt_memory *memory = ((const struct kt_virtual *)space->context)->memory;
-	void *table = g_malloc0(memory->page_size);
+	void *table = g_malloc0(KT_MIN_PAGE_SIZE);
 
-	buffer->addr.addr -= buffer->addr.addr % memory->page_size;
-	kt_memory_read(memory, buffer->addr.addr, table, memory->page_size);
+	buffer->addr.addr -= buffer->addr.addr % KT_MIN_PAGE_SIZE;
+	kt_memory_read(memory, buffer->addr.addr, table, KT_MIN_PAGE_SIZE);
 	buffer->ptr = table;
-	buffer->size = memory->page_size;
+	buffer->size = KT_MIN_PAGE_SIZE;
 	buffer->byte_order = ADDRXLAT_HOST_ENDIAN;
 	buffer->put_page = put_table;
 	return ADDRXLAT_OK;
@@ -151,7 +151,8 @@ static int open_virtual(struct kt_virtual *virtual)
 	virtual->arch = kt_arch_of_dump(&virtual->space);
 	if (!virtual->arch)
 		return kt_errno();
-	virtual->tables = (struct kt_page_tables){ .read = read_descriptor, .context = virtual->memory };
+	virtual->tables = (struct kt_page_tables){ .read = read_descriptor,
+						   .context = virtual->memory };
 	if (virtual->arch->find_tables)
 		return virtual->arch->find_tables(&virtual->space, &virtual->tables);
 	count = virtual->arch->paging(&virtual->space, options);

@@ -310,7 +310,8 @@ int kt_result(const struct kt_scope *scope, bool typed, struct kt_value *value)
 		return 0;
 	}
 	if (prototype.result_is_lost)
-		return kt_fail(EINVAL, "%s returns its result in memory, whose address is gone by then",
+		return kt_fail(EINVAL,
+			       "%s returns its result in memory, whose address is gone by then",
 			       scope->place->symbol);
 	value->type = (struct kt_type){ .btf = prototype.btf, .id = prototype.returns };
 	return prototype.result_in_memory ? kt_type_derive(&value->type, 0) : 0;

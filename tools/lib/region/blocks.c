@@ -15,7 +15,8 @@ uint32_t kt_crc(uint32_t crc, const void *data, size_t size)
 	return crc32_z(crc, data, size);
 }
 
-const void *kt_block_constant(const struct kt_block *block, enum ktrace_block_type type, size_t size)
+const void *kt_block_constant(const struct kt_block *block, enum ktrace_block_type type,
+			      size_t size)
 {
 	if (block->header.type != type || block->header.constant_size < size)
 		return NULL;
@@ -60,7 +61,8 @@ static bool is_whole(const struct kt_block *block)
 	const struct ktrace_block *header = &block->header;
 
 	return header->state_size % 8 == 0 && ktrace_block_state(header, 2) <= block->size &&
-	       header->constant_crc == kt_crc(0, block->start + sizeof(*header), header->constant_size);
+	       header->constant_crc ==
+		       kt_crc(0, block->start + sizeof(*header), header->constant_size);
 }
 
 static void add_block(struct kt_boot *boot, const struct kt_block *block)

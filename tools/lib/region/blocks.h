@@ -30,14 +30,16 @@ uint32_t kt_crc(uint32_t crc, const void *data, size_t size);
 GPtrArray *kt_boots_scan(const uint8_t *bytes, uint64_t size, uint64_t address);
 
 /* The constant part, or NULL unless @block is of @type and that part has @size bytes or more. */
-const void *kt_block_constant(const struct kt_block *block, enum ktrace_block_type type, size_t size);
+const void *kt_block_constant(const struct kt_block *block, enum ktrace_block_type type,
+			      size_t size);
 
 /* A copy of the state that is whole, or NULL. */
 const void *kt_block_state(const struct kt_block *block);
 
-#define kt_for_each_block(block, boot)							\
-	for ((block) = (const struct kt_block *)(boot)->blocks->data;			\
-	     (block) && (block) < (const struct kt_block *)(boot)->blocks->data + (boot)->blocks->len; \
+#define kt_for_each_block(block, boot) \
+	for ((block) = (const struct kt_block *)(boot)->blocks->data; \
+	     (block) && \
+	     (block) < (const struct kt_block *)(boot)->blocks->data + (boot)->blocks->len; \
 	     (block)++)
 
 #endif

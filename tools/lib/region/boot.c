@@ -48,15 +48,16 @@ static void add_row(struct ktrace_probe_entry *probe, const uint8_t *row, size_t
 static int load_entry(struct ktrace_trace *trace, const struct kt_block *block)
 {
 	size_t size = block->header.constant_size, state_size = block->header.state_size;
-	g_autofree struct ktrace_entry *entry = g_memdup2(block->start + sizeof(block->header), size);
+	g_autofree struct ktrace_entry *entry = g_memdup2(block->start + sizeof(block->header),
+							  size);
 	const uint8_t *state = kt_block_state(block);
 
 	if (entry->size != size || entry->constant > size || entry->constant < sizeof(*entry))
 		return -EBADMSG;
 	if (state && state_size >= entry->constant) {
 		memcpy(entry + 1, state + sizeof(*entry), entry->constant - sizeof(*entry));
-		if (entry->type == KTRACE_ENTRY_PROBE && size >= sizeof(struct ktrace_probe_entry) &&
-		    entry->constant % 8 == 0)
+		if (entry->type == KTRACE_ENTRY_PROBE &&
+		    size >= sizeof(struct ktrace_probe_entry) && entry->constant % 8 == 0)
 			add_row((struct ktrace_probe_entry *)entry, state + entry->constant,
 				state_size - entry->constant);
 	}
@@ -69,8 +70,11 @@ static void load_entries(struct ktrace_trace *trace, struct kt_boot *boot,
 {
 	struct machine machine = {
 		{ { boot->session, sizeof(machine), 1, KTRACE_ENTRY_MACHINE,
-		    offsetof(struct ktrace_machine_entry, architecture), 0, 0 }, state->clocks, 0 },
-		{ { KTRACE_EXT_ENDING, sizeof(machine.ending) }, state->ending ?: KTRACE_ENDING_UNKNOWN },
+		    offsetof(struct ktrace_machine_entry, architecture), 0, 0 },
+		  state->clocks,
+		  0 },
+		{ { KTRACE_EXT_ENDING, sizeof(machine.ending) },
+		  state->ending ?: KTRACE_ENDING_UNKNOWN },
 	};
 	const struct kt_block *block;
 
@@ -109,8 +113,8 @@ static void add_ring(struct ktrace_trace *trace, struct kt_sealed_ring *ring, bo
 		kt_set_error(EBADMSG, "it is damaged, or lies outside the region");
 	} else {
 		kt_sealed_ring_trim(ring, damage);
-		if (!kt_trace_add_image(trace, buffer, ring->cpu, g_steal_pointer(&ring->image.data),
-					ring->image.size))
+		if (!kt_trace_add_image(trace, buffer, ring->cpu,
+					g_steal_pointer(&ring->image.data), ring->image.size))
 			return;
 	}
 	kt_trace_add_lost(trace, buffer, ring->cpu);
@@ -190,7 +194,8 @@ int kt_boot_load(struct ktrace_trace *trace, struct kt_boot *boot)
 	struct ktrace_boot_state state;
 
 	if (boot->version)
-		return kt_fail(EPROTONOSUPPORT, "the trace in the region has version %u; this tool reads %u",
+		return kt_fail(EPROTONOSUPPORT,
+			       "the trace in the region has version %u; this tool reads %u",
 			       boot->version, KTRACE_REGION_VERSION);
 	if (load_header(trace, boot, &state))
 		return kt_errno();

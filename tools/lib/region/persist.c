@@ -27,7 +27,8 @@ static int take_region(void *region, const void *data, size_t size)
 static int request_region(struct ktrace_control *control, const uint64_t *unwanted,
 			  struct ktrace_region *region)
 {
-	const struct kt_attribute attributes[] = { { KTRACE_A_SESSION, unwanted, sizeof(*unwanted) } };
+	const struct kt_attribute attributes[] = { { KTRACE_A_SESSION, unwanted,
+						     sizeof(*unwanted) } };
 
 	*region = (struct ktrace_region){ 0 };
 	return kt_request(control, &(struct kt_request) {
@@ -50,12 +51,12 @@ const char *ktrace_region_found_text(const struct ktrace_region *region)
 		return "it has moved since the module was last loaded";
 	case KTRACE_FOUND_ZEROS:
 		return region->named ?
-		       "it was all zeros: the firmware has wiped it, or it is new, or reserve_mem= has moved it" :
-		       "it was all zeros: the firmware has wiped it, or it is new";
+			       "it was all zeros: the firmware has wiped it, or it is new, or reserve_mem= has moved it" :
+			       "it was all zeros: the firmware has wiped it, or it is new";
 	default:
 		return region->named ?
-		       "it held other data: after a cold start, or as it is new, or reserve_mem= has moved it" :
-		       "it held other data: after a cold start, or as it is new, or the firmware uses it";
+			       "it held other data: after a cold start, or as it is new, or reserve_mem= has moved it" :
+			       "it held other data: after a cold start, or as it is new, or the firmware uses it";
 	}
 }
 
@@ -67,7 +68,8 @@ static int save_kallsyms(struct ktrace_control *control)
 	int err;
 
 	if (!symtab) {
-		kt_note("after a reset, addresses in vmlinux will stay unnamed: %s", ktrace_error());
+		kt_note("after a reset, addresses in vmlinux will stay unnamed: %s",
+			ktrace_error());
 		return 0;
 	}
 	kt_symtab_free(symtab);
@@ -126,7 +128,8 @@ static int open_earlier(struct earlier *earlier)
 	if (!earlier->control || ktrace_control_region(earlier->control, &earlier->region))
 		return kt_errno();
 	if (!region->size)
-		return kt_fail(ENODATA, "the module was loaded without persist=; 'ktracectl doctor' gives the words for it");
+		return kt_fail(ENODATA,
+			       "the module was loaded without persist=; 'ktracectl doctor' gives the words for it");
 	earlier->bytes = kt_device_map_region(region->size);
 	if (!earlier->bytes)
 		return kt_errno();

@@ -67,11 +67,14 @@ static const struct rename {
 };
 
 /* A 32-bit program's call that has no compat function goes to the native one, by its name. */
-bool kt_arm64_syscall_of(const struct kt_symtab *symtab, const char *symbol, struct kt_syscall *call)
+bool kt_arm64_syscall_of(const struct kt_symtab *symtab, const char *symbol,
+			 struct kt_syscall *call)
 {
 	const struct rename *rename = renames;
 
-	*call = (struct kt_syscall){ .nr_alike = ALL, .word_size = sizeof(uint64_t), .words = SYSCALL_WORDS };
+	*call = (struct kt_syscall){
+		.nr_alike = ALL, .word_size = sizeof(uint64_t), .words = SYSCALL_WORDS,
+	};
 	if (kt_scan(&symbol, "__arm64_compat_sys_"))
 		call->word_size = sizeof(uint32_t);
 	else if (!kt_scan(&symbol, "__arm64_sys_"))

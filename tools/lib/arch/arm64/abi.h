@@ -6,6 +6,7 @@
 
 void kt_arm64_lay_out_call(const struct btf *btf, const struct btf_type *prototype,
 			   struct kt_call_layout *layout);
-bool kt_arm64_syscall_of(const struct kt_symtab *symtab, const char *symbol, struct kt_syscall *call);
+bool kt_arm64_syscall_of(const struct kt_symtab *symtab, const char *symbol,
+			 struct kt_syscall *call);
 
 #endif

@@ -19,12 +19,16 @@ static int find_tables(const struct kt_space *space, struct kt_page_tables *tabl
 	    kt_vmcoreinfo(space, "PAGESIZE", &page_size) ||
 	    kt_vmcoreinfo(space, "NUMBER(VA_BITS)", &bits))
 		return kt_errno();
-	/* A kernel for 52 bits may run with fewer. With 64K pages, its first table stays as large. */
+	/*
+	 * A kernel for 52 bits may run with fewer. With 64K pages, its first table stays as
+	 * large.
+	 */
 	if (page_size != 1 << SHIFT_64K && !kt_vmcoreinfo(space, "NUMBER(TCR_EL1_T1SZ)", &unused))
 		bits = 64 - unused;
 	if ((page_size != 1 << 12 && page_size != 1 << 14 && page_size != 1 << SHIFT_64K) ||
 	    bits < 36 || bits > 52)
-		return kt_fail(EBADMSG, "VMCOREINFO has a size of pages or of addresses that arm64 has not");
+		return kt_fail(EBADMSG,
+			       "VMCOREINFO has a size of pages or of addresses that arm64 has not");
 	tables->root = root - offset;
 	tables->address_bits = bits;
 	tables->page_shift = __builtin_ctzll(page_size);
@@ -37,7 +41,8 @@ static uint64_t address_in(const struct kt_page_tables *tables, uint64_t descrip
 	if (tables->page_shift == SHIFT_64K)
 		return (descriptor & BITS(47, SHIFT_64K)) | (descriptor & BITS(15, 12)) << 36;
 	if (tables->address_bits == 52)
-		return (descriptor & BITS(49, tables->page_shift)) | (descriptor & BITS(9, 8)) << 42;
+		return (descriptor & BITS(49, tables->page_shift)) | (descriptor & BITS(9, 8))
+									     << 42;
 	return descriptor & BITS(47, tables->page_shift);
 }
 

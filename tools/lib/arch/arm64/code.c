@@ -200,10 +200,12 @@ static void search_code(const struct kt_reference_search *search, const uint8_t 
 		uint64_t distance = field(code[i], 5, 19) * 4 + (code[i] >> 29 & 3);
 
 		if (is_adrp(code[i]))
-			try_page(search, code, size / INSN, i, address, (address & ~0xfffULL) + (distance << 12));
+			try_page(search, code, size / INSN, i, address,
+				 (address & ~0xfffULL) + (distance << 12));
 		else
 			try_target(search, address,
-				   is_adr(code[i]) ? address + distance : branch_target(code[i], address));
+				   is_adr(code[i]) ? address + distance :
+						     branch_target(code[i], address));
 	}
 }
 

@@ -49,7 +49,8 @@ static bool is_mapped(const struct walk *walk, uint64_t address)
 static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t saved)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	struct kt_frame frame = { exact ? address : address | unwinder->signature, exact, walk->fp, saved };
+	struct kt_frame frame = { exact ? address : address | unwinder->signature, exact, walk->fp,
+				  saved };
 
 	if (kt_trampolines_hooked(&unwinder->trampolines, frame.address)) {
 		walk->task = walk->task ?: kt_core_current(unwinder->core, walk->percpu);
@@ -57,7 +58,9 @@ static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t 
 		frame.address = kt_trampolines_return(&unwinder->trampolines, walk->task, walk->fp,
 						      frame.address);
 		if (!frame.address)
-			return stop(walk, "the caller behind a return hook is lost, or the kernel has no BTF");
+			return stop(
+				walk,
+				"the caller behind a return hook is lost, or the kernel has no BTF");
 	}
 	/* An exception may be for a jump to nowhere, but nothing returns there. */
 	if (!exact && !is_mapped(walk, frame.address))
@@ -97,13 +100,19 @@ static bool add_interrupted(struct walk *walk, const uint64_t *regs, uint64_t sa
 static uint64_t find_registers(const struct walk *walk, const uint64_t *record, uint64_t *regs)
 {
 	bool zeros = !record[0] && !record[1];
-	uint64_t at = walk->fp - (walk->unwinder->stackframe ?: zeros ? NEW_STACKFRAME : OLD_STACKFRAME);
+	uint64_t at = walk->fp - (walk->unwinder->stackframe ?:
+					  zeros		     ? NEW_STACKFRAME :
+							       OLD_STACKFRAME);
 
-	if (!kt_space_read(walk->unwinder->core->space, at, regs, KT_ARM64_NR_REGS * sizeof(*regs)) ||
+	if (!kt_space_read(walk->unwinder->core->space, at, regs,
+			   KT_ARM64_NR_REGS * sizeof(*regs)) ||
 	    !in_kernel_mode(regs))
 		return 0;
 	if (zeros)
-		return kt_core_word(walk->unwinder->core, walk->fp + 2 * sizeof(*record)) == META_PT_REGS ? at : 0;
+		return kt_core_word(walk->unwinder->core, walk->fp + 2 * sizeof(*record)) ==
+				       META_PT_REGS ?
+			       at :
+			       0;
 	return regs[KT_ARM64_FP] == record[0] && regs[KT_ARM64_PC] == record[1] ? at : 0;
 }
 
@@ -112,7 +121,8 @@ static bool step(struct walk *walk, GHashTable *seen)
 {
 	uint64_t record[2], regs[KT_ARM64_NR_REGS], saved, at = walk->fp;
 
-	if (at % sizeof(at) || !kt_space_read(walk->unwinder->core->space, at, record, sizeof(record)))
+	if (at % sizeof(at) ||
+	    !kt_space_read(walk->unwinder->core->space, at, record, sizeof(record)))
 		return stop(walk, "the stack cannot be read at 0x%" PRIx64, at);
 	if (!g_hash_table_add(seen, GSIZE_TO_POINTER(at)))
 		return stop(walk, "the stack is damaged: it loops at 0x%" PRIx64, at);
@@ -120,7 +130,8 @@ static bool step(struct walk *walk, GHashTable *seen)
 	if (saved)
 		return add_interrupted(walk, regs, saved);
 	if (!record[0] && !record[1])
-		return !NEAR_THE_TOP(at) && stop(walk, "the stack is damaged or not in the dump at 0x%" PRIx64, at);
+		return !NEAR_THE_TOP(at) &&
+		       stop(walk, "the stack is damaged or not in the dump at 0x%" PRIx64, at);
 	walk->fp = record[0];
 	return add_frame(walk, record[1], false, 0);
 }

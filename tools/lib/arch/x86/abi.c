@@ -36,7 +36,9 @@ void kt_x86_lay_out_call(const struct btf *btf, const struct btf_type *prototype
 {
 	unsigned int registers, stack = REGISTER_WORDS;
 
-	*layout = (struct kt_call_layout){ .result_in_memory = is_class_memory(btf, prototype->type) };
+	*layout = (struct kt_call_layout){
+		.result_in_memory = is_class_memory(btf, prototype->type),
+	};
 	registers = layout->result_in_memory;
 	for (int i = 0; i < MIN(btf_vlen(prototype), KTRACE_MAX_ARG_WORDS); i++) {
 		uint32_t id = btf_params(prototype)[i].type;

@@ -47,7 +47,7 @@ static void add_extents(struct kt_memory *memory, GArray *segments)
 		struct extent extent = g_array_index(segments, struct extent, i);
 		uint64_t skip = MAX(end, extent.address) - extent.address;
 
-		skip += -(extent.address + skip) % memory->page_size;
+		skip += -(extent.address + skip) % KT_MIN_PAGE_SIZE;
 		if (skip >= extent.size)
 			continue;
 		end = extent.address + extent.size;
@@ -70,8 +70,8 @@ static void add_segment(struct kt_memory *memory, GElf_Phdr segment, uint64_t le
 	if (segment.p_type != PT_LOAD || extent.address >> MAX_ADDRESS_BITS)
 		return;
 	g_array_append_val(segments, extent);
-	memory->nr_pages = MAX(memory->nr_pages, extent.address / memory->page_size +
-			       MAX(segment.p_memsz, there) / memory->page_size);
+	memory->nr_pages = MAX(memory->nr_pages, extent.address / KT_MIN_PAGE_SIZE +
+			       MAX(segment.p_memsz, there) / KT_MIN_PAGE_SIZE);
 }
 
 static int open_elf(struct kt_memory *memory)
@@ -111,7 +111,7 @@ static void open_ram(struct kt_memory *memory)
 	const struct extent all = { .size = lseek(first_fd(memory), 0, SEEK_END) };
 
 	memory->plain = true;
-	memory->nr_pages = all.size / memory->page_size;
+	memory->nr_pages = all.size / KT_MIN_PAGE_SIZE;
 	g_array_append_val(memory->extents, all);
 }
 
@@ -119,8 +119,8 @@ static int open_kdump(struct kt_memory *memory)
 {
 	const struct kt_kdump *file = (const void *)memory->input.parts->data;
 
-	memory->page_size = file->page_size;
-	memory->nr_pages = file->nr_pages;
+	memory->pages_in_block = file->page_size / KT_MIN_PAGE_SIZE;
+	memory->nr_pages = file->nr_pages * memory->pages_in_block;
 	kt_notes_read(&memory->notes, file->fd, file->notes, file->notes_size);
 	memory->pages = kt_pages_new(memory->input.parts);
 	return 0;
@@ -144,7 +144,7 @@ int kt_memory_open(struct kt_memory *memory, const char *const *paths)
 {
 	int err;
 
-	*memory = (struct kt_memory){ .page_size = KT_MIN_PAGE_SIZE };
+	*memory = (struct kt_memory){ .pages_in_block = 1 };
 	err = kt_input_open(&memory->input, paths) ?: open_format(memory);
 	if (err)
 		kt_memory_close(memory);
@@ -162,9 +162,9 @@ void kt_memory_close(struct kt_memory *memory)
 
 uint64_t kt_memory_capacity(const struct kt_memory *memory)
 {
-	uint64_t least = memory->pages ? KT_KDUMP_DESCRIPTOR_SIZE : memory->page_size;
+	uint64_t least = memory->pages ? KT_KDUMP_DESCRIPTOR_SIZE : KT_MIN_PAGE_SIZE;
 
-	return memory->input.size / least + 1;
+	return (memory->input.size / least + 1) * memory->pages_in_block;
 }
 
 static int compare_address(const void *address, const void *element)
@@ -195,7 +195,7 @@ void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t
 	for (size_t done = 0, part; done < size; done += part) {
 		uint64_t from = address + done;
 
-		part = MIN(size - done, memory->page_size - from % memory->page_size);
+		part = MIN(size - done, KT_MIN_PAGE_SIZE - from % KT_MIN_PAGE_SIZE);
 		if (memory->pages ? !kt_pages_read(memory->pages, from, (char *)to + done, part) :
 				    !read_extent(memory, from, (char *)to + done, part))
 			memory->unreadable = true;
@@ -206,7 +206,7 @@ void kt_memory_read(struct kt_memory *memory, uint64_t address, void *to, size_t
 static void scan_extent(struct scan *scan, const struct extent *extent)
 {
 	struct kt_memory *memory = scan->memory;
-	uint64_t page = memory->page_size, limit = 2 * memory->input.size + SCAN_CHUNK;
+	uint64_t page = KT_MIN_PAGE_SIZE, limit = 2 * memory->input.size + SCAN_CHUNK;
 
 	for (uint64_t at = 0; at < extent->size && scan->done < limit; at += SCAN_CHUNK) {
 		off_t data = lseek(first_fd(memory), (off_t)(extent->offset + at), SEEK_DATA);
@@ -233,13 +233,14 @@ static void scan_extent(struct scan *scan, const struct extent *extent)
 static void scan_bitmap(struct scan *scan)
 {
 	struct kt_memory *memory = scan->memory;
-	uint64_t end = memory->nr_pages;
+	uint64_t size = memory->pages_in_block * KT_MIN_PAGE_SIZE;
 
-	for (uint64_t page = 0; kt_pages_next(memory->pages, &page); page++) {
-		memset(scan->buffer, 0, memory->page_size);
-		kt_memory_read(memory, page * memory->page_size, scan->buffer, memory->page_size);
-		scan->visit(page * memory->page_size, scan->buffer, scan->context);
-		kt_progress("searching", page * memory->page_size, end * memory->page_size);
+	for (uint64_t block = 0; kt_pages_next(memory->pages, &block); block++) {
+		memset(scan->buffer, 0, size);
+		kt_memory_read(memory, block * size, scan->buffer, size);
+		for (uint64_t at = 0; at < size; at += KT_MIN_PAGE_SIZE)
+			scan->visit(block * size + at, scan->buffer + at, scan->context);
+		kt_progress("searching", block * size, memory->nr_pages * KT_MIN_PAGE_SIZE);
 	}
 }
 

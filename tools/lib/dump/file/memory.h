@@ -12,14 +12,17 @@
 /* The most that a kernel can be built for. */
 #define KT_MAX_CPUS	8192
 
-/* The physical memory in a dump. */
+/*
+ * The physical memory in a dump. A page here has KT_MIN_PAGE_SIZE. No file tells the size
+ * of the kernel's: QEMU writes any arm64 machine in blocks of 64K.
+ */
 struct kt_memory {
 	struct kt_input input;
 	struct kt_notes notes;
 	bool plain;		/* an image of RAM, with no headers */
 	GArray *extents;	/* where pages lie in the file as they are, by address, */
 	struct kt_pages *pages;	/* or else this */
-	uint64_t page_size;
+	uint64_t pages_in_block;	/* of a kdump-compressed file */
 	uint64_t nr_pages;	/* that the machine had, holes too */
 	bool unreadable;	/* the file does not yield some page that it should have */
 };

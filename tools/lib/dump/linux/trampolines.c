@@ -35,7 +35,8 @@ uint64_t kt_rethook_next(struct kt_core *core, uint64_t task, uint64_t node)
 {
 	const struct hook_list *list = hook_list(core);
 
-	return kt_core_container(core, kt_core_get(core, node ?: task, node ? list->next : list->first),
+	return kt_core_container(core,
+				 kt_core_get(core, node ?: task, node ? list->next : list->first),
 				 list->link);
 }
 
