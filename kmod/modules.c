@@ -290,7 +290,7 @@ int modules_init(void)
 
 	mutex_lock(&ktrace_lock);
 	err = code_add(THIS_MODULE, false, 0);
-	while (!err && (mod = quirk_module_list_get(is_untracked))) {
+	while (!err && (mod = quirk_module_list_get(arch_in_module_space, is_untracked))) {
 		err = code_add(mod, false, 0);
 		module_put(mod);
 	}

@@ -64,7 +64,7 @@ test-abuse: FOLDERS := guest/abuse guest/abuse/outside
 test-debug: FOLDERS := guest guest/abuse guest/outside guest/abuse/outside
 
 test test-all: host tools fuzzer $(HERD)
-test test-all test-debug: $(if $(T),$(if $(findstring arm64,$(T)),guest-6.12-arm64),guest-6.12-arm64)
+test test-all test-debug: $(if $(findstring arm64,$(or $(T),arm64)),boot-6.12-arm64 cross-programs)
 test test-all test-debug: $(KPROBE_TESTS)
 test test-all test-debug: tools-san $(BUILD)/packages/lttng/usr/bin/lttng-crash \
 	$(patsubst %,release-%,$(filter-out %arm64 %16k,$(KERNELS)))

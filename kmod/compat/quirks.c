@@ -3,7 +3,6 @@
 #include <linux/rethook.h>
 #include <linux/sched.h>
 
-#include "arch.h"
 #include "quirks.h"
 
 /*
@@ -81,13 +80,14 @@ unsigned long quirk_fgraph_return_address(const unsigned long *slot)
  * Get a reference to a live module that is @wanted. The list "modules" is not exported,
  * but we are on it, and its head is the one node that lies in no module.
  */
-struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod))
+struct module *quirk_module_list_get(bool (*in_module_space)(const void *address),
+				     bool (*wanted)(const struct module *mod))
 {
 	struct module *mod, *found = NULL;
 
 	preempt_disable();
 	list_for_each_entry_lockless(mod, &THIS_MODULE->list, list) {
-		if (arch_in_module_space(mod) && within_module_core((unsigned long)mod, mod) &&
+		if (in_module_space(mod) && within_module_core((unsigned long)mod, mod) &&
 		    READ_ONCE(mod->state) == MODULE_STATE_LIVE && wanted(mod) &&
 		    try_module_get(mod)) {
 			found = mod;

@@ -116,6 +116,7 @@ static __always_inline unsigned long quirk_fgraph_newest_slot(void)
 bool quirk_aggr_kprobe_optimized(struct kprobe *kp, bool disabled);
 unsigned long quirk_rethook_return_address(const unsigned long *slot);
 unsigned long quirk_fgraph_return_address(const unsigned long *slot);
-struct module *quirk_module_list_get(bool (*wanted)(const struct module *mod));
+struct module *quirk_module_list_get(bool (*in_module_space)(const void *address),
+				     bool (*wanted)(const struct module *mod));
 
 #endif

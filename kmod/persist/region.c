@@ -111,7 +111,7 @@ int region_claim(struct netlink_ext_ack *extack)
 	if (held[0] && held[1])
 		return refuse(extack, -EBUSY,
 			      "earlier boots' traces fill the region; 'ktracectl recover --last-boot -o DIR' saves one");
-	taken = kvzalloc(BITS_TO_LONGS(half_size / UNIT) * sizeof(long), GFP_KERNEL);
+	taken = kvcalloc(BITS_TO_LONGS(half_size / UNIT), sizeof(long), GFP_KERNEL);
 	if (!taken)
 		return -ENOMEM;
 	/* The label. */

@@ -34,6 +34,8 @@ rows() {
 	row 'empty kretprobe'			hook returns=kretprobe
 	row 'empty fprobe, or else kretprobe'	hook "returns=$(has_fprobe && echo fprobe || echo kretprobe)"
 	row 'ktrace, entry'			ktrace $SYMBOL
+	[ -z "${KTRACE_PERSIST-}" ] ||
+	row 'ktrace, entry, persistent'		persistent
 	row 'ktrace, entry, --kprobe'		ktrace $SYMBOL --kprobe
 	row 'ktrace, entry, 3 registers'	ktrace $SYMBOL a=%$REG1 b=%$REG2 c=%$REG3
 	row 'ktrace, offset'			ktrace "$SYMBOL+$offset"
@@ -123,6 +125,12 @@ ktrace() {
 	ktracectl probe add "$@" --name bench
 	echo "$(cost) $(field "${counter:-recorded}" "$(listed probe "${probe:-bench}")")"
 	ktracectl probe del bench
+}
+
+persistent() {
+	ktracectl buffer create kept --persist --size 1M
+	ktrace $SYMBOL --buffer kept
+	ktracectl buffer destroy kept
 }
 
 # Others that are armed before it, and that getppid() does not call.
@@ -289,7 +297,7 @@ row() {
 set_up
 no_line . $TRACEFS/kprobe_events
 echo 4096 > $TRACEFS/buffer_size_kb
-insmod "$KTRACE_KO"
+insmod "$KTRACE_KO" ${KTRACE_PERSIST:+"persist=$KTRACE_PERSIST"}
 
 # The first instruction after ENDBR, if there is one, and the ftrace site. On arm64, after PACIASP.
 for offset in 5 9 16 ''; do

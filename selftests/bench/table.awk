@@ -22,6 +22,7 @@ function targets() {
 	target("ktrace, over its --rate", "ktrace, entry", 0.6)
 	target("ktrace, bytes of an event with a stack", "", 40)
 	target("ktrace, entry, filter rejects", "ktrace, entry, filter passes", 0.6)
+	target("ktrace, entry, persistent", "ktrace, entry", 1)
 	target("ktrace, entry, among 5,000", "ktrace, entry", 1.1)
 	target("ktrace, add and remove 500 (ms)", "tracefs, add and remove 500 (ms)", 0.1)
 	target("ktracectl record, reader for one event", "trace-cmd record, reader for one event", 1)

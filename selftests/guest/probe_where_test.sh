@@ -113,6 +113,7 @@ test_offsets_with_and_without_a_probe() {
 }
 
 test_symbols() {
+	no_line '\$[xd]' <(ktracectl symbols 'ktrace_probed:*')
 	message=$(ktracectl symbols 'ktrace_probed:probed_[fg]*')
 	said '^ktrace_probed:probed_family.isra.0 +0xffff.* yes$'
 	said '^ktrace_probed:probed_glob_forbidden .* no$'

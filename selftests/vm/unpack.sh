@@ -56,7 +56,7 @@ find_kernel() {
 	*)                    suite=trixie ;;
 	esac
 	[[ $1 == *-arm64* ]] && foreign=arm64 || foreign=''
-	use_suite $suite $foreign
+	use_suite $suite "$foreign"
 	case $1 in
 	6.12-arm*)  headers=$(depends "linux-headers-${1#*-}" ^linux-headers-) ;;
 	newest-*)   headers=$(depends "linux-headers-${1#*-}/trixie-backports" ^linux-headers-) ;;

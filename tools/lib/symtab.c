@@ -44,6 +44,9 @@ static bool parse_line(char *line, struct kt_ksym *symbol)
 		symbol->module = rest + 2;
 		*strchrnul(rest + 2, ']') = '\0';
 	}
+	/* arm64 marks a module's code and data with $x and $d. */
+	if (*symbol->name == '$')
+		return false;
 	/* Code made at run time passes for a module. It comes and goes unannounced. */
 	return !*symbol->module ||
 	       (strcmp(symbol->module, "bpf") != 0 &&

@@ -22,7 +22,7 @@ _ktracectl_names() {
 _ktracectl_locations() {
 	[ -z "$cur" ] || TYPED=$cur awk '
 		BEGIN { qualified = ENVIRON["TYPED"] ~ /:/; print "tracepoint:" }
-		$2 ~ /[tTwW]/ && $3 !~ /^__pfx_|\.cold/ {
+		$2 ~ /[tTwW]/ && $3 !~ /^__pfx_|^\$|\.cold/ {
 			module = NF < 4 ? "vmlinux" : substr($4, 2, length($4) - 2)
 			print qualified ? module ":" $3 : $3
 		}

@@ -159,6 +159,10 @@ static __always_inline bool arch_kprobe_trapped(const void *address)
 	return false;
 }
 
+#ifdef __CHECKER__
+void *__builtin_dwarf_cfa(void);
+#endif
+
 /* The frame of the caller, as it will be when the calling function returns. */
 #define arch_set_caller_frame(to) ({					\
 	struct pt_regs *__to = (to);					\

@@ -20,6 +20,7 @@
 static unsigned long entries[MAX_ENTRIES];
 static unsigned int nr_entries;
 static struct kretprobe kprobes[MAX_KPROBES];
+static unsigned long watched[MAX_KPROBES];
 static unsigned int nr_kprobes;
 static bool started;
 
@@ -95,7 +96,7 @@ static notrace int on_return(struct kretprobe_instance *call, struct pt_regs *re
 	unsigned long frames[MAX_FRAMES] = { regs->ip };
 
 	if (kretprobe)
-		report((unsigned long)kretprobe->kp.addr, true, frames,
+		report(watched[kretprobe - kprobes], true, frames,
 		       1 + unwind_from(regs, frames + 1));
 	return 0;
 }
@@ -141,7 +142,7 @@ static notrace int on_return(struct kretprobe_instance *call, struct pt_regs *re
 	unsigned int count, i = unwind_to(regs->pc, frames, &count);
 
 	if (kretprobe)
-		report((unsigned long)kretprobe->kp.addr, true, frames + i, count - i);
+		report(watched[kretprobe - kprobes], true, frames + i, count - i);
 	return 0;
 }
 #endif
@@ -153,6 +154,14 @@ static int add_kprobe(unsigned long address, bool returns)
 
 	if (nr_kprobes == MAX_KPROBES)
 		return -ENOSPC;
+	watched[nr_kprobes] = address;
+	/* An fprobe's address is its ftrace site, which on arm64 is not the function's start. */
+	if (returns && IS_ENABLED(CONFIG_ARM64)) {
+		char name[KSYM_SYMBOL_LEN];
+
+		sprint_symbol(name, address);
+		address -= memparse(strchrnul(name, '+') + 1, NULL);
+	}
 	*probe = (struct kretprobe) { .kp.addr = (void *)address, .maxactive = 1024 };
 	if (returns)
 		probe->handler = on_return;

@@ -41,8 +41,11 @@ recovered() {
 }
 
 test_kdump_saves_the_guest() {
-	boot_function crash -m 512 -t 300 -o "$dumps" --kdump "$([ $SAVED = elf ] || echo elf,)$SAVED,trace"
-	[ $SAVED != elf ] || return 0
+	local formats=elf,trace
+
+	[ "$SAVED" = elf ] || formats+=,$SAVED
+	boot_function crash -m 512 -t 300 -o "$dumps" --kdump "$formats"
+	[ "$SAVED" != elf ] || return 0
 	makedumpfile -c -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.compressed"
 	makedumpfile -l -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.lzo"
 	makedumpfile -z -d 31 "$dumps/vmcore.elf" "$dumps/vmcore.zstd"
@@ -133,8 +136,8 @@ test_hook_puts_the_trace_beside_each_dump_once() {
 	mkdir crash/1/ktrace.part bin
 	touch crash/1/ktrace.part/cut_off
 	sum=$(cksum < crash/1/dump.1)
-	# A disk with 1 MiB beyond what must stay free.
-	printf '#!/bin/sh\necho 263168\n' | install /dev/stdin bin/df
+	# A disk with 64 KiB beyond what must stay free.
+	printf '#!/bin/sh\necho 262208\n' | install /dev/stdin bin/df
 	PATH=$PWD/bin:$PATH "$hook" crash 2> errors && fail "a full disk was no failure"
 	matches "$(< errors)" 'crash/1: .*File too large'
 	rm crash/2/ktrace.log

@@ -24,7 +24,7 @@ test_service_leaves_a_clean_shutdown() {
 
 test_kdump_has_the_events_and_so_has_the_next_boot() {
 	boot_steps 'record 4000; go_down panic
-		came_back "0:1-4000 1:1-4000 panic" panic' -m 768 --kdump $SAVED
+		came_back "0:1-4000 1:1-4000 panic" panic' -m 768 --kdump "$SAVED"
 	same "$(ktracectl recover "$KTRACE_OUT/$name/vmcore.$SAVED" --format json | runs)" \
 		"0:1-4000 1:1-4000 panic"
 }

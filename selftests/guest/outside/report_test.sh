@@ -112,7 +112,7 @@ test_hung_task_behind_a_frozen_file_system() {
 }
 
 test_mutex_deadlock() {
-	died deadlock --kdump $SAVED
+	died deadlock --kdump "$SAVED"
 	on_page '^cause +INFO: task ' \
 		'first:[0-9]+ D .*waits for mutex trouble_mutex \[ktrace_trouble\], held by second:[0-9]+: DEADLOCK' \
 		'second:[0-9]+ D .* in ktrace_trouble_ba.*mutex trouble_other .*held by first:[0-9]+: DEADLOCK' \
@@ -133,7 +133,7 @@ test_mutex_deadlock() {
 test_a_folder_gives_the_same_report() {
 	local format
 
-	died deadlock --kdump $SAVED
+	died deadlock --kdump "$SAVED"
 	ktracectl recover "$dump" -o trace
 	for format in text json; do
 		ktracectl report trace --tasks all --log all --format $format > "saved.$format"

@@ -115,14 +115,14 @@ spinner_is_found() {
 }
 
 test_sysrq() {
-	crashed kdump crash_sysrq $SAVED
+	crashed kdump crash_sysrq "$SAVED"
 	matches "$(backtrace 1)" "^__crash_kexec.*sysrq_handle_crash.*$SYSCALL_ENTRY"
 	same "$(backtrace 1 | after_panic)" "$(reliable | after_panic)"
 	logged '^Kernel panic - not syncing: sysrq triggered crash$'
 }
 
 test_the_log_ends_as_the_console_does() {
-	crashed kdump crash_sysrq $SAVED
+	crashed kdump crash_sysrq "$SAVED"
 	ktracectl recover "$dump" | sed -En "/^\[.*sysrq: Trigger/,\@$TRACE_END@p" > ours
 	tr -d '\r' < "${dump%/*}/console.log" | sed -En "/sysrq: Trigger/,\@$TRACE_END@p" > theirs
 	holds "$(wc -l < theirs) > 15"
@@ -130,7 +130,7 @@ test_the_log_ends_as_the_console_does() {
 }
 
 test_perfetto_has_one_mark_for_the_log_and_one_for_the_backtraces() {
-	crashed kdump crash_sysrq $SAVED
+	crashed kdump crash_sysrq "$SAVED"
 	ktracectl recover "$dump" --format perfetto |
 		jq -c '.traceEvents[] | select(.name == "log" or .name == "backtraces").args[]' > marks
 	grep -E '^\{"type":"(log|backtrace)"' out |
@@ -175,7 +175,7 @@ test_function_graphs_trampoline() {
 test_call_depth_tracking() {
 	kernel_has MITIGATION_CALL_DEPTH_TRACKING || skip_case "this kernel has no retbleed=stuff"
 	[ "$KTRACE_KERNEL" != newest ] || skip_case "7.3's kexec clears GS, which its return thunk then needs"
-	crashed crash-stuff crash_sysrq $SAVED -a 'retbleed=stuff spectre_v2=retpoline loglevel=7' \
+	crashed crash-stuff crash_sysrq "$SAVED" -a 'retbleed=stuff spectre_v2=retpoline loglevel=7' \
 		--qemu -cpu --qemu max,vendor=GenuineIntel,family=6,model=94
 	grep -q 'RETBleed: Mitigation: Stuffing' console
 	matches "$(backtrace 1)" "^__crash_kexec.*sysrq_handle_crash.*$SYSCALL_ENTRY"

@@ -68,28 +68,28 @@ static int load_entry(struct ktrace_trace *trace, const struct kt_block *block)
 static void load_entries(struct ktrace_trace *trace, struct kt_boot *boot,
 			 const struct ktrace_boot_state *state)
 {
-	struct machine machine = {
-		{ { boot->session, sizeof(machine), 1, KTRACE_ENTRY_MACHINE,
-		    offsetof(struct ktrace_machine_entry, architecture), 0, 0 },
-		  state->clocks,
-		  0 },
-		{ { KTRACE_EXT_ENDING, sizeof(machine.ending) },
-		  state->ending ?: KTRACE_ENDING_UNKNOWN },
-	};
+	g_autofree struct machine *machine = g_new0(struct machine, 1);
 	const struct kt_block *block;
 
+	*machine = (struct machine){
+		.entry.entry = { boot->session, sizeof(*machine), 1, KTRACE_ENTRY_MACHINE,
+				 offsetof(struct ktrace_machine_entry, architecture), 0, 0 },
+		.entry.clocks = state->clocks,
+		.ending = { { KTRACE_EXT_ENDING, sizeof(machine->ending) },
+			    state->ending ?: KTRACE_ENDING_UNKNOWN },
+	};
 	kt_for_each_block(block, boot) {
 		const struct ktrace_entry *entry = kt_block_constant(block, KTRACE_BLOCK_ENTRY,
 								     sizeof(*entry));
 
 		if (entry && entry->type != KTRACE_ENTRY_MACHINE)
 			boot->damaged += !!load_entry(trace, block);
-		else if (entry && block->header.constant_size >= sizeof(machine.entry))
-			machine.entry.architecture =
+		else if (entry && block->header.constant_size >= sizeof(machine->entry))
+			machine->entry.architecture =
 				((const struct ktrace_machine_entry *)entry)->architecture;
 	}
-	machine.entry.entry.checksum = ktrace_entry_checksum(&machine.entry.entry);
-	kt_inventory_add(trace->inventory, &machine, sizeof(machine));
+	machine->entry.entry.checksum = ktrace_entry_checksum(&machine->entry.entry);
+	kt_inventory_add(trace->inventory, machine, sizeof(*machine));
 }
 
 static int by_stream(const void *a, const void *b)

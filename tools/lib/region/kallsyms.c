@@ -25,9 +25,10 @@ static unsigned int pack_some(GPtrArray *blocks, const GArray *table, unsigned i
 
 	for (i = first; i < table->len && text->len + MAX_LINE < room; i++) {
 		const struct kt_symbol *symbol = &g_array_index(table, struct kt_symbol, i);
+		const struct kt_ksym named = { .name = symbol->name };
 		char line[MAX_LINE];
 
-		if (kt_ksym_is_padding(&(struct kt_ksym){ .name = symbol->name }))
+		if (kt_ksym_is_padding(&named))
 			continue;
 		g_string_append_len(text, line,
 				    g_snprintf(line, sizeof(line), "%" PRIx64 " %x %s\n",
@@ -74,7 +75,7 @@ static void unpack_text(char *text, struct ktrace_entry *like, GString *entries)
 bool kt_kallsyms_unpack(const struct kt_boot *boot, struct ktrace_inventory *inventory)
 {
 	struct ktrace_entry like = { .session = boot->session, .id = KT_FIRST_SAVED_ID };
-	g_autofree char *text = g_malloc(MAX_TEXT + 1);
+	char *text = g_malloc(MAX_TEXT + 1);
 	const struct kt_block *block;
 
 	kt_for_each_block(block, boot) {
@@ -96,5 +97,6 @@ bool kt_kallsyms_unpack(const struct kt_boot *boot, struct ktrace_inventory *inv
 			kt_inventory_add(inventory, entries->str + at, size);
 		}
 	}
+	g_free(text);
 	return like.id != KT_FIRST_SAVED_ID;
 }

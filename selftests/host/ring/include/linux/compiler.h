@@ -45,6 +45,7 @@ static inline void smp_store_release(u64 *p, u64 value)
 	WRITE_ONCE(*p, value);
 }
 
+/* Likewise. */
 static inline u64 smp_load_acquire(const u64 *p)
 {
 	u64 value = READ_ONCE(*p);
