@@ -89,8 +89,12 @@ need_target() {
 	TARGET=/sys/module/ktrace_test/parameters
 }
 
+# module_file NAME: nothing, if the kernel has no such module. find would take a guest minutes.
 module_file() {
-	find "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules/" -name "${1//[-_]/[-_]}.ko*"
+	local modules=$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/modules file
+
+	file=$(grep -m 1 "/${1//[-_]/[-_]}\.ko" "$modules/modules.order") || return 0
+	echo "$modules/$file"*
 }
 
 # load_modules NAME...: of the guest's kernel, each after those that it needs.
