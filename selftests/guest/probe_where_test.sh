@@ -99,7 +99,8 @@ test_offsets_with_and_without_a_probe() {
 	need_options KALLSYMS_ALL
 	start_afresh
 	ktracectl offsets do_sys_open > before
-	grep -Eq 'yes +(call|bl?) .*<do_sys_openat2>$' before
+	grep -Eq 'yes +(call|b).* <do_sys_openat2>$' before
+	no_line '\.inst' before
 	# One place on its own takes the scan's short cut.
 	message=$(ktracectl probe add do_sys_open+0x10 2>&1)
 	said 'nothing calls do_sys_open,'

@@ -141,10 +141,10 @@ static inline bool arch_register_is_word(unsigned long offset)
 	return offset != ARCH_REG(cs) && offset != ARCH_REG(ss);
 }
 
-/* One that is no word. */
 static inline u64 arch_read_register(struct pt_regs *regs, unsigned long offset)
 {
-	return (u16)regs_get_register(regs, offset);
+	return regs_get_register(regs, offset) &
+	       (arch_register_is_word(offset) ? U64_MAX : U16_MAX);
 }
 
 /* The optimiser turns a kprobe into a jump later, and tells nobody. */

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Open a missing file, then make each system call with arguments that it refuses. Needs no libc. */
-#include <asm/unistd.h>
+
+#ifdef __x86_64__
+enum { OPENAT = 257, EXIT_GROUP = 231 };
+#elif defined(__aarch64__)
+enum { OPENAT = 56, EXIT_GROUP = 94 };
+#else
+enum { OPENAT = 295, EXIT_GROUP = 252 };
+#endif
 
 /* Those that end, fork, wait or change too much, whatever their arguments. */
 static const short avoided[] = {
@@ -38,11 +45,11 @@ void _start(void)
 	const short *avoid = avoided;
 	volatile char path[] = "/no/such/file";
 
-	call(__NR_openat, -100, (long)path, 2);
+	call(OPENAT, -100, (long)path, 2);
 	for (long number = 0; number < 470; number++)
 		if (number == *avoid)
 			avoid++;
 		else
 			call(number, -1, -1, -1);
-	call(__NR_exit_group, 0, 0, 0);
+	call(EXIT_GROUP, 0, 0, 0);
 }

@@ -112,6 +112,12 @@ static uint64_t branch_target(uint32_t insn, uint64_t address)
 	return (insn & 0x7e000000) == 0x36000000 ? address + field(insn, 5, 14) * INSN : 0;
 }
 
+/* The last 8 bytes before a function may be ftrace's pointer. No instruction starts 0xffff. */
+static bool is_ops_pointer(const uint8_t *code, size_t size)
+{
+	return size <= WORD && instruction_at(code + size - INSN) >> 16 == 0xffff;
+}
+
 /* Every word is one, whether capstone knows it or not. */
 static bool decode(const uint8_t *code, size_t size, uint64_t address,
 		   struct kt_instruction *instruction)
@@ -125,7 +131,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address,
 	insn = instruction_at(code);
 	instruction->size = INSN;
 	instruction->target = branch_target(insn, address);
-	instruction->padding = !insn || is_kprobe(insn);
+	instruction->padding = !insn || is_kprobe(insn) || is_ops_pointer(code, size);
 	if (handle && cs_disasm(handle, code, INSN, address, 1, &decoded)) {
 		g_snprintf(instruction->text, sizeof(instruction->text), "%s %s", decoded->mnemonic,
 			   decoded->op_str);
