@@ -117,10 +117,12 @@ void kt_sealed_ring_trim(struct kt_sealed_ring *ring, bool damage)
 		if (!size || size < HEADER || size >= limit)
 			continue;
 		summed = summed_size(packet, size, limit);
-		if (!summed || (damage && (summed != size || packet->content_bits > size * 8)))
+		if (!summed || (damage && (summed != size || packet->content_bits > size * 8))) {
 			cut(packet, size, limit);
-		else if (damage)
+			size++;
+		} else if (damage) {
 			memset((char *)packet + size, 0, limit - size);
+		}
 		/* The ring's own position may not have been written back, or be damaged. */
 		end = packet->sequence * limit + size;
 		if (end > kt_image_read(image, kt_image_produced(image)))
