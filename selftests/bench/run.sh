@@ -21,7 +21,7 @@ events() {
 		[[ $kernel != *-arm64* ]] || reserve=reserve_mem=16M:2M:kept persist=kept
 		echo "Counting instructions on $kernel" >&2
 		"$here/../vm/run.sh" -n -k "$kernel" -m 1024 -t 1500 -o guest --icount -a "$reserve" \
-			env KTRACE_PERSIST=$persist "$here/rows.sh" "${ROWS-}" > new || return
+			env KTRACE_PERSIST="$persist" "$here/rows.sh" "${ROWS-}" > new || return
 		mv new "$kernel"
 	done
 	awk -F '|' -v unit=instructions -f "$here/table.awk" "$@"

@@ -68,7 +68,7 @@ static int load_entry(struct ktrace_trace *trace, const struct kt_block *block)
 static void load_entries(struct ktrace_trace *trace, struct kt_boot *boot,
 			 const struct ktrace_boot_state *state)
 {
-	g_autofree struct machine *machine = g_new0(struct machine, 1);
+	struct machine *machine = g_new0(struct machine, 1);
 	const struct kt_block *block;
 
 	*machine = (struct machine){
@@ -90,6 +90,7 @@ static void load_entries(struct ktrace_trace *trace, struct kt_boot *boot,
 	}
 	machine->entry.entry.checksum = ktrace_entry_checksum(&machine->entry.entry);
 	kt_inventory_add(trace->inventory, machine, sizeof(*machine));
+	g_free(machine);
 }
 
 static int by_stream(const void *a, const void *b)
