@@ -22,23 +22,21 @@
 #ifdef _LINUX_OBJPOOL_H
 #define QUIRK_OBJPOOL	true
 
-static __always_inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
-{
-#ifdef CONFIG_KRETPROBE_ON_RETHOOK
-	const struct objpool_slot *slot = rp->rh->pool.cpu_slots[raw_smp_processor_id()];
-#else
-	const struct objpool_slot *slot = rp->rph->pool.cpu_slots[raw_smp_processor_id()];
-#endif
-
-	return READ_ONCE(slot->tail) != READ_ONCE(slot->last);
-}
+/* Of a struct rethook or a struct kretprobe_holder. */
+#define quirk_objpool_push_in_progress(owner) ({					\
+	const struct objpool_slot *__slot = (owner)->pool.cpu_slots[raw_smp_processor_id()];	\
+											\
+	READ_ONCE(__slot->tail) != READ_ONCE(__slot->last);				\
+})
 #else
 #define QUIRK_OBJPOOL	false
+#define quirk_objpool_push_in_progress(owner)	false
+#endif
 
-static inline bool quirk_objpool_push_in_progress(const struct kretprobe *rp)
-{
-	return false;
-}
+#ifdef CONFIG_KRETPROBE_ON_RETHOOK
+#define quirk_kretprobe_pool_owner(rp)	((rp)->rh)
+#else
+#define quirk_kretprobe_pool_owner(rp)	((rp)->rph)
 #endif
 
 /*

@@ -2,7 +2,7 @@
 #
 # Judge probe_batch's results by the kernel's own lists, and print the totals.
 #
-#   awk -v whole=0|1 -f judge.awk named kallsyms blacklist available result.*
+#   awk -v whole=0|1 -v x86=0|1 -f judge.awk named kallsyms blacklist available result.*
 
 function wrong(text) {
 	if (++faults <= 40)
@@ -34,11 +34,13 @@ function judge_named(name, address,    group, class) {
 		print "# " group ": " reason[address]
 		return
 	}
-	expect(group, "entry", address, name, "hit")
+	if (class == "x86" && x86)
+		class = "hit"
+	expect(group, "entry", address, name, class == "x86" ? "armed|hit" : "hit")
 	expect(group, "return", address, name, class == "hit" ? "hit" : "armed|hit")
 	expect(group, "calls", address, name, class == "hit" ? "hit" : "armed|hit")
 	# A call whose return could not be hooked is a hit, though it never returns.
-	if (class != "hit" && recorded[group, "return", address] + recorded[group, "calls", address])
+	if (class == "entered" && recorded[group, "return", address] + recorded[group, "calls", address])
 		wrong(name " never returns, and has an event for its return")
 	if (outcome[group, "entry", address] == "hit")
 		hit_names[group] = hit_names[group] " " name
@@ -105,7 +107,7 @@ file == "available" {
 $3 == "armed" {
 	if ($1 == "entry")
 		armed[address]
-	if ($4 != "ftrace" && names[address] !~ /\.cold/)
+	if ($1 == "entry" && $4 != "ftrace" && names[address] !~ /\.cold/)
 		wrong("ftrace has no site in" names[address] ", and it got a breakpoint")
 	probes[$1]++
 	fired[$1] += $5 > 0

@@ -59,7 +59,8 @@ run_batches() {
 	for trace in "$2"/trace.*/; do
 		[ ! -d "$trace" ] || judge_trace "${trace%/}" || status=1
 	done
-	awk -v whole=$((${#PARTS} == 0)) -f "$here/judge.awk" "$here/named" \
+	awk -v whole=$((${#PARTS} == 0)) -v x86="$([[ $1 == *-arm64* ]] || echo 1)" \
+		-f "$here/judge.awk" "$here/named" \
 		"$2"/{kallsyms,blacklist,available} "$2"/result.* && return $status
 }
 

@@ -199,7 +199,13 @@ test_bug_in_an_interrupt() {
 	logged '^kernel BUG at .*ktrace_crash.c'
 	grep -Eq '<IRQ>|call_on_irq_stack' console
 	matches "$(backtrace 1)" "^ktrace_crash_bug.*irq_work.*ktrace_crash_in_irq.*$SYSCALL_ENTRY"
-	same "$(backtrace 1)" "$(reliable)"
+	backtrace 1 > ours
+	# The kernel leaves out the caller of a function that has no frame record.
+	if [ $ARCH = arm64 ]; then
+		matches "$(sed -n 2p ours)" '^irq_work_single\+'
+		sed -i 2d ours
+	fi
+	same "$(< ours)" "$(reliable)"
 }
 
 test_cpu_behind_an_ftrace_trampoline() {

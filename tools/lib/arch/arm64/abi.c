@@ -4,6 +4,7 @@
 #include "scan.h"
 
 #define REGISTER_WORDS	8
+#define MAX_DEPTH	32
 #define ALL		KT_SYSCALL_ARGS
 /* x0 to x5, for 32-bit programs too. */
 #define SYSCALL_WORDS	0x050403020100ULL
@@ -11,6 +12,22 @@
 static unsigned int words_of(const struct btf *btf, uint32_t id)
 {
 	return (MAX(btf__resolve_size(btf, id), 0) + 7) / 8;
+}
+
+/* Is it an __int128, or wrapped around one? btf__align_of() never gives more than 8. */
+static bool is_quad(const struct btf *btf, uint32_t id)
+{
+	for (int depth = 0; depth < MAX_DEPTH && btf__resolve_size(btf, id) == 16; depth++) {
+		const struct btf_type *type = btf__type_by_id(btf, btf__resolve_type(btf, id));
+
+		if (!type || btf_is_int(type))
+			return type;
+		id = btf_is_array(type) ? btf_array(type)->type : 0;
+		for (int i = 0; btf_is_composite(type) && i < btf_vlen(type); i++)
+			if (btf__resolve_size(btf, btf_members(type)[i].type) == 16)
+				id = btf_members(type)[i].type;
+	}
+	return false;
 }
 
 void kt_arm64_lay_out_call(const struct btf *btf, const struct btf_type *prototype,
@@ -27,7 +44,7 @@ void kt_arm64_lay_out_call(const struct btf *btf, const struct btf_type *prototy
 		if (words > 2) {
 			layout->by_address |= 1ULL << i;
 			words = 1;
-		} else if (words == 2 && btf__align_of(btf, id) > 8) {
+		} else if (is_quad(btf, id)) {
 			next += next % 2;
 		}
 		/* A value is never split, and no later one takes the register that it left. */

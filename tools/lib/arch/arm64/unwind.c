@@ -58,9 +58,8 @@ static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t 
 		frame.address = kt_trampolines_return(&unwinder->trampolines, walk->task, walk->fp,
 						      frame.address);
 		if (!frame.address)
-			return stop(
-				walk,
-				"the caller behind a return hook is lost, or the kernel has no BTF");
+			return stop(walk,
+				    "the caller behind a return hook is lost, or the kernel has no BTF");
 	}
 	/* An exception may be for a jump to nowhere, but nothing returns there. */
 	if (!exact && !is_mapped(walk, frame.address))
@@ -100,19 +99,16 @@ static bool add_interrupted(struct walk *walk, const uint64_t *regs, uint64_t sa
 static uint64_t find_registers(const struct walk *walk, const uint64_t *record, uint64_t *regs)
 {
 	bool zeros = !record[0] && !record[1];
-	uint64_t at = walk->fp - (walk->unwinder->stackframe ?:
-					  zeros		     ? NEW_STACKFRAME :
-							       OLD_STACKFRAME);
+	uint64_t usual = zeros ? NEW_STACKFRAME : OLD_STACKFRAME;
+	uint64_t at = walk->fp - (walk->unwinder->stackframe ?: usual);
+	uint64_t type = walk->fp + 2 * sizeof(*record);
 
 	if (!kt_space_read(walk->unwinder->core->space, at, regs,
 			   KT_ARM64_NR_REGS * sizeof(*regs)) ||
 	    !in_kernel_mode(regs))
 		return 0;
 	if (zeros)
-		return kt_core_word(walk->unwinder->core, walk->fp + 2 * sizeof(*record)) ==
-				       META_PT_REGS ?
-			       at :
-			       0;
+		return kt_core_word(walk->unwinder->core, type) == META_PT_REGS ? at : 0;
 	return regs[KT_ARM64_FP] == record[0] && regs[KT_ARM64_PC] == record[1] ? at : 0;
 }
 
