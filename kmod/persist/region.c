@@ -229,8 +229,7 @@ int region_init(void)
 	}
 	clear_free_halves();
 	if (held[0] || held[1])
-		pr_notice(
-			"ktrace: an earlier boot has left a trace; see 'ktracectl recover --last-boot'\n");
+		pr_notice("ktrace: an earlier boot has left a trace; see 'ktracectl recover --last-boot'\n");
 	return 0;
 }
 

@@ -119,9 +119,8 @@ static int claim(const struct reserved *memory)
 	if (!memory->named &&
 	    region_intersects(memory->address, memory->size, IORESOURCE_SYSTEM_RAM,
 			      IORES_DESC_NONE) != REGION_DISJOINT)
-		return reject(
-			-EBUSY,
-			"the kernel uses that memory; 'ktracectl doctor' says how to set some aside");
+		return reject(-EBUSY,
+			      "the kernel uses that memory; 'ktracectl doctor' says how to set some aside");
 	err = check_command_line(memory);
 	if (!err && !memory->named &&
 	    !request_mem_region(memory->address, memory->size, KBUILD_MODNAME))

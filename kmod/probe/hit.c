@@ -30,7 +30,7 @@ bool hit_gate_slowly(const struct probe *probe, const void *words, struct pt_reg
 	struct buffer_cpu *local = __this_cpu_read(*probe->cpus);
 
 	/* As in hit_gate(), this is only whether to look closer. */
-	if (data_race(*probe->gate) && !hit_admit(probe, row))
+	if (gate_is_watched(probe) && !hit_admit(probe, row))
 		return false;
 	if (!local) {
 		count(row, no_ring);

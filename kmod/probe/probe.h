@@ -75,7 +75,7 @@ struct probe {
 	struct ktrace_counters *rows;
 	struct buffer *buffer;
 	struct buffer_cpu * __percpu *cpus;	/* the buffer's */
-	const u64 *gate;			/* 0 if every hit may pass it */
+	const u64 *gate;			/* see gate_is_watched() */
 	struct test *tests;			/* or NULL */
 	struct store *stores;			/* last fetch first */
 	const struct store *stores_end;
