@@ -30,7 +30,7 @@
 })
 #else
 #define QUIRK_OBJPOOL	false
-#define quirk_objpool_push_in_progress(owner)	false
+#define quirk_objpool_push_in_progress(owner)	((void)(owner), false)
 #endif
 
 #ifdef CONFIG_KRETPROBE_ON_RETHOOK

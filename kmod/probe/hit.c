@@ -29,7 +29,6 @@ bool hit_gate_slowly(const struct probe *probe, const void *words, struct pt_reg
 {
 	struct buffer_cpu *local = __this_cpu_read(*probe->cpus);
 
-	/* As in hit_gate(), this is only whether to look closer. */
 	if (gate_is_watched(probe) && !hit_admit(probe, row))
 		return false;
 	if (!local) {

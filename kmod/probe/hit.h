@@ -41,6 +41,7 @@ static __always_inline struct ktrace_counters *count_hit(const struct probe *pro
 /* A gate may be a buffer's state, in which the last flag is no reason to look closer. */
 static __always_inline bool gate_is_watched(const struct probe *probe)
 {
+	/* A hit that races a change may fall on either side. */
 	return data_race(*probe->gate) & (KTRACE_BUFFER_PERSISTENT - 1);
 }
 
@@ -51,7 +52,6 @@ static __always_inline bool hit_gate(const struct probe *probe, const void *word
 {
 	struct buffer_cpu *local;
 
-	/* Only whether to look closer. A hit that races a change may fall on either side. */
 	if (unlikely(gate_is_watched(probe)))
 		return !cost_rate_is_spent(probe, row) && hit_gate_slowly(probe, words, regs, row);
 	local = __this_cpu_read(*probe->cpus);

@@ -45,6 +45,15 @@ static bool is_mapped(const struct walk *walk, uint64_t address)
 	       kt_space_read(walk->unwinder->core->space, address, &insn, sizeof(insn));
 }
 
+/* The first idle task still has frames of the boot's code, which has been unmapped. */
+static bool was_boot_code(const struct walk *walk, uint64_t address)
+{
+	const struct kt_symtab *symtab = walk->unwinder->core->symtab;
+
+	return symtab && address >= kt_symtab_address(symtab, "_sinittext") &&
+	       address < kt_symtab_address(symtab, "_einittext");
+}
+
 /* Of a function whose frame pointer is walk->fp. @saved is where its registers are, or 0. */
 static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t saved)
 {
@@ -62,7 +71,7 @@ static bool add_frame(struct walk *walk, uint64_t address, bool exact, uint64_t 
 				    "the caller behind a return hook is lost, or the kernel has no BTF");
 	}
 	/* An exception may be for a jump to nowhere, but nothing returns there. */
-	if (!exact && !is_mapped(walk, frame.address))
+	if (!exact && !is_mapped(walk, frame.address) && !was_boot_code(walk, frame.address))
 		return stop(walk, "the stack is damaged: 0x%" PRIx64 " is not code", address);
 	if (walk->frames->len >= KT_MAX_BACKTRACE)
 		return stop(walk, "there are more than %d frames", KT_MAX_BACKTRACE);
