@@ -50,13 +50,17 @@ static inline size_t call_size(const struct probe *probe)
 	return struct_size((struct call *)NULL, args, probe->nr_args);
 }
 
-/* A hit that we cannot take. It is outside the guard, where count() may be interrupted. */
+/* A hit that we cannot take. It is outside the guard. */
 static __always_inline void call_missed(const struct probe *probe)
 {
+	unsigned long flags;
+
 	if (!probe)
 		return;
-	local64_inc((local64_t *)&this_row(probe)->hits);
-	local64_inc((local64_t *)&this_row(probe)->missed);
+	flags = arch_mask_hit();
+	count(this_row(probe), hits);
+	count(this_row(probe), missed);
+	arch_unmask_hit(flags);
 }
 
 /* The function is entered. Returns true if its return is wanted. */

@@ -54,7 +54,7 @@ static void hit_fields(struct perf_event *counter, struct perf_sample_data *samp
 	u64 record = (unsigned long)sample->raw->frag.data;
 
 	preempt_disable_notrace();
-	this_cpu_dec(hook->cpus->undelivered);
+	count_on_cpu(hook->cpus->undelivered, -1);
 	if (probe->stack_start)
 		hit_with_stack(probe, &record, instruction_pointer(site));
 	else
@@ -66,7 +66,7 @@ static void count_any_hit(void *data)
 {
 	const struct fields_hook *hook = data;
 
-	this_cpu_inc(hook->cpus->undelivered);
+	count_on_cpu(hook->cpus->undelivered, 1);
 }
 
 static int fields_word(enum ktrace_source source, u64 operand)

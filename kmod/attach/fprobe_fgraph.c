@@ -84,7 +84,7 @@ static int hit_call(struct fprobe *fp, unsigned long ip, unsigned long caller,
 	if (!call_enter(probe, fregs, regs) || !call_save(probe, call, fregs, regs))
 		return 1;
 	hook = probe_hook(probe);
-	this_cpu_inc(hook->in_flight[set->side]);
+	count_on_cpu(hook->in_flight[set->side], 1);
 	return 0;
 }
 
@@ -101,7 +101,7 @@ static void hit_return(struct fprobe *fp, unsigned long ip, unsigned long caller
 		return;
 	if (unlikely(probe->stack_start))
 		arch_set_return_frame(regs, caller, quirk_fgraph_newest_slot());
-	this_cpu_dec(((struct fprobe_hook *)probe_hook(probe))->in_flight[set->side]);
+	count_on_cpu(((struct fprobe_hook *)probe_hook(probe))->in_flight[set->side], -1);
 	call_exit(probe, call, fregs, regs);
 }
 

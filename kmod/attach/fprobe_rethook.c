@@ -140,7 +140,7 @@ void fprobe_attach_upkeep(void)
 	if (nr_placed || !pool_exists)
 		return;
 	pool_exists = false;
-	site_table_unregister(&return_ops);
+	ftrace_unhook_sites(&return_ops);
 	unregister_fprobe(&pool);
 	synchronize_hits();
 }

@@ -6,6 +6,7 @@
  */
 #include "compat/quirks.h"
 #include "ftrace.h"
+#include "ftrace_site.h"
 #include "kprobe.h"
 #include "probe/hit.h"
 #include "site.h"
@@ -85,5 +86,5 @@ int ftrace_attach_init(void)
 
 void ftrace_attach_exit(void)
 {
-	site_table_unregister(&entry_ops);
+	ftrace_unhook_sites(&entry_ops);
 }

@@ -102,18 +102,10 @@ void site_table_disarm(struct site_table *table, struct ftrace_ops *ops, struct 
 
 int site_table_register(struct ftrace_ops *ops)
 {
-	int err = ftrace_set_filter_ip(ops, ftrace_quiet_site, 0, 0) ?:
-		  register_ftrace_function(ops);
+	unsigned long site = ftrace_quiet_site;
+	int err = ftrace_hook_sites(ops, &site, 1);
 
 	if (err == -EBUSY)
 		pr_err("ktrace: needs sysctl kernel.ftrace_enabled=1\n");
-	if (err)
-		ftrace_free_filter(ops);
 	return err;
-}
-
-void site_table_unregister(struct ftrace_ops *ops)
-{
-	unregister_ftrace_function(ops);
-	ftrace_free_filter(ops);
 }

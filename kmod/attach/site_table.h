@@ -48,9 +48,8 @@ void site_table_init(struct site_table *table);
 void site_table_add(struct site_table *table, struct probe *probe);
 void site_table_remove(struct site_table *table, struct probe *probe);
 
-/* For a table that an ftrace_ops of our own serves. */
+/* For a table that an ftrace_ops of our own serves. ftrace_unhook_sites() undoes it. */
 int site_table_register(struct ftrace_ops *ops);
-void site_table_unregister(struct ftrace_ops *ops);
 int site_table_arm(struct site_table *table, struct ftrace_ops *ops, struct list_head *group);
 void site_table_disarm(struct site_table *table, struct ftrace_ops *ops, struct list_head *group);
 

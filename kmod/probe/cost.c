@@ -63,6 +63,11 @@ static bool sample_admits(const struct probe *probe, struct cost_row *row)
 {
 	u32 to_skip;
 
+	if (ARCH_MASKS_HITS) {
+		to_skip = row->to_skip;
+		row->to_skip = (to_skip ?: probe->sample) - 1;
+		return !to_skip;
+	}
 	do {
 		to_skip = READ_ONCE(row->to_skip);
 	} while (cmpxchg_local(&row->to_skip, to_skip, (to_skip ?: probe->sample) - 1) != to_skip);

@@ -70,6 +70,19 @@ static __always_inline void guard_leave(unsigned int outer)
 #define count(row, what) \
 	(ARCH_MASKS_HITS ? (void)(row)->what++ : local64_inc((local64_t *)&(row)->what))
 
+/* this_cpu_add() outside the guard, with no atomic instruction where hits mask interrupts. */
+#define count_on_cpu(variable, n) do {			\
+	unsigned long __flags;				\
+							\
+	if (!ARCH_MASKS_HITS) {				\
+		this_cpu_add(variable, n);		\
+		break;					\
+	}						\
+	__flags = arch_mask_hit();			\
+	raw_cpu_add(variable, n);			\
+	arch_unmask_hit(__flags);			\
+} while (0)
+
 /* The context of the probed code itself. */
 static inline unsigned int guard_origin(unsigned int word)
 {

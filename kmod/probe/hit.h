@@ -38,11 +38,11 @@ static __always_inline struct ktrace_counters *count_hit(const struct probe *pro
 	return row;
 }
 
-/* A gate may be a buffer's state, in which the last flag is no reason to look closer. */
+/* A gate may be a buffer's state, of which only being persistent stops nothing. */
 static __always_inline bool gate_is_watched(const struct probe *probe)
 {
 	/* A hit that races a change may fall on either side. */
-	return data_race(*probe->gate) & (KTRACE_BUFFER_PERSISTENT - 1);
+	return data_race(*probe->gate) & ~KTRACE_BUFFER_PERSISTENT;
 }
 
 /* Of an outermost hit. @kind is a constant: PAYLOAD_DIRECT unless the probe is bare. */

@@ -31,4 +31,13 @@ test_this_machines_ktracectl_reads_its_dump() {
 		sed -n '/^write_sysrq_trigger/,$p')" "$(< theirs)"
 }
 
+# Rare steps, such as starting a packet, are in other functions.
+test_handlers_have_no_atomic_instruction() {
+	"$KTRACE_TOP/.build/packages/cross/usr/bin/aarch64-linux-gnu-objdump" -d --no-show-raw-insn \
+		"$KTRACE_TOP/.build/modules/$KTRACE_KERNEL/ktrace/ktrace.ko" |
+		awk '/>:$/ { name = $2 } name ~ /^<(hit|count_any_hit|record_)/ { print name, $2 }' > code
+	holds "$(wc -l < code) > 1000"
+	no_line ' (lda?xr|cas|swp|(ld|st)(add|set|clr))' code
+}
+
 run_tests
