@@ -271,7 +271,8 @@ static int save_packet(struct ktrace_writer *writer, const char *name, struct kt
 static int prepare_history(struct ktrace_writer *writer, const struct kt_packet *packet)
 {
 	uint64_t more = on_disk(kt_packet_size(packet)) + 3 * BLOCK, fixed = fixed_size(writer);
-	uint64_t part = CLAMP(2 * fixed, writer->max_size / NR_PARTS, writer->max_size / 2);
+	/* Large enough that most of it is events. */
+	uint64_t part = CLAMP(2 * (fixed + more), writer->max_size / NR_PARTS, writer->max_size / 2);
 
 	if (writer->streams_size && fixed + writer->streams_size + more > part &&
 	    (ktrace_writer_sync(writer) ||
