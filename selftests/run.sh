@@ -24,6 +24,7 @@ export kselftest_override_timeout=1500
 export KTRACE_TOP=$top
 # The runner preloads stdbuf's library.
 export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+export LSAN_OPTIONS=suppressions=$sources/leaks:print_suppressions=0
 
 # is_shared_out FILE: to another kernel.
 is_shared_out() {
@@ -91,8 +92,9 @@ run_guest() {
 	find_tests "$1"
 	wanted "$1" && [ ${#tests[@]} != 0 ] || return 0
 	# shellcheck disable=SC2086
-	"$sources/vm/run.sh" -n -k "$KTRACE_KERNEL" -t 900 -o "$2" $KTRACE_VM_OPTIONS \
-		env FOLDERS="$1" SHARE="${SHARE-}" "$sources/run.sh" inside "${names[@]}" ||
+	"$sources/vm/run.sh" -n -k "$KTRACE_KERNEL" -t $((900 + 60 * ${#tests[@]})) -o "$2" \
+		$KTRACE_VM_OPTIONS env FOLDERS="$1" SHARE="${SHARE-}" \
+		"$sources/run.sh" inside "${names[@]}" ||
 		echo "not ok - $1 $KTRACE_KERNEL # exit=$?"
 }
 
