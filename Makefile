@@ -79,7 +79,7 @@ test-all test-debug:
 	@$(MAKE) $(JOBS) -C selftests $@
 
 bench-here: all
-	@selftests/vm/install.sh build bench
+	@selftests/vm/install.sh build $@
 	@$(MAKE) -C selftests $@ KDIR=$(abspath $(KDIR))
 
 clean:

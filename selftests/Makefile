@@ -23,7 +23,7 @@ HERD := $(BUILD)/packages/herd/unpacked
 KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
 KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest \
 	6.12-arm64 6.12-arm64-16k newest-arm64
-KERNELS_test-install = 6.1 6.12
+KERNELS_test-install = $(if $(shell grep CODENAME=trixie /etc/os-release),6.12-deb13,6.1 6.12)
 KERNELS_bench = 6.1 6.12 newest
 # See the file shares.
 SHARE := $(if $(KERNELS)$(T),,$(filter test,$(MAKECMDGOALS)))
@@ -39,6 +39,8 @@ export PKG_CONFIG_LIBDIR := $(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(SYS
 endif
 
 include $(TOP)/tools/flags.mk
+
+AARCH64 := $(findstring aarch64,$(shell $(CC) -dumpmachine))
 
 # The harness compares values of mixed signedness and initialises structs in part.
 TEST_FLAGS = $(KT_CPPFLAGS) -isystem $(KSELFTEST) $(KT_CFLAGS) -Wno-sign-compare \
@@ -186,14 +188,14 @@ $(HOST_FOLDERS): $(HARNESS) tools-san
 # Guests
 
 programs: tools $(GUEST_PROGRAMS) $(OUT)/guest/stress
-programs: $(addprefix $(OUT)/guest/bare/calls,$(if $(CROSS),,32) 64)
+programs: $(addprefix $(OUT)/guest/bare/calls,$(if $(AARCH64),,32) 64)
 
 bench-programs: $(BENCH_PROGRAMS) $(BPF_OBJECTS)
 
 $(OUT)/guest/bare/calls%: guest/bare/calls.c
 	$(say) CC $(@F)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(KT_CFLAGS) $(if $(CROSS),,-m$*) -static -nostdlib -fno-pie -no-pie \
+	$(Q)$(CC) $(KT_CFLAGS) $(if $(AARCH64),,-m$*) -static -nostdlib -fno-pie -no-pie \
 		-fno-stack-protector -o $@ $<
 
 $(OUT)/guest/stress: $(wildcard stress/*.[ch]) guest/module/stress_event.h $(PROGRAMS)/tools/libktrace.a
@@ -214,7 +216,7 @@ $(OUT)/bench/native/ring: bench/native/ring.c $(wildcard $(TOP)/kmod/ring/*)
 	$(Q)$(CC) $(KT_CFLAGS) -fno-strict-aliasing -pthread -Ihost/ring/include -I$(TOP)/uapi \
 		-I$(TOP)/kmod/ring -o $@ $(filter %.c,$^)
 
-BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(if $(CROSS),arm64,x86) \
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(if $(AARCH64),arm64,x86) \
 	-I$(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 
 $(OUT)/%.bpf.o: %.bpf.c
@@ -248,7 +250,7 @@ boot-%: machine-% module-%
 guest-%: boot-% test-modules-% $(HARNESS)
 	@:
 
-X86_KERNELS := 6.1 6.12 6.18 newest $(addprefix 6.12-,rt preempt fp bare debug)
+X86_KERNELS := 6.1 6.12 6.18 newest $(addprefix 6.12-,deb13 rt preempt fp bare debug)
 ARM64_KERNELS := 6.12-arm64 6.12-arm64-16k newest-arm64
 
 $(X86_KERNELS:%=boot-%): tools

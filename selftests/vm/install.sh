@@ -3,7 +3,7 @@
 #
 # Install the Debian packages that some jobs need and this machine lacks.
 #
-#   install.sh build|deb|rpm|demo|test|root|kernel|fuzz|lint|bench...
+#   install.sh build|deb|rpm|demo|test|root|kernel|fuzz|lint|bench|bench-here...
 #   install.sh list guest-root   print those that an arm64 guest is made of
 set -euo pipefail
 
@@ -38,6 +38,7 @@ for job; do
 		bash-completion bsdutils git libjson-c-dev e2fsprogs time strace trace-cmd) ;;
 	kernel) wanted+=(bc bison flex libssl-dev) ;;
 	bench) wanted+=("${guest[@]}" clang babeltrace2 time trace-cmd) ;;
+	bench-here) wanted+=(xz-utils jq clang babeltrace2 time trace-cmd) ;;
 	lint)  wanted+=("${kernels[@]}" git perl shellcheck sparse clang-tidy) ;;
 	*)     sed -n 's/^#   /usage: /p' "$0" >&2; exit 2 ;;
 	esac
@@ -45,6 +46,11 @@ done
 
 if ! command -v apt-get > /dev/null; then
 	echo "This needs Debian 12 or 13, with these packages: ${wanted[*]}" >&2
+	exit 1
+fi
+
+if [[ $HOSTTYPE != x86_64 && " $* " =~ \ (demo|test|lint|bench)\  ]]; then
+	echo "The guests and the linters run on x86-64 only. Here, use 'make' or 'make deb'." >&2
 	exit 1
 fi
 

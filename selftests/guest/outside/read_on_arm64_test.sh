@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The dump of kdump_test.sh, read by ktracectl in an arm64 guest.
+
+# shellcheck source=selftests/guest/outside/lib.sh
+. "$KTRACE_TOP/selftests/guest/outside/lib.sh"
+
+dump=$KTRACE_OUT/kdump/vmcore.lzo
+[ $ARCH = x86 ] || skip_all "is for the dumps of x86"
+[ -e "$dump" ] || skip_all "needs the dumps of kdump_test.sh: T='kdump arm64'"
+
+KTRACE_KERNEL=6.12-arm64 KTRACE_VM_OPTIONS=''
+READ='ktracectl recover vmcore --format json && ktracectl report vmcore --tasks all'
+
+test_events_backtraces_and_tasks_are_the_same_there() {
+	cp "$dump" vmcore
+	TZ=UTC bash -c "$READ" > here
+	grep -q '"type":"backtrace".*entry_SYSCALL_64' here
+	boot -o "$PWD" "[ \$HOSTTYPE = aarch64 ] && { $READ; } > there"
+	cmp here there
+}
+
+run_tests
