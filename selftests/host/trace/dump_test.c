@@ -168,20 +168,9 @@ TEST_F(dump, claimed_sizes_cost_nothing)
 
 TEST_F(dump, flattened_pieces_come_in_any_order)
 {
-	g_autoptr(GByteArray) flat = g_byte_array_new();
-	const uint8_t header[PAGE] = { 'm', 'a', 'k', 'e', 'd', 'u', 'm', 'p', 'f', 'i', 'l', 'e',
-				       [23] = 1, [31] = 1 };
-	const int64_t end[2] = { -1, -1 };
+	g_autoptr(GByteArray) flat = flattened(M->file, ELF_SIZE);
 	struct outcome got;
 
-	g_byte_array_append(flat, header, sizeof(header));
-	for (uint64_t page = NR_PAGES + 1; page--;) {
-		uint64_t piece[2] = { GUINT64_TO_BE(page * PAGE), GUINT64_TO_BE(PAGE) };
-
-		g_byte_array_append(flat, (uint8_t *)piece, sizeof(piece));
-		g_byte_array_append(flat, M->file + page * PAGE, PAGE);
-	}
-	g_byte_array_append(flat, (uint8_t *)end, sizeof(end));
 	ASSERT_TRUE(g_file_set_contents("flat", (char *)flat->data, flat->len, NULL));
 	read_numbers(ktrace_trace_open_dump("flat", NULL), &got);
 	EXPECT_EQ(NR_NUMBERS, got.numbers->len);

@@ -14,7 +14,9 @@
 #undef build
 #include "fake_printk.h"
 
+#ifndef PAGE
 #define PAGE		4096
+#endif
 #define NR_PAGES	64
 #define RAM		0x100000
 #define ELF_SIZE	((NR_PAGES + 1) * PAGE)
@@ -139,26 +141,33 @@ static void add_note(struct machine *self, const char *name, uint32_t type, cons
 	segment(self, 1)->p_filesz += sizeof(*note) + name_room + ((size + 3) & ~3);
 }
 
-/* A log, symbols, four levels of page tables and one CPU. VMCOREINFO starts with @lines. */
-static inline void add_kernel(struct machine *self, const char *lines, size_t prstatus_size)
+/* A log, symbols and one CPU. VMCOREINFO starts with @lines. */
+static void add_linux(struct machine *self, const char *lines, const void *prstatus, size_t size)
 {
-	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_X86_PRSTATUS_SIZE / 8] = { 1 };
-	g_autofree char *info = g_strconcat(lines, "PAGESIZE=4096\nNUMBER(phys_base)=-15728640\n",
-		"SYMBOL(init_top_pgt)=ffffffff81008000\n", space.vmcoreinfo, INFO BASE_INFO, NULL);
-	uint64_t *table = at(self, root);
+	g_autofree char *info = g_strconcat(lines, space.vmcoreinfo, INFO BASE_INFO, NULL);
 
 	build(9);
 	build_symbols(BASE_RELATIVE);
 	memcpy(at(self, RAM), fake_memory, FAKE_SIZE);
+	((Elf64_Ehdr *)self->file)->e_phnum = 2;
+	*segment(self, 1) = (Elf64_Phdr){ .p_type = PT_NOTE, .p_offset = NOTES };
+	add_note(self, "CORE", NT_PRSTATUS, prstatus, size);
+	add_note(self, "VMCOREINFO", 0, info, strlen(info));
+}
+
+/* The same for x86, with four levels of page tables. */
+static inline void add_kernel(struct machine *self, const char *lines, size_t prstatus_size)
+{
+	const uint64_t root = RAM + FAKE_SIZE, prstatus[KT_X86_PRSTATUS_SIZE / 8] = { 1 };
+	g_autofree char *info = g_strconcat(lines, "PAGESIZE=4096\nNUMBER(phys_base)=-15728640\n",
+		"SYMBOL(init_top_pgt)=ffffffff81008000\n", NULL);
+	uint64_t *table = at(self, root);
+
 	for (int level = 1; level < 4; level++, table += 512)
 		table[FAKE_BASE >> (48 - 9 * level) & 511] = root + level * PAGE + 1;
 	for (int i = 0; i <= FAKE_SIZE / PAGE; i++)
 		table[i] = RAM + i * PAGE + 1;
-
-	((Elf64_Ehdr *)self->file)->e_phnum = 2;
-	*segment(self, 1) = (Elf64_Phdr){ .p_type = PT_NOTE, .p_offset = NOTES };
-	add_note(self, "CORE", NT_PRSTATUS, prstatus, prstatus_size);
-	add_note(self, "VMCOREINFO", 0, info, strlen(info));
+	add_linux(self, info, prstatus, prstatus_size);
 }
 
 /* Offsets in a kdump-compressed file. Its bitmaps follow two pages of headers. */
@@ -204,6 +213,23 @@ static inline GByteArray *kdump_of(struct machine *self, uint64_t start, uint64_
 		g_byte_array_append(file, at(self, page * PAGE), PAGE);
 	}
 	return file;
+}
+
+/* As makedumpfile -F writes it, but with the last piece first. */
+static inline GByteArray *flattened(const uint8_t *file, size_t size)
+{
+	const uint8_t header[4096] = { 'm', 'a', 'k', 'e', 'd', 'u', 'm', 'p', 'f', 'i', 'l', 'e',
+				       [23] = 1, [31] = 1 };
+	GByteArray *flat = g_byte_array_append(g_byte_array_new(), header, sizeof(header));
+	const int64_t end[2] = { -1, -1 };
+
+	for (uint64_t page = size / PAGE; page--;) {
+		uint64_t piece[2] = { GUINT64_TO_BE(page * PAGE), GUINT64_TO_BE(PAGE) };
+
+		g_byte_array_append(flat, (uint8_t *)piece, sizeof(piece));
+		g_byte_array_append(flat, file + page * PAGE, PAGE);
+	}
+	return g_byte_array_append(flat, (uint8_t *)end, sizeof(end));
 }
 
 #endif

@@ -163,7 +163,7 @@ void report_text_opening(struct output *out, const struct ktrace_report *report)
 		say_line(out, "%s%s", i ? INDENT : "missing   ", report->missing[i]);
 	put_cpu_heading(out, "it happened on ", where, report->marker);
 	for (i = 0; where && where->registers[i].name; i++) {
-		say(out, "%6s %016" PRIx64, where->registers[i].name, where->registers[i].value);
+		say(out, " %5s %016" PRIx64, where->registers[i].name, where->registers[i].value);
 		if ((i + 1) % REGISTERS_A_LINE == 0 || !where->registers[i + 1].name)
 			put_char(out, '\n');
 	}
