@@ -65,6 +65,7 @@ test_values_equal_those_of_tracefs() {
 	echo 0 > $TRACEFS/tracing_on
 	trace-cmd extract -o "$KTRACE_OUT/fields.dat" > /dev/null 2>&1
 	: > $TRACEFS/set_event
+	echo 1 > $TRACEFS/tracing_on
 	ktracectl snapshot --buffer fields -o "$KTRACE_OUT/fields"
 	ktracectl probe list --format json > listed
 	ktracectl probe clear
