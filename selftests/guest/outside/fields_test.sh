@@ -8,10 +8,11 @@
 [ -d "$KTRACE_OUT/fields" ] || skip_all "the guest's fields_test has not run"
 
 # trace-cmd puts the addresses of vmemmap_base and jiffies in for their values, names data, and
-# misnames a small module's code. fib_table_lookup leaves its gateways unset.
+# misnames a small module's code. fib_table_lookup leaves its gateways unset. A zombie may be
+# reaped between the two tracers' turns.
 comparable() {
 	sed -E 's/ +$//; s/ (page|age)=[^ ]*//; /^iomap_iter /s/ ops [^ ]*//; /^kmalloc/s/ call_site=[^ ]*//
-		/^fib_table_lookup /s/ gw [^ ]*//'
+		/^fib_table_lookup /s/ gw [^ ]*//; s/ prev_state=X / prev_state=Z /'
 }
 
 test_each_event_is_among_those_of_trace_cmd() {

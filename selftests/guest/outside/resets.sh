@@ -10,9 +10,9 @@ REGION_MIB=32 REGION_ADDRESS=0x18000000
 MEMMAP="memmap=${REGION_MIB}M\$$REGION_ADDRESS"
 PERSIST=${REGION_MIB}M@$REGION_ADDRESS
 RESERVE=$MEMMAP
-# Without KASLR, reserve_mem= has the same place at each boot.
+# QEMU loads the kernel at one physical address, so reserve_mem= has the same place at each boot.
 if [[ $KTRACE_KERNEL == *-arm64* ]]; then
-	RESERVE="reserve_mem=${REGION_MIB}M:2M:ktrace nokaslr" PERSIST=ktrace
+	RESERVE="reserve_mem=${REGION_MIB}M:2M:ktrace" PERSIST=ktrace
 fi
 
 # boot_steps STEPS OPTION...: at each boot, run the next of STEPS, which are lines of shell.
