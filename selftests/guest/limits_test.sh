@@ -108,14 +108,15 @@ test_a_reader_whose_output_fails_loses_nothing() {
 }
 
 test_history_stays_within_its_size_and_goes_on() {
-	local summary
+	# A packet is at least a page.
+	local summary kib=$(($(getconf PAGESIZE) > 4096 ? 512 : 256))
 
 	new_buffer --size 1M --subbuf-size 4K
 	new_probe "${NUMBERED[@]}"
-	ktracectl record --buffer "$name" -o history --max-size 256K -- numbered 1 20000 0
-	holds "$(du -sk history | cut -f 1) <= 256"
-	ktracectl record --buffer "$name" -o history --max-size 256K -- numbered 20001 20100 0
-	holds "$(du -sk history | cut -f 1) <= 256"
+	ktracectl record --buffer "$name" -o history --max-size ${kib}K -- numbered 1 20000 0
+	holds "$(du -sk history | cut -f 1) <= $kib"
+	ktracectl record --buffer "$name" -o history --max-size ${kib}K -- numbered 20001 20100 0
+	holds "$(du -sk history | cut -f 1) <= $kib"
 	summary=$(ktracectl show history --format json | runs)
 	matches "$summary" '^0:([0-9]+)-20100( overwritten=[0-9]+)?$'
 	holds "${BASH_REMATCH[1]} > 1 && ${BASH_REMATCH[1]} < 17000"
