@@ -9,7 +9,7 @@
 
 PATH=$KTRACE_TOP/.build/packages/bin:$PATH
 
-# The kind of dump that kdump is to save. makedumpfile refuses Debian's usual arm64 kernel.
+# The kind of dump that kdump is to save. makedumpfile refuses Debian's arm64 kernels.
 # shellcheck disable=SC2034
 [ $ARCH = x86 ] && SAVED=flattened || SAVED=elf
 
