@@ -40,7 +40,7 @@ test_disarmed_kprobes_are_named_as_the_cause() {
 	new_buffer
 	echo 0 > $SWITCH
 	new_probe ktrace_test_number 'n=$arg1:u64' 2> warning
-	ktracectl probe add ktrace_test_number --return 2> refusal && status=0 || status=$?
+	ktracectl probe add ktrace_test_number --return --kprobe 2> refusal && status=0 || status=$?
 	echo 7 > "$TARGET/call"
 	echo 1 > $SWITCH
 	matches "$status $(< refusal)" '^1 .*kprobes are disarmed'

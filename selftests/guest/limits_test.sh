@@ -108,18 +108,17 @@ test_a_reader_whose_output_fails_loses_nothing() {
 }
 
 test_history_stays_within_its_size_and_goes_on() {
-	# A packet is at least a page.
-	local summary kib=$(($(getconf PAGESIZE) > 4096 ? 512 : 256))
+	local summary
 
 	new_buffer --size 1M --subbuf-size 4K
 	new_probe "${NUMBERED[@]}"
-	ktracectl record --buffer "$name" -o history --max-size ${kib}K -- numbered 1 20000 0
-	holds "$(du -sk history | cut -f 1) <= $kib"
-	ktracectl record --buffer "$name" -o history --max-size ${kib}K -- numbered 20001 20100 0
-	holds "$(du -sk history | cut -f 1) <= $kib"
+	ktracectl record --buffer "$name" -o history --max-size 512K -- numbered 1 20000 0
+	holds "$(du -sk history | cut -f 1) <= 512"
+	ktracectl record --buffer "$name" -o history --max-size 512K -- numbered 20001 20100 0
+	holds "$(du -sk history | cut -f 1) <= 512"
 	summary=$(ktracectl show history --format json | runs)
 	matches "$summary" '^0:([0-9]+)-20100( overwritten=[0-9]+)?$'
-	holds "${BASH_REMATCH[1]} > 1 && ${BASH_REMATCH[1]} < 17000"
+	holds "${BASH_REMATCH[1]} > 1 && ${BASH_REMATCH[1]} < 16000"
 	same "$(ktracectl show history --last 150 --format json | runs)" 0:19951-20100
 	keep_trace history
 

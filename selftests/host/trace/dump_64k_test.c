@@ -83,8 +83,8 @@ FIXTURE_TEARDOWN(dump)
 
 TEST_F(dump, every_event_comes_back)
 {
-	EXPECT_OUT("", KTRACECTL " recover vmcore > all && sed -n 's/.* n=//p' all > numbers && "
-		   "seq 0 9999 | cmp - numbers");
+	EXPECT_OUT("", KTRACECTL " recover vmcore > all");
+	EXPECT_OUT("", "sed -n 's/.* n=//p' all > numbers && seq 0 9999 | cmp - numbers");
 	EXPECT_OUT("", KTRACECTL " recover vmcore -o saved && " KTRACECTL " show saved | cmp - all");
 }
 
