@@ -16,7 +16,7 @@ load_crash_kernel() {
 	# Debian's arm64 kernels have no kexec_file_load().
 	kexec -a -p "$kernel/vmlinuz" \
 		--initrd="$kernel/initramfs" \
-		--append="${line/crashkernel=/was_crashkernel=} nr_cpus=1 irqpoll reset_devices"
+		--append="${line/crashkernel=/was_crashkernel=} nr_cpus=1 irqpoll reset_devices cma=0"
 }
 
 # save_dump FORMAT
