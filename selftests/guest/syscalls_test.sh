@@ -59,6 +59,16 @@ test_arguments_results_and_durations() {
 	END
 }
 
+test_a_call_that_has_no_number_is_warned_of() {
+	need_options KALLSYMS_ALL
+	message=$(printf 'syscall:%s\n' openat getpid 'unlin*' open | ktracectl probe load - --dry-run 2>&1)
+	if [ $ARCH = arm64 ]; then
+		same "$(grep -o 'no system call [^;]*' <<< "$message")" "no system call 'open'"
+	else
+		no_line warning <(echo "$message")
+	fi
+}
+
 # The numbers that probe $1 has in $message.
 numbers() {
 	sed -n "s/^$1 n=//p" <<< "$message" | sort -n | xargs

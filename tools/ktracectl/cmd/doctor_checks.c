@@ -168,8 +168,7 @@ static void check_options(const char *release, GHashTable *options)
 
 	if (!options) {
 		warn("options", "put its .config in /boot, or 'modprobe configs'",
-		     "unknown, and so is ORC: there is no /boot/config-%s or /proc/config.gz",
-		     release);
+		     "unknown: there is no /boot/config-%s or /proc/config.gz", release);
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
