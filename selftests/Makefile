@@ -23,7 +23,7 @@ HERD := $(BUILD)/packages/herd/unpacked
 KERNELS_test-debug = 6.12-debug 6.12-rt 6.12-preempt
 KERNELS_test-all = 6.1 6.12 6.12-fp 6.12-bare $(shell vm/unpack.sh has 6.18 && echo 6.18) newest \
 	6.12-arm64 6.12-arm64-16k newest-arm64
-KERNELS_test-install = $(if $(shell grep CODENAME=trixie /etc/os-release),6.12-deb13,6.1 6.12)
+KERNELS_test-install = 6.1 6.12
 KERNELS_bench = 6.1 6.12 newest
 # See the file shares.
 SHARE := $(if $(KERNELS)$(T),,$(filter test,$(MAKECMDGOALS)))
@@ -250,7 +250,7 @@ boot-%: machine-% module-%
 guest-%: boot-% test-modules-% $(HARNESS)
 	@:
 
-X86_KERNELS := 6.1 6.12 6.18 newest $(addprefix 6.12-,deb13 rt preempt fp bare debug)
+X86_KERNELS := 6.1 6.12 6.18 newest $(addprefix 6.12-,rt preempt fp bare debug)
 ARM64_KERNELS := 6.12-arm64 6.12-arm64-16k newest-arm64
 
 $(X86_KERNELS:%=boot-%): tools

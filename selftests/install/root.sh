@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Make the files of a small server in a folder, with this machine's release of Debian. Needs root.
+# Make the files of a small Debian 12 server in a folder. Needs root.
 #
 #   root.sh RELEASE DIR
 #
@@ -10,9 +10,6 @@
 set -euo pipefail
 
 release=$1 root=$2
-suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-# shellcheck source=selftests/vm/apt.sh
-. "$(dirname "$0")/../vm/apt.sh"
 
 apt_get() {
 	DEBIAN_FRONTEND=noninteractive LC_ALL=C chroot "$root" \
@@ -24,7 +21,8 @@ sources=$(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origi
 	'Component: main' 'Identifier: Packages' | sort -u)
 
 rm -rf "$root"
-debootstrap --variant=minbase "$suite" "$root" "$(mirror Debian)"
+debootstrap --variant=minbase bookworm "$root" \
+	"$(awk '$3 ~ /^(bookworm|(old)*stable)$/ { print $2; exit }' <<< "$sources")"
 echo "$sources" > "$root/etc/apt/sources.list"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
 
@@ -39,7 +37,7 @@ echo '127.0.0.1 localhost server' > "$root/etc/hosts"
 
 apt_get update
 apt_get install systemd-sysv udev initramfs-tools zstd procps sudo gcc pkgconf libc6-dev file ucf \
-	makedumpfile "linux-image-$release" "linux-headers-$release"
+	makedumpfile libxenmisc4.17 "linux-image-$release" "linux-headers-$release"
 apt_get clean
 apt_get install --download-only kdump-tools
 mkdir "$root/debs"

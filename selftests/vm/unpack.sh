@@ -5,7 +5,7 @@
 # them: a kernel package would rewrite /boot, and the others start services.
 #
 #   unpack.sh kernel NAME DIR      image, modules and headers: 6.1, 6.12, 6.12-rt, 6.18, newest,
-#                                  6.12-deb13, 6.12-arm64, 6.12-arm64-16k, newest-arm64
+#                                  6.12-arm64, 6.12-arm64-16k, newest-arm64
 #   unpack.sh debug NAME DIR       that kernel's vmlinux, with DWARF
 #   unpack.sh has NAME             does the archive still have that kernel, with headers?
 #   unpack.sh programs SUITE DIR NAME...   with the libraries that they need, to run from there
@@ -60,7 +60,7 @@ find_kernel() {
 	case $1 in
 	6.12-arm*)  headers=$(depends "linux-headers-${1#*-}" ^linux-headers-) ;;
 	newest-*)   headers=$(depends "linux-headers-${1#*-}/trixie-backports" ^linux-headers-) ;;
-	6.1 | *13)  headers=$(depends linux-headers-amd64 ^linux-headers-) ;;
+	6.1)        headers=$(depends linux-headers-amd64 ^linux-headers-) ;;
 	6.12 | *rt) headers=$(depends "linux-headers-$1-amd64" ^linux-headers-) ;;
 	newest)     headers=$(depends linux-headers-amd64/trixie-backports ^linux-headers-) ;;
 	*)          headers=$(apt-cache pkgnames "linux-headers-$1." |
