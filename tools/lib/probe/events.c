@@ -87,12 +87,13 @@ static void warn_if_unnumbered(struct kt_kernel *kernel, const struct kt_place *
 	uint64_t address = kt_symtab_address(kernel->symtab, "sys_call_table");
 	const struct kt_ksym *table = address ? kt_symtab_at(kernel->symtab, address) : NULL;
 	size_t size = table ? kt_ksym_size(kernel->symtab, table) : 0;
-	g_autofree void *functions = g_malloc(size);
+	void *functions = g_malloc(size);
 
 	if (size && !kt_kernel_read(kernel, address, functions, size) &&
 	    !memmem(functions, size, &place->start, sizeof(place->start)))
 		kt_note("warning: 64-bit programs on %s have no system call '%s'; strace shows which they make instead",
 			kt_native_arch->name, place->syscall.name);
+	g_free(functions);
 }
 
 int kt_find_syscalls(struct kt_kernel *kernel, const char *glob, GArray *places)
