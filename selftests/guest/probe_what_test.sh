@@ -191,7 +191,7 @@ test_freeze_on_warn_and_oops() {
 	expect_complaint 'WARNING:.*call_warn'
 	call warn
 	call numbers 2
-	expect_complaint 'kernel NULL pointer|Oops: (0002|0+9600004[4-7])'
+	expect_complaint 'kernel NULL pointer|Oops: (0002|0+9600004[4-7]|0+9600006b)'
 	call oops
 	expect_complaint
 	call numbers 3
