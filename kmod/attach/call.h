@@ -50,7 +50,7 @@ static inline size_t call_size(const struct probe *probe)
 	return struct_size((struct call *)NULL, args, probe->nr_args);
 }
 
-/* A hit that we cannot take. It is outside the guard. */
+/* A hit that we cannot take. This is outside the guard, so mask as the guard would. */
 static __always_inline void call_missed(const struct probe *probe)
 {
 	unsigned long flags;

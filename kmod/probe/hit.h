@@ -38,7 +38,7 @@ static __always_inline struct ktrace_counters *count_hit(const struct probe *pro
 	return row;
 }
 
-/* A gate may be a buffer's state, of which only being persistent stops nothing. */
+/* The gate may be a buffer's state flags. Any but KTRACE_BUFFER_PERSISTENT needs the slow path. */
 static __always_inline bool gate_is_watched(const struct probe *probe)
 {
 	/* A hit that races a change may fall on either side. */

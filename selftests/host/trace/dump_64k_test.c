@@ -7,7 +7,6 @@
 #include "fake_dump.h"
 
 #define NR_NUMBERS	10000
-#define ALL_PAGES	(RAM / PAGE + NR_PAGES)
 #define STACK		(FAKE_BASE + PAGE)
 #define RET		0xd65f03c0
 #define PAC_MASK	0x0070000000000000ULL

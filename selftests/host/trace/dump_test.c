@@ -10,7 +10,6 @@
 #include "fake_dump.h"
 
 #define NR_NUMBERS	600
-#define ALL_PAGES	(RAM / PAGE + NR_PAGES)
 #define DESCRIPTORS	(4 * PAGE)
 
 FIXTURE(dump) {

@@ -19,6 +19,7 @@
 #endif
 #define NR_PAGES	64
 #define RAM		0x100000
+#define ALL_PAGES	(RAM / PAGE + NR_PAGES)
 #define ELF_SIZE	((NR_PAGES + 1) * PAGE)
 /* Where the notes are, in the first page of the ELF file and the second of the other. */
 #define NOTES		256

@@ -82,14 +82,13 @@ static int by_name(const void *a, const void *b)
 }
 
 /* arm64 has the functions of open, fork and the like, but no numbers for them. */
-static void warn_if_unnumbered(struct kt_kernel *kernel, const struct kt_place *place)
+static void warn_unless_in_sys_call_table(struct kt_kernel *kernel, const struct kt_place *place)
 {
-	uint64_t address = kt_symtab_address(kernel->symtab, "sys_call_table");
-	const struct kt_ksym *table = address ? kt_symtab_at(kernel->symtab, address) : NULL;
+	const struct kt_ksym *table = kt_symtab_find(kernel->symtab, "", "sys_call_table");
 	size_t size = table ? kt_ksym_size(kernel->symtab, table) : 0;
 	void *functions = g_malloc(size);
 
-	if (size && !kt_kernel_read(kernel, address, functions, size) &&
+	if (size && !kt_kernel_read(kernel, table->address, functions, size) &&
 	    !memmem(functions, size, &place->start, sizeof(place->start)))
 		kt_note("warning: 64-bit programs on %s have no system call '%s'; strace shows which they make instead",
 			kt_native_arch->name, place->syscall.name);
@@ -129,7 +128,7 @@ int kt_find_syscalls(struct kt_kernel *kernel, const char *glob, GArray *places)
 		/* A call with no arguments has one function for both ABIs. */
 		place->optional = i || kt_is_glob(glob);
 		if (!place->optional && place->syscall.word_size == sizeof(uint64_t))
-			warn_if_unnumbered(kernel, place);
+			warn_unless_in_sys_call_table(kernel, place);
 		if (place->syscall.checks_abi ||
 		    g_hash_table_add(taken, GSIZE_TO_POINTER(place->start)))
 			g_array_append_vals(places, place, 1);
