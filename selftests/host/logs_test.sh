@@ -103,6 +103,7 @@ test_a_retpoline_in_an_interrupt_does_not_blame_the_task() {
 
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
+	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'
 }
 
 test_a_victim_does_not_name_a_hang() {

@@ -34,15 +34,25 @@ static void add_lines(struct kt_report *r, const struct kt_complaint *complaint)
 			g_ptr_array_add(r->cause, r->log->pdata[complaint->lines[stage]]);
 }
 
-void kt_report_find_cause(struct kt_report *r)
+void kt_report_find_taints(struct kt_report *r)
 {
-	const struct kt_inquiry *inquiry = &r->inquiry;
-	struct ktrace_log **log = (struct ktrace_log **)r->log->pdata, *lost;
+	struct ktrace_log **log = (struct ktrace_log **)r->log->pdata;
 
 	for (size_t i = r->log->len; i-- && !r->report.taints;)
 		r->report.taints = taints_in(r, log[i]->text);
-	for (const struct kt_complaint *one = inquiry->trouble; one && one <= inquiry->last; one++)
-		if (one->class == inquiry->trouble->class)
+}
+
+static void find_cause(struct kt_report *r, const struct kt_complaint *told)
+{
+	const struct kt_inquiry *inquiry = &r->inquiry;
+	const struct kt_complaint *first = inquiry->trouble;
+	struct ktrace_log *lost;
+
+	/* The verdict may have gone back to an earlier OOM kill, of which the last is a sequel. */
+	if (first && first->class == KT_OOM && told->class == KT_OOM)
+		first = MIN(first, told);
+	for (const struct kt_complaint *one = first; one && one <= inquiry->last; one++)
+		if (one->class == first->class)
 			add_lines(r, one);
 	if (inquiry->panic_line) {
 		add_lines(r, inquiry->panic_line);
@@ -62,12 +72,12 @@ void kt_report_find_lines(struct kt_report *r, const struct kt_finding *verdict)
 {
 	const struct kt_inquiry *inquiry = &r->inquiry;
 	const struct kt_complaint *first = (const void *)inquiry->complaints->data;
-	const struct kt_complaint *told = verdict->complaint	   ?:
-						  inquiry->trouble ?:
-								     inquiry->panic_line;
+	const struct kt_complaint *told =
+		verdict->complaint ?: inquiry->trouble ?: inquiry->panic_line;
 	struct ktrace_log **log = (struct ktrace_log **)r->log->pdata;
 	size_t count = r->log->len;
 
+	find_cause(r, told);
 	r->report.first_trouble = inquiry->complaints->len ? first->first : count;
 	if (inquiry->complaints->len && !g_ptr_array_find(r->cause, log[first->head], NULL))
 		r->report.earlier = log[first->head];

@@ -5,11 +5,10 @@
 
 #include "parts.h"
 
-/* Needs the report's marker and log_offset. */
-void kt_report_find_cause(struct kt_report *r);
-/* After that. */
-void kt_report_find_involved(struct kt_report *r);
-/* Which lines of the log go with @verdict, and which came earlier. */
+void kt_report_find_taints(struct kt_report *r);
+/* Find which lines of the log are the cause, which go with @verdict, and which came earlier. */
 void kt_report_find_lines(struct kt_report *r, const struct kt_finding *verdict);
+/* This needs the cause. */
+void kt_report_find_involved(struct kt_report *r);
 
 #endif

@@ -272,7 +272,7 @@ struct ktrace_report *ktrace_report_new(struct ktrace_trace *trace)
 	r->recording = kt_recording_read(trace, r->report.uptime_ns,
 					 r->report.went_on || r->report.live);
 	start_inquiry(r);
-	kt_report_find_cause(r);
+	kt_report_find_taints(r);
 	sort_cpus(r);
 	reach_verdict(r);
 	return &r->report;
