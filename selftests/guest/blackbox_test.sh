@@ -54,6 +54,7 @@ test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
 
 	need_options "${USUAL_OPTIONS[@]}"
 	kernel_has LIVEPATCH || lacking+='|klp_enable_patch'
+	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_mutex_schedule'
 	no_line -v "^ktracectl: added|optional: .*unknown symbol '($lacking)'" /var/lib/notes
 	printf '%s\n' 'no_such_function --name absent --optional' 'gone --name needed' > own.conf
 	eventually sampled version=1
@@ -62,7 +63,7 @@ test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
 		ktracectl doctor --format json' > found || :
 	has_lines found '"setup","result":"ok".*optional probe absent' '"vitals","result":"ok"' \
 		'"setup","result":"warn".*probe needed of /etc/ktrace/own.conf:2'
-	no_line -v 'absent|needed|live_patch' <(grep '"setup"' found)
+	no_line -v 'absent|needed|live_patch|rt_lock_wait' <(grep '"setup"' found)
 }
 
 make_changes() {
@@ -174,7 +175,7 @@ test_outliers_have_stacks_and_the_profile_lacks_the_timer() {
 	ktracectl snapshot -o saved
 	rmmod ktrace_trouble
 	ktracectl show saved --probe '*_wait' --format json > waits
-	has_lines waits '"lock_wait".*"ktrace_trouble_mutex' '"comm":"bully".*"cpu_wait".*"waited_ns":[0-9]{9}'
+	has_lines waits 'lock_wait".*"ktrace_trouble_mutex' '"comm":"bully".*"cpu_wait".*"waited_ns":[0-9]{9}'
 	ktracectl show saved --probe profile --format=folded > folded
 	has_lines folded '^bully [0-9]+$' '^dd;.*;vfs_read;'
 	no_line 'update_process_times|hrtimer_interrupt' <(grep -v doubtful folded)
