@@ -343,7 +343,8 @@ int buffer_create(const struct buffer_config *config, struct netlink_ext_ack *ex
 	entry->freeze_on = config->freeze_on;
 	entry->state = config->state;
 
-	err = catalog_publish(&entry->entry) ?: journal_publish(&buffer->journal, entry->entry.id) ?:
+	err = catalog_publish(&entry->entry) ?:
+	      journal_publish(&buffer->journal, entry->entry.id) ?:
 	      (config->lazy ? 0 : buffer_add_cpus(buffer));
 	if (err)
 		goto free;

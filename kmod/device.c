@@ -60,7 +60,8 @@ static bool buffer_discards(const struct buffer *buffer)
 
 static int attach_to_none(struct reader *reader, u32 flags)
 {
-	if (flags != KTRACE_ATTACH_REGION && (flags & ~KTRACE_ATTACH_THAWS) != KTRACE_ATTACH_FREEZES)
+	if (flags != KTRACE_ATTACH_REGION &&
+	    (flags & ~KTRACE_ATTACH_THAWS) != KTRACE_ATTACH_FREEZES)
 		return -EINVAL;
 	reader->news = freeze_news();
 	WRITE_ONCE(reader->flags, flags);
@@ -311,7 +312,8 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 }
 
 /* For a follower: has a packet been closed since it last looked? */
-static bool reader_has_packet(const struct reader *reader, const struct ring *ring, unsigned int cpu)
+static bool reader_has_packet(const struct reader *reader, const struct ring *ring,
+			      unsigned int cpu)
 {
 	if (!ring->overwrite || !reader->settled)
 		return ring_readable(ring);
@@ -389,7 +391,8 @@ static struct {
 	struct miscdevice misc;
 	struct ktrace_anchor anchor;
 } device = {
-	.misc = { .minor = MISC_DYNAMIC_MINOR, .name = "ktrace", .fops = &device_fops, .mode = 0600 },
+	.misc = { .minor = MISC_DYNAMIC_MINOR, .name = "ktrace", .fops = &device_fops,
+		  .mode = 0600 },
 };
 
 static_assert(sizeof(device) - offsetof(struct miscdevice, list) <= KTRACE_ANCHOR_REACH);

@@ -92,7 +92,9 @@ static void merge_spans(struct ktrace_episode *into, const struct ktrace_episode
 	};
 }
 
-/* The span that ended first makes way. If the rings still reach back to it, the next takes it in. */
+/*
+ * The span that ended first makes way. If the rings still reach back to it, the next takes it in.
+ */
 static struct ktrace_episode *find_room(struct journal *journal, u64 whole_since)
 {
 	struct ktrace_episode *span, *first = NULL, *second = NULL;

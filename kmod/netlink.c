@@ -332,7 +332,8 @@ static int do_probe_add(struct genl_info *info)
 	      get_array(info, KTRACE_A_TESTS, sizeof(struct ktrace_test), &config.tests,
 			&config.nr_tests) ?:
 	      get_array(info, KTRACE_A_TEXT, 1, &config.text, &config.text_size) ?:
-	      get_array(info, KTRACE_A_EXTENSIONS, 1, &config.extensions, &config.extensions_size) ?:
+	      get_array(info, KTRACE_A_EXTENSIONS, 1, &config.extensions,
+			&config.extensions_size) ?:
 	      attach_choose(&config, info->extack);
 	if (err)
 		return err;

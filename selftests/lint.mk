@@ -17,6 +17,9 @@ lint:
 lint-style: $(LINT)/style.ok
 	@! grep -L SPDX-License-Identifier $(call files,*.c *.h *.sh *.awk *.py *.mk *Makefile *Kbuild) | \
 		sed 's/$$/: no SPDX line/' | grep .
+	@# With --file, checkpatch passes over long lines. As in the kernel, a string is not broken.
+	@! for file in $(call files,*.c *.h); do expand $$file | grep -Hn --label=$$file '.\{101\}'; done | \
+		grep -v '"[,;) :\]*$$' | sed 's/$$/: over 100 columns/' | grep .
 
 # This checks the files that have changed, or all if the rules have.
 $(LINT)/style.ok: $(call files,*.c *.h) $(TOP)/.checkpatch.conf typedefs.txt | $(HARNESS)

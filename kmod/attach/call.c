@@ -91,7 +91,9 @@ void call_exit_nested(const struct probe *probe, struct call *call, const void *
 {
 	unsigned int outer = guard_read();
 
-	/* The clock's functions can be probed too. If this is a recursion, hit_nested() counts it. */
+	/*
+	 * The clock's functions can be probed too. If this is a recursion, hit_nested() counts it.
+	 */
 	if (guard_enter_nested(outer, 0)) {
 		call_note_exit(call, words);
 		guard_leave(outer);

@@ -33,9 +33,9 @@
 /*
  * quirk_kprobe_breaks_call: 6.1 and 6.12; not 7.3
  *
- * x86's kprobes emulates a call, and takes it to have 5 bytes. After one that has a prefix, as those
- * to the retpolines of r8 to r15 do, the callee returns into the middle of it. Before 6.1.75 and 6.6.14
- * that may befall any call through a register too. @kp is registered.
+ * x86's kprobes emulates a call, and takes it to have 5 bytes. After one that has a prefix, as
+ * those to the retpolines of r8 to r15 do, the callee returns into the middle of it. Before 6.1.75
+ * and 6.6.14 that may befall any call through a register too. @kp is registered.
  */
 static inline bool quirk_kprobe_breaks_call(const struct kprobe *kp)
 {

@@ -6,7 +6,8 @@
 
 int image_alloc(struct image *image, const struct memory_ops *memory, size_t size, int node)
 {
-	*image = (struct image) { .area.nr_pages = DIV_ROUND_UP(size, PAGE_SIZE), .memory = memory };
+	*image = (struct image) { .area.nr_pages = DIV_ROUND_UP(size, PAGE_SIZE),
+				  .memory = memory };
 	return memory->alloc_area(&image->area, node);
 }
 

@@ -59,9 +59,11 @@ static size_t text_size(const struct probe_config *config)
 
 static size_t entry_size(const struct probe_config *config)
 {
-	return sizeof(struct ktrace_probe_entry) + config->nr_fetches * sizeof(struct ktrace_fetch) +
+	return sizeof(struct ktrace_probe_entry) +
+	       config->nr_fetches * sizeof(struct ktrace_fetch) +
 	       config->nr_steps * sizeof(struct ktrace_step) +
-	       config->nr_tests * sizeof(struct ktrace_test) + ALIGN(text_size(config), sizeof(u64)) +
+	       config->nr_tests * sizeof(struct ktrace_test) +
+	       ALIGN(text_size(config), sizeof(u64)) +
 	       config->extensions_size;
 }
 

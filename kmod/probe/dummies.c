@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* These are places for hooks, such as those that overhead.c times. Only they are built for ftrace. */
+/*
+ * These are places for hooks, such as those that overhead.c times. Only they are built for ftrace.
+ */
 #include <linux/compiler.h>
 
 #include "dummies.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What current has mapped at an address, and which build of which file that is. A hit may come
- * under mmap_lock or in the scheduler, so this takes no lock and no reference, and trusts no pointer.
+ * under mmap_lock or in the scheduler, so this takes no lock and no reference, and trusts no
+ * pointer.
  */
 #include <linux/elf.h>
 #include <linux/mm.h>
@@ -96,7 +97,8 @@ void mapping_find(struct mapping *mapping, unsigned long address)
 		return;
 	if (mm == (unsigned long)current->mm && address >= start && address < end)
 		*mapping = (struct mapping) {
-			start, end - start, pgoff << PAGE_SHIFT, (const void *)file, flags & VM_EXEC,
+			start, end - start, pgoff << PAGE_SHIFT, (const void *)file,
+			flags & VM_EXEC,
 			!anon && (flags & (VM_READ | VM_HUGETLB | VM_IO | VM_PFNMAP)) == VM_READ,
 		};
 }
@@ -113,14 +115,17 @@ static const void *cached_page(const struct inode *inode, pgoff_t index)
 	void *entry;
 	u8 shift;
 
-	if (!peek_member(&pages, inode, i_mapping) || !peek_member(&entry, pages, i_pages.xa_head) ||
+	if (!peek_member(&pages, inode, i_mapping) ||
+	    !peek_member(&entry, pages, i_pages.xa_head) ||
 	    (index && !xa_is_node(entry)))
 		return NULL;
 	for (depth = 0; depth < MAX_TREE_DEPTH && xa_is_node(entry); depth++) {
 		node = xa_to_node(entry);
 		if (!peek_member(&shift, node, shift) || shift >= BITS_PER_LONG ||
-		    rest >> shift > XA_CHUNK_MASK || !peek_member(&entry, node, slots[rest >> shift]) ||
-		    (xa_is_sibling(entry) && !peek_member(&entry, node, slots[xa_to_sibling(entry)])))
+		    rest >> shift > XA_CHUNK_MASK ||
+		    !peek_member(&entry, node, slots[rest >> shift]) ||
+		    (xa_is_sibling(entry) &&
+		     !peek_member(&entry, node, slots[xa_to_sibling(entry)])))
 			return NULL;
 		rest &= BIT(shift) - 1;
 	}
@@ -148,7 +153,8 @@ static const void *untouched_data(unsigned long address)
 
 /*
  * Read what current would find at @address, in a page of a file that it has not touched yet.
- * The mapping, the file or the page may be reused meanwhile, so the way there is checked afterwards.
+ * The mapping, the file or the page may be reused meanwhile, so the way there is checked
+ * afterwards.
  */
 bool mapping_peek_untouched(void *to, unsigned long address, size_t size)
 {
@@ -189,7 +195,8 @@ static size_t read_notes(u8 *to, const void *page, const Elf64_Phdr *segment, in
 
 		at += sizeof(note.header) + ALIGN((u64)note.header.n_namesz, 4);
 		if (note.header.n_type == NOTE_BUILD_ID && !memcmp(note.name, "GNU", 4))
-			return size <= KTRACE_MAX_BUILD_ID && read_page(to, page, at, size) ? size : 0;
+			return size <= KTRACE_MAX_BUILD_ID && read_page(to, page, at, size) ?
+			       size : 0;
 		at += ALIGN(size, 4);
 	}
 	return 0;
@@ -207,7 +214,8 @@ static size_t read_build_id(u8 *to, const struct inode *inode)
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64)
 		return 0;
 	for (i = 0; !size && i < min_t(size_t, header.e_phnum, MAX_HEADERS); i++)
-		if (read_page(&segment, page, header.e_phoff + i * sizeof(segment), sizeof(segment)) &&
+		if (read_page(&segment, page, header.e_phoff + i * sizeof(segment),
+			      sizeof(segment)) &&
 		    segment.p_type == PT_NOTE)
 			size = read_notes(to, page, &segment, &notes_left);
 	/* The page may have been reclaimed meanwhile. */
@@ -284,7 +292,8 @@ static void describe_by_cache(struct ktrace_user_file *to, size_t room, const st
 	const u64 *from = slot->file;
 	size_t word;
 
-	if (slot->inode == inode && known->ctime == to->ctime && known->file_size == to->file_size &&
+	if (slot->inode == inode && known->ctime == to->ctime &&
+	    known->file_size == to->file_size &&
 	    jiffies - slot->since <= HZ) {
 		/* A string instruction is slow to start. */
 		for (word = size_of(known) / sizeof(u64); word--;)

@@ -81,7 +81,9 @@ void overhead_time_return(void)
 	if (register_kretprobe(&rp))
 		return;
 	added = added_ns(ktrace_dummy_return, plain);
-	/* If it failed to disarm it, unregister_kretprobe() would leave it in the kernel's table. */
+	/*
+	 * If it failed to disarm it, unregister_kretprobe() would leave it in the kernel's table.
+	 */
 	retry_on_enomem(disable_kprobe(&rp.kp));
 	unregister_kretprobe(&rp);
 	/* The switch in debugfs may just have been turned off. */

@@ -14,7 +14,8 @@ static int scratch_prepare_cpu(unsigned int cpu)
 	for (depth = 0; depth < GUARD_MAX_DEPTH; depth++) {
 		u8 **scratch = per_cpu_ptr(&hit_scratch[depth], cpu);
 
-		*scratch = *scratch ?: kzalloc_node(KTRACE_MAX_PAYLOAD, GFP_KERNEL, cpu_to_node(cpu));
+		if (!*scratch)
+			*scratch = kzalloc_node(KTRACE_MAX_PAYLOAD, GFP_KERNEL, cpu_to_node(cpu));
 		if (!*scratch)
 			return -ENOMEM;
 	}

@@ -15,7 +15,8 @@ struct capture {
 	struct ktrace_user_stack *stack;
 	struct ktrace_user_word *next, *limit;
 	unsigned long sp;
-	unsigned long size;		/* How much of the stack lies above sp, and can be recorded. */
+	/* This much of the stack lies above sp, and can be recorded. */
+	unsigned long size;
 	unsigned int max_files;
 	unsigned int nr_looked_up;
 	struct known_range {
@@ -26,7 +27,8 @@ struct capture {
 	u64 chunk[CHUNK / sizeof(u64)];
 };
 
-static_assert(STACK_MAX_SIZE + KTRACE_MAX_USER_STACK + sizeof(struct capture) <= KTRACE_MAX_PAYLOAD);
+static_assert(STACK_MAX_SIZE + KTRACE_MAX_USER_STACK + sizeof(struct capture) <=
+	      KTRACE_MAX_PAYLOAD);
 
 static u16 target_of(struct capture *capture, const struct mapping *mapping)
 {
@@ -34,8 +36,8 @@ static u16 target_of(struct capture *capture, const struct mapping *mapping)
 	unsigned int count = capture->stack->nr_files, i;
 
 	if (!mapping->file)
-		return mapping->start == (unsigned long)current->mm->context.vdso ? KTRACE_TARGET_VDSO :
-										   KTRACE_TARGET_OTHER;
+		return mapping->start == (unsigned long)current->mm->context.vdso ?
+		       KTRACE_TARGET_VDSO : KTRACE_TARGET_OTHER;
 	for (i = 0; i < count; i++)
 		if (files[i] == mapping->file)
 			return i;
@@ -137,8 +139,8 @@ static __always_inline bool read_pair(u64 *to, unsigned long address, bool quick
 }
 
 /*
- * This is the loop of follow_frame_pointers() for as long as each frame leads to the next, and returns
- * into the same range of a file as the last. It moves @at on.
+ * This is the loop of follow_frame_pointers() for as long as each frame leads to the next, and
+ * returns into the same range of a file as the last. It moves @at on.
  */
 static noinline void follow_usual_frames(struct capture *capture, unsigned long *at)
 {
@@ -155,11 +157,13 @@ static noinline void follow_usual_frames(struct capture *capture, unsigned long 
 	       arch_peek_user(&pc, sp + here + sizeof(u64))) {
 		up -= sp;
 		pc = arch_user_code_address(pc) - start;
-		if (pc >= size || up >= end || up <= here + sizeof(u64) || !IS_ALIGNED(up, sizeof(u64)))
+		if (pc >= size || up >= end || up <= here + sizeof(u64) ||
+		    !IS_ALIGNED(up, sizeof(u64)))
 			break;
 		slot = here / sizeof(u64);
 		*next++ = (struct ktrace_user_word) { up, slot++, KTRACE_TARGET_STACK };
-		*next++ = (struct ktrace_user_word) { pc + range->mapping.offset, slot++, range->target };
+		*next++ = (struct ktrace_user_word) { pc + range->mapping.offset, slot++,
+						      range->target };
 		here = up;
 	}
 	user_access_end();
@@ -189,7 +193,9 @@ static void follow_frame_pointers(struct capture *capture, unsigned long fp)
 	}
 }
 
-/* The first thread's stack ends below its arguments. Any other ends with its mapping at the latest. */
+/*
+ * The first thread's stack ends below its arguments. Any other ends with its mapping at the latest.
+ */
 static unsigned long size_above(unsigned long sp)
 {
 	const unsigned long most = (KTRACE_SLOT_REGISTER - 2) * sizeof(u64);
@@ -230,7 +236,8 @@ static bool has_user_space(const struct pt_regs *regs)
 {
 	const struct task_struct *task = current;
 
-	return task->mm && !(task->flags & PF_KTHREAD) && instruction_pointer((struct pt_regs *)regs) &&
+	return task->mm && !(task->flags & PF_KTHREAD) &&
+	       instruction_pointer((struct pt_regs *)regs) &&
 	       (!task->in_execve || task->mm->end_code);
 }
 

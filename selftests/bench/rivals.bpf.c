@@ -147,7 +147,8 @@ int user_stack(void *context)
 SEC("fentry/__task_pid_nr_ns")
 int user_build_ids(void *context)
 {
-	return RECORD_WITH(384, bpf_get_stack(context, values, 384, BPF_F_USER_STACK | BPF_F_USER_BUILD_ID));
+	return RECORD_WITH(384, bpf_get_stack(context, values, 384,
+					      BPF_F_USER_STACK | BPF_F_USER_BUILD_ID));
 }
 
 SEC("fentry/__task_pid_nr_ns")
@@ -160,7 +161,8 @@ SEC("fentry/__task_pid_nr_ns")
 int by_comm(void *context)
 {
 	/* "nginx" and its NUL. */
-	return *(__u64 *)bpf_get_current_task_btf()->comm << 16 == 0x786e69676eULL << 16 ? record() : 0;
+	return *(__u64 *)bpf_get_current_task_btf()->comm << 16 == 0x786e69676eULL << 16 ?
+	       record() : 0;
 }
 
 SEC("raw_tp/sys_enter")

@@ -380,7 +380,9 @@ static void seed_catalog(void)
 	}
 }
 
-/* A stored catalog has other buffers than the folder's stream, so its probes show that it parses. */
+/*
+ * A stored catalog has other buffers than the folder's stream, so its probes show that it parses.
+ */
 static bool run_catalog(uint8_t *data, size_t size)
 {
 	struct ktrace_trace *trace;

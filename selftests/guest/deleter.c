@@ -89,7 +89,8 @@ static void call_through_generated_code(void)
 #ifdef __x86_64__
 	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
 #else
-	static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 };
+	static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd,
+					     0xd65f03c0 };
 #endif
 	char *page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -108,7 +109,8 @@ static void *map_and_unmap(void *unused)
 	for (unsigned int i = 0;; i = (i + 7) % 300) {
 		if (pages[i])
 			munmap(pages[i], 1);
-		pages[i] = mmap(NULL, 1, i % 2 ? PROT_READ : PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		pages[i] = mmap(NULL, 1, i % 2 ? PROT_READ : PROT_EXEC,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	}
 	return NULL;
 }

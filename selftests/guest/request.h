@@ -190,11 +190,13 @@ static inline struct ktrace_step *write_steps(struct ktrace_step *step, const st
 {
 	*step = (struct ktrace_step){ fetch->operand, KTRACE_OP_SOURCE, fetch->source };
 	for (int i = 1; i <= fetch->nr_derefs; i++)
-		*++step = (struct ktrace_step){ 0, KTRACE_OP_LOAD, i < fetch->nr_derefs ? 8 : fetch->size };
+		*++step = (struct ktrace_step){ 0, KTRACE_OP_LOAD,
+						i < fetch->nr_derefs ? 8 : fetch->size };
 	if (fetch->bit_width)
 		*++step = (struct ktrace_step){ 0, KTRACE_OP_BITS, fetch->bit_width };
 	if (!fetch->size)
-		*step = (struct ktrace_step){ 0, fetch->count ? KTRACE_OP_STRINGS : KTRACE_OP_STRING };
+		*step = (struct ktrace_step){ 0,
+					      fetch->count ? KTRACE_OP_STRINGS : KTRACE_OP_STRING };
 	else if (fetch->count)
 		*step = (struct ktrace_step){ 0, KTRACE_OP_ARRAY };
 	else
@@ -213,7 +215,8 @@ static inline void put_fetches(struct nl_msg *msg, const struct fetch *fetches, 
 		start = end;
 		end = write_steps(start, fetch);
 		records[i] = (struct ktrace_fetch){
-			.max_length = fetch->max_length, .nr_steps = end - start, .type = fetch->type,
+			.max_length = fetch->max_length, .nr_steps = end - start,
+			.type = fetch->type,
 			.size = fetch->size, .count = fetch->count, .has_state = !!fetch->nr_derefs,
 			.hidden = fetch->hidden,
 		};

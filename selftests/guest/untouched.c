@@ -14,7 +14,8 @@ int main(int argc, char **argv)
 {
 	const char *how = argc > 3 ? argv[3] : "";
 	int fd = argc > 2 ? open(argv[1], O_RDONLY) : -1;
-	char *file = mmap(NULL, lseek(fd, 0, SEEK_END), strcmp(how, "forbidden") ? PROT_READ | PROT_WRITE : 0,
+	char *file = mmap(NULL, lseek(fd, 0, SEEK_END),
+			  strcmp(how, "forbidden") ? PROT_READ | PROT_WRITE : 0,
 			  MAP_PRIVATE, fd, 0);
 
 	if (file == MAP_FAILED)

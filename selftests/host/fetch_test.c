@@ -44,7 +44,8 @@ static void describe_steps(GString *text, const struct kt_value *value)
 	for (const struct ktrace_step *step = value->steps; step < value->steps + value->nr_steps;
 	     step++) {
 		if (step->op == KTRACE_OP_SOURCE) {
-			g_string_append_printf(text, " %s:%llx", sources[step->size], step->operand);
+			g_string_append_printf(text, " %s:%llx", sources[step->size],
+					       step->operand);
 			continue;
 		}
 		g_string_append_printf(text, " %s%s%s", step->flags & KTRACE_STEP_SIGNED ? "s" : "",

@@ -150,7 +150,8 @@ static void step_disable(struct lane *lane)
 		if (!is_quiet_when_off(probe->kind))
 			continue;
 		check_balance(listed(before, probe));
-		require(listed(before, probe)->counters[KTRACE_COUNTER_HITS] == listed(after, probe)->counters[KTRACE_COUNTER_HITS],
+		require(listed(before, probe)->counters[KTRACE_COUNTER_HITS] ==
+			listed(after, probe)->counters[KTRACE_COUNTER_HITS],
 			"%s was hit while it was disabled", probe->name);
 	}
 	ktrace_inventory_free(before);

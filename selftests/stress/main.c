@@ -137,7 +137,8 @@ static void start_steadies(void)
 	struct ktrace_plan *plan;
 
 	for_each_steady(s)
-		must(ktrace_buffer_create(control, s->buffer, s->mode, STEADY_SIZE, SUBBUF_SIZE, 0));
+		must(ktrace_buffer_create(control, s->buffer, s->mode, STEADY_SIZE,
+					  SUBBUF_SIZE, 0));
 	plan = ktrace_plan_new(control);
 	for_each_steady(s)
 		plan_probe(plan, s->buffer, s->kind);

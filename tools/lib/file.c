@@ -40,7 +40,8 @@ ssize_t kt_file_read(const struct kt_file *file, void *to, size_t size, uint64_t
 		else
 			high = middle;
 	}
-	for (; low < file->pieces->len && piece_at(file->pieces, low)->offset < offset + size; low++)
+	for (; low < file->pieces->len && piece_at(file->pieces, low)->offset < offset + size;
+	     low++)
 		sound &= read_overlap(file->fd, piece_at(file->pieces, low), to, size, offset);
 	for (unsigned int i = 0; i < file->patches->len; i++)
 		sound &= read_overlap(file->fd, piece_at(file->patches, i), to, size, offset);
@@ -72,7 +73,8 @@ bool kt_file_use_pieces(struct kt_file *file, GArray *pieces)
 		struct kt_piece piece = *piece_at(pieces, i);
 
 		if (piece.offset < end || (i + 1 < pieces->len &&
-					   piece.offset + piece.size > piece_at(pieces, i + 1)->offset))
+					   piece.offset + piece.size >
+					   piece_at(pieces, i + 1)->offset))
 			g_array_append_val(patches, piece);
 		else
 			*piece_at(pieces, kept++) = piece;

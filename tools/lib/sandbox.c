@@ -96,7 +96,8 @@ static bool confine(struct kt_sandbox *sandbox)
 	sandbox->socket = dup2(sandbox->socket, CHILD_SOCKET);
 	closefrom(CHILD_SOCKET + 1);
 	return !prctl(PR_SET_DUMPABLE, 0) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ G_N_ELEMENTS(rules), rules });
+	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		      &(struct sock_fprog){ G_N_ELEMENTS(rules), rules });
 }
 
 static void run_child(struct kt_sandbox *sandbox)
@@ -121,9 +122,11 @@ struct kt_sandbox *kt_sandbox_start(size_t request_size, const struct kt_sandbox
 	sandbox->size = request_size;
 	sandbox->ops = ops;
 	sandbox->context = context;
-	sandbox->memory = mmap(NULL, request_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	sandbox->memory = mmap(NULL, request_size, PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	sandbox->child = sandbox->memory == MAP_FAILED ||
-			 socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) ? -1 : fork();
+			 socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) ?
+			 -1 : fork();
 	sandbox->socket = sockets[!sandbox->child];
 	if (!sandbox->child)
 		run_child(sandbox);

@@ -194,7 +194,8 @@ static int load_sources(struct ktrace_trace *trace, struct sources *sources, uns
 	/* What the folders lost with the page cache may still be in the rings. */
 	trace->with_seen = sources->folders->len && sources->dump->len;
 	g_array_sort(sources->folders, newest_first);
-	err = choose_session(trace, sources, boot, &session) ?: load_catalogs(trace, sources, session);
+	err = choose_session(trace, sources, boot, &session) ?:
+	      load_catalogs(trace, sources, session);
 	for (unsigned int i = 0; !err && i < sources->folders->len; i++)
 		err = kt_folder_load_streams(trace, folder_at(sources, i)->path,
 					     folder_at(sources, i)->lost);
@@ -246,7 +247,8 @@ struct ktrace_trace *ktrace_trace_open_parts(const char *const *paths, const cha
 {
 	struct ktrace_trace *trace = kt_trace_new(buffer);
 
-	return kt_trace_opened(trace, kt_remains_load(trace, paths) ?: kt_trace_check_buffer(trace));
+	return kt_trace_opened(trace,
+			       kt_remains_load(trace, paths) ?: kt_trace_check_buffer(trace));
 }
 
 struct ktrace_trace *ktrace_trace_open_dump(const char *path, const char *buffer)

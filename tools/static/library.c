@@ -32,7 +32,10 @@ int kt_load_library(const char *soname, const char *const *names, void *function
 	return 0;
 }
 
-/* libdw would load libdebuginfod, and with it a second C library that writes over our thread's data. */
+/*
+ * libdw would load libdebuginfod, and with it a second C library that writes over our thread's
+ * data.
+ */
 void *dlopen(const char *file, int mode)
 {
 	return NULL;

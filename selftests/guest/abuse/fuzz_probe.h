@@ -129,7 +129,8 @@ static void add_source(struct program *program)
 	do
 		source = one_in(3) ? KTRACE_SRC_ARGUMENT : below(KTRACE_SRC_CPU + 1);
 	while (source == KTRACE_SRC_REGISTER ? place->kind == TRACEPOINT :
-	       place->kind != RETURN && (source == KTRACE_SRC_RETVAL || source == KTRACE_SRC_DURATION));
+	       place->kind != RETURN &&
+	       (source == KTRACE_SRC_RETVAL || source == KTRACE_SRC_DURATION));
 
 	if (source == KTRACE_SRC_REGISTER)
 		operand = below(NR_REGISTERS) * sizeof(__u64);

@@ -39,7 +39,8 @@ TEST_F_TIMEOUT(glob, globs_match_as_fnmatch_does, 300)
 		"*", "*", "*", "?", "a", "b", "]", "-", "\\*", "\\[", "\\\\", "[ab]", "[!a]", "[a-c]",
 		"[!b-c]", "[]a]", "[!]]", "[a-]", "[-b]", "[*]", "[a-\xff]",
 	};
-	static const char *const letters[] = { "a", "a", "b", "c", "]", "-", "*", "[", "\\", "\xfe" };
+	static const char *const letters[] = { "a", "a", "b", "c", "]", "-", "*", "[", "\\",
+					       "\xfe" };
 	const struct fetch string = { "s", LSEEK_STRING };
 	unsigned int wanted[NR_PATTERNS] = {}, matches = 0;
 	char patterns[NR_PATTERNS][32], text[16];
@@ -76,7 +77,8 @@ TEST_F_TIMEOUT(glob, globs_match_as_fnmatch_does, 300)
 
 		probe = ktrace_inventory_probe(inventory, ids[i]);
 		EXPECT_EQ(NR_STRINGS, probe->counters[KTRACE_COUNTER_HITS]);
-		EXPECT_EQ(wanted[i], probe->counters[KTRACE_COUNTER_RECORDED]) TH_LOG("%s", patterns[i]);
+		EXPECT_EQ(wanted[i], probe->counters[KTRACE_COUNTER_RECORDED])
+			TH_LOG("%s", patterns[i]);
 		matches += wanted[i];
 	}
 	EXPECT_LT(NR_STRINGS, matches);

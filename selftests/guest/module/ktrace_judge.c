@@ -178,7 +178,8 @@ static int start(void)
 
 	if (!nr_entries || started)
 		return -EINVAL;
-	err = ftrace_set_filter_ips(&ops, entries, nr_entries, 0, 1) ?: register_ftrace_function(&ops);
+	err = ftrace_set_filter_ips(&ops, entries, nr_entries, 0, 1) ?:
+	      register_ftrace_function(&ops);
 	started = !err;
 	return err;
 }

@@ -258,7 +258,8 @@ static int __init ktrace_stress_init(void)
 	for_each_possible_cpu(cpu) {
 		struct source *source = per_cpu_ptr(&sources, cpu);
 
-		hrtimer_setup(&source->hard, from_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&source->hard, from_irq, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 		hrtimer_setup(&source->soft, from_softirq, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_SOFT);
 	}

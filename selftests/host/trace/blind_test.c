@@ -21,8 +21,10 @@ FIXTURE(blind) {
 
 static void add(struct ktrace_trace *trace, uint32_t id, const char *name, uint64_t armed_at)
 {
-	const struct ktrace_fetch fetches[] = { { "prev_state", .size = 8 }, { "next_pid", .size = 8 } };
-	struct ktrace_probe_entry *probe = new_probe(id, name, KTRACE_PROBE_TRACEPOINT | WITH_ORIGIN,
+	const struct ktrace_fetch fetches[] = { { "prev_state", .size = 8 },
+						{ "next_pid", .size = 8 } };
+	struct ktrace_probe_entry *probe = new_probe(id, name,
+						     KTRACE_PROBE_TRACEPOINT | WITH_ORIGIN,
 						     fetches, ARRAY_SIZE(fetches));
 
 	strcpy(probe->symbol, name);
@@ -46,8 +48,8 @@ FIXTURE_TEARDOWN(blind)
 	leave_scratch(self->scratch);
 }
 
-static void hit(FIXTURE_DATA(blind) * self, uint32_t id, uint64_t time, uint32_t tid, uint64_t first,
-		uint64_t second)
+static void hit(FIXTURE_DATA(blind) * self, uint32_t id, uint64_t time, uint32_t tid,
+		uint64_t first, uint64_t second)
 {
 	const uint64_t values[] = { first, second, tid };
 	struct hit hit = {

@@ -83,7 +83,8 @@ TEST_F(catalog, the_most_fetches_are_saved)
 		fetches[i].size = 1;
 		payload[i] = i;
 	}
-	ASSERT_EQ(0, save(with_event(new_probe(OTHER_ID, "other", 0, fetches, G_N_ELEMENTS(fetches)),
+	ASSERT_EQ(0, save(with_event(new_probe(OTHER_ID, "other", 0, fetches,
+					       G_N_ELEMENTS(fetches)),
 				     payload, sizeof(payload)), "t", KTRACE_FORM_STREAMS));
 	ASSERT_EQ(0, shell("$KTRACECTL show t --last 1"));
 	EXPECT_TRUE(g_str_has_suffix(out, " v142=142 v143=143\n"));
@@ -95,7 +96,8 @@ TEST_F(catalog, the_rows_of_counters_are_summed)
 		struct ktrace_counters counters;
 		uint64_t others[7];
 	} rows[2] = {
-		{ { .full = 1, .throttled = 10 }, { 999 } }, { { .missed = 2, .throttled = 30 }, { 999 } },
+		{ { .full = 1, .throttled = 10 }, { 999 } },
+		{ { .missed = 2, .throttled = 30 }, { 999 } },
 	};
 	struct ktrace_probe_entry *probe = new_numbered_probe();
 	const struct ktrace_probe_info *info;
@@ -121,7 +123,8 @@ TEST_F(catalog, the_rows_of_counters_are_summed)
 TEST_F(catalog, the_architecture_travels_with_the_trace)
 {
 	struct ktrace_machine_entry entry = {
-		.entry = ENTRY_HEAD(MACHINE, 9, sizeof(entry), offsetof(typeof(entry), architecture)),
+		.entry = ENTRY_HEAD(MACHINE, 9, sizeof(entry),
+				    offsetof(typeof(entry), architecture)),
 		.architecture = EM_AARCH64,
 	};
 	struct ktrace_trace *trace = new_trace();

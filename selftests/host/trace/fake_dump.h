@@ -178,7 +178,8 @@ static inline void add_kernel(struct machine *self, const char *lines, size_t pr
 enum {
 	KD_VERSION = 8, KD_MICROSECONDS = 416, KD_STATUS = 424, KD_BLOCK = 428, KD_SUB_BLOCKS = 432,
 	KD_BITMAP_BLOCKS = 436, KD_NR_PAGES_32 = 440, KD_SPLIT = PAGE + 12, KD_NOTES = PAGE + 48,
-	KD_NOTES_SIZE = PAGE + 56, KD_START = PAGE + 80, KD_END = PAGE + 88, KD_NR_PAGES = PAGE + 96,
+	KD_NOTES_SIZE = PAGE + 56, KD_START = PAGE + 80, KD_END = PAGE + 88,
+	KD_NR_PAGES = PAGE + 96,
 };
 
 static void set_field(GByteArray *file, size_t offset, uint64_t value, size_t size)

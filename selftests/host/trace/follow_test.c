@@ -101,7 +101,8 @@ static void check_piece(struct reader *reader, const struct kt_packet *piece)
 	for (kt_cursor_start(&record, piece); kt_cursor_next(&record, trace->decoder);) {
 		g_assert_cmpuint(number_of(&record), ==, reader->next);
 		g_assert_cmpuint(record.time, ==, 1000 + 10 * reader->next);
-		g_assert_true(keeps(reader, &record) && (record.comm || record.start != record.first));
+		g_assert_true(keeps(reader, &record) &&
+			      (record.comm || record.start != record.first));
 		reader->next++;
 	}
 	g_assert_true(record.at == record.end);

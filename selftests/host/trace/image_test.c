@@ -13,7 +13,7 @@ static struct {
 	struct rig rig;
 	GRand *random;
 	enum fate fates[NR_NUMBERS];
-	struct ktrace_gap told, told_before[NR_NUMBERS];	/* the packet of one that was read */
+	struct ktrace_gap told, told_before[NR_NUMBERS]; /* the packet of one that was read */
 	uint64_t next, clock;
 	unsigned int depth, crashes, unfinished, held;
 } run;
@@ -60,7 +60,9 @@ static void inspect(void)
 		seen[number] = true;
 		missing -= run.fates[number] == WRITTEN;
 	}
-	/* A packet that comes again tells its gap again. Events that are being written may count. */
+	/*
+	 * A packet that comes again tells its gap again. Events that are being written may count.
+	 */
 	overwritten = got.lost.overwritten + told.overwritten;
 	g_assert_cmpuint(overwritten, >=, missing);
 	g_assert_cmpuint(overwritten, <=, missing + counts[WRITING]);

@@ -141,7 +141,8 @@ static int save_repeats(const char *path, const uint64_t *distances, size_t coun
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t same[] = { KTRACE_STACK_SAME | KTRACE_STACK_DOUBTFUL, distances[i] };
 
-		g_assert_true(rig_write(&rig, &(struct hit){ STACKED, 101, 7, "a", same, sizeof(same) }));
+		g_assert_true(rig_write(&rig,
+					&(struct hit){ STACKED, 101, 7, "a", same, sizeof(same) }));
 	}
 	g_assert_false(add_image(trace, 0, rig.image, rig.size));
 	rig_stop(&rig);

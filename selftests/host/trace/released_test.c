@@ -136,7 +136,8 @@ TEST_F(released, a_forged_probe_of_version_1_is_refused_or_harmless)
 				((uint8_t *)forged)[g_rand_int_range(random, 560, entry->size)] =
 					g_rand_int(random) >> g_rand_int_range(random, 24, 32);
 			forged->checksum = ktrace_entry_checksum(forged);
-			*(kt_inventory_add(inventory, forged, entry->size) ? &refused : &taken) += 1;
+			*(kt_inventory_add(inventory, forged, entry->size) ?
+			  &refused : &taken) += 1;
 			ktrace_inventory_free(inventory);
 		}
 	}

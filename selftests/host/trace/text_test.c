@@ -96,7 +96,8 @@ static void add_events(struct ktrace_trace *trace, const char *odd)
 		uint32_t flags, nr_frames;
 		uint64_t exact, frames[2], where;
 		char letter, state, path[KTRACE_COMM_LEN];
-	} __attribute__((packed)) payload = { 0, 2, 1, { TEXT + 0x108, MODULE + 8 }, MODULE, odd[1] };
+	} __attribute__((packed)) payload = { 0, 2, 1, { TEXT + 0x108, MODULE + 8 }, MODULE,
+					      odd[1] };
 	struct hit hit = { ODD_PROBE, 100, 7, "", &payload, sizeof(payload) };
 	struct rig rig;
 

@@ -75,7 +75,8 @@ TEST_F(tree, seeded_tasks_that_take_turns_keep_their_own_depths)
 		}
 		stacks[task][*depth] = g_rand_int_range(dice, 0, FUNCTIONS);
 		hit(self, task + 1, stacks[task][*depth], false, 0);
-		g_string_append_printf(wanted, "%u %u %c\n", task + 1, *depth, 'a' + stacks[task][*depth]);
+		g_string_append_printf(wanted, "%u %u %c\n", task + 1, *depth,
+				       'a' + stacks[task][*depth]);
 		++*depth;
 	}
 	finish(self);

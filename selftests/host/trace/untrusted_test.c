@@ -39,7 +39,8 @@ FIXTURE_TEARDOWN(untrusted)
 
 static void hit(FIXTURE_DATA(untrusted) * self, uint32_t probe, const void *payload, size_t size)
 {
-	g_assert_true(rig_write(&self->rig, &(struct hit){ probe, ++self->time, 1, "task", payload, size }));
+	g_assert_true(rig_write(&self->rig,
+				&(struct hit){ probe, ++self->time, 1, "task", payload, size }));
 }
 
 static void save_trace(FIXTURE_DATA(untrusted) * self)
@@ -54,11 +55,13 @@ static void add_format(FIXTURE_DATA(untrusted) * self, const char *format)
 	static const struct ktrace_fetch n = { "n", .size = 8 };
 	static const uint8_t padding[8];
 	uint32_t id = FIRST_PROBE + self->time, span[] = { 0, 1 };
-	g_autoptr(GByteArray) print = g_byte_array_append(g_byte_array_new(), (void *)span, sizeof(span));
+	g_autoptr(GByteArray) print = g_byte_array_append(g_byte_array_new(), (void *)span,
+							  sizeof(span));
 
 	g_byte_array_append(print, (const void *)format, strlen(format));
 	g_byte_array_append(print, padding, 8 - print->len % 8);
-	add_probe(self->trace, extend(new_probe(id, "p", 0, &n, 1), KTRACE_EXT_PRINT, print->data, print->len));
+	add_probe(self->trace,
+		  extend(new_probe(id, "p", 0, &n, 1), KTRACE_EXT_PRINT, print->data, print->len));
 	hit(self, id, &(uint64_t){ 5 }, sizeof(uint64_t));
 }
 
@@ -101,7 +104,8 @@ static size_t make_user_stack(struct ktrace_user_stack *stack, GRand *dice, cons
 		bool is_code = !i || g_rand_boolean(dice);
 
 		stack->words[i] = (struct ktrace_user_word){
-			is_code ? g_rand_int_range(dice, 0, status.st_size + 1) : 8 * g_rand_int_range(dice, 0, 40),
+			is_code ? g_rand_int_range(dice, 0, status.st_size + 1) :
+				  8 * g_rand_int_range(dice, 0, 40),
 			!i ? KTRACE_SLOT_PC : i == 1 ? KTRACE_SLOT_REGISTER + 6 : i - 2,
 			is_code ? 0 : KTRACE_TARGET_STACK,
 		};
@@ -129,7 +133,8 @@ TEST_F(untrusted, user_stacks_of_chance)
 
 		/* Half of them get a wrong byte anywhere but in their size. */
 		if (i % 2)
-			((uint8_t *)stack)[g_rand_int_range(dice, 2, i % 4 == 1 ? 8 : size)] = g_rand_int(dice);
+			((uint8_t *)stack)[g_rand_int_range(dice, 2, i % 4 == 1 ? 8 : size)] =
+				g_rand_int(dice);
 		hit(self, FIRST_PROBE, stack, size);
 	}
 	save_trace(self);

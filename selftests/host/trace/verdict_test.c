@@ -27,7 +27,8 @@ static const struct {
 	  "#PF: supervisor instruction fetch in kernel mode\n"
 	  "#PF: error_code(0x0010) - not-present page\nOops: 0010 [#1] SMP\n"
 	  "Modules linked in: drv(O) [last unloaded: gone(O)]\n" TRACE("drv_init"),
-	  "bad-pointer", "caller called into the unloaded module gone", "0xffffffffc06ea010 <- caller" },
+	  "bad-pointer", "caller called into the unloaded module gone",
+	  "0xffffffffc06ea010 <- caller" },
 	{ "a task: Corrupted page table at address 7f0000001000\nBad pagetable: 000c [#1] SMP\n"
 	  TRACE("rx"), "corruption", "Corrupt page table in rx [drv]", "reserved bits" },
 	{ "traps: PANIC: double fault, error_code: 0x0\ndouble fault: 0000 [#1] SMP\n" TRACE("rx"),
@@ -44,7 +45,8 @@ static const struct {
 	  "on CPU1_DIMM3" },
 	{ "nvme 0000:5e:00.0: PCIe Bus Error: severity=Uncorrectable (Fatal), type=Transaction Layer\n"
 	  "nvme 0000:5e:00.0:    [14] CmpltTO (First)\nsysrq: Trigger a crash\n"
-	  PANIC("sysrq triggered crash"), "hardware", "Uncorrected PCIe error", "nvme 0000:5e:00.0" },
+	  PANIC("sysrq triggered crash"), "hardware", "Uncorrected PCIe error",
+	  "nvme 0000:5e:00.0" },
 	{ "SError Interrupt on CPU3, code 0x00000000be000411 -- SError\npc : rx+0x9/0x30\n"
 	  PANIC("Asynchronous SError Interrupt"), "hardware", "SError interrupt", "unrecoverable" },
 	{ "mce: [Hardware Error]: CPU 2: Machine Check Exception: f Bank 1: bd80000000100134\n"
@@ -52,7 +54,8 @@ static const struct {
 	  "Bank 1 of CPU 2 reports an uncorrected error during a read of data" },
 	{ PANIC("Attempted to kill init! exitcode=0x00007f00"), "init-died",
 	  "Process 1 exited with status 127", "missing command" },
-	{ WARNING("rx") PANIC("kernel: panic_on_warn set ..."), "bug", "WARNING in rx [drv]", "a.c:1" },
+	{ WARNING("rx") PANIC("kernel: panic_on_warn set ..."),
+	  "bug", "WARNING in rx [drv]", "a.c:1" },
 	{ "swapper/1: page allocation failure: order:0, mode:0x820(GFP_ATOMIC), nodemask=(null)\n"
 	  TRACE("rx") "sysrq: Trigger a crash\n" PANIC("sysrq triggered crash"),
 	  "oom", "An atomic allocation failed in rx [drv]", "could not wait" },
@@ -90,8 +93,8 @@ static char *judge(struct kt_state *state, const char *log)
 	report = ktrace_report_new(trace);
 	verdict = report->findings[0];
 	evidence = g_strjoinv(" ", (char **)verdict->evidence);
-	all = g_strdup_printf("%s|%s|%s %s|%s", verdict->kind, verdict->title, verdict->text, evidence,
-			      verdict->signature);
+	all = g_strdup_printf("%s|%s|%s %s|%s", verdict->kind, verdict->title, verdict->text,
+			      evidence, verdict->signature);
 	ktrace_report_free(report);
 	ktrace_trace_close(trace);
 	return all;
@@ -100,7 +103,8 @@ static char *judge(struct kt_state *state, const char *log)
 TEST(each_crash_is_named)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++) {
-		g_autofree char *start = g_strdup_printf("%s|%s|", crashes[i].kind, crashes[i].title);
+		g_autofree char *start = g_strdup_printf("%s|%s|", crashes[i].kind,
+							 crashes[i].title);
 		g_autofree char *got = judge(kt_state_new(), crashes[i].log);
 
 		EXPECT_TRUE(g_str_has_prefix(got, start) && strstr(got, crashes[i].told))
@@ -119,7 +123,8 @@ TEST(old_trouble_never_changes_a_verdict)
 
 		for (uint64_t time = 0; (time += g_rand_int_range(random, 1, 200)) < 930;)
 			add_lines(state, time * SECOND,
-				  old_troubles[g_rand_int_range(random, 0, G_N_ELEMENTS(old_troubles))]);
+				  old_troubles[g_rand_int_range(random, 0,
+								G_N_ELEMENTS(old_troubles))]);
 		/* A warning is no cause even if it comes just before. */
 		add_lines(state, 1000 * SECOND - SECOND / 2, WARNING("old"));
 		got = judge(state, log);

@@ -57,10 +57,12 @@ TEST(noise_is_no_trend_and_a_leak_is_dated_from_its_start)
 		kt_vitals_init(&vitals);
 		for (; now <= start; now++)
 			add_slab(&vitals, now, 50000 + g_rand_int_range(random, 0, 3000));
-		ASSERT_FALSE(kt_series_trend(&vitals, kt_vitals_find(&vitals, "slab", NULL), &trend));
+		ASSERT_FALSE(kt_series_trend(&vitals, kt_vitals_find(&vitals, "slab", NULL),
+					     &trend));
 		for (; now <= start + length; now++)
 			add_slab(&vitals, now, 53000 + leaked * (now - start) / length);
-		ASSERT_TRUE(kt_series_trend(&vitals, kt_vitals_find(&vitals, "slab", NULL), &trend));
+		ASSERT_TRUE(kt_series_trend(&vitals, kt_vitals_find(&vitals, "slab", NULL),
+					    &trend));
 		ASSERT_GE(trend.since / SECOND, start);
 		ASSERT_LE(trend.since / SECOND, start + length / 4);
 		kt_vitals_clear(&vitals);
@@ -86,7 +88,8 @@ TEST(samples_of_garbage_make_a_table)
 			g_autoptr(GString) sample = g_string_new("version=1 ");
 
 			for (int k = 0; k < 20; k++)
-				g_string_append(sample, words[g_rand_int(random) % G_N_ELEMENTS(words)]);
+				g_string_append(sample,
+						words[g_rand_int(random) % G_N_ELEMENTS(words)]);
 			time += 1ULL << g_rand_int_range(random, 0, round % 64 + 1);
 			kt_vitals_add(&vitals, time, g_rand_boolean(random), sample->str);
 		}

@@ -92,8 +92,8 @@ char *signing_remedy(void)
 static bool drops_user_pages(void)
 {
 	static const char *const paths[] = { "/etc/default/kdump-tools", "/etc/kdump.conf" };
-	g_autoptr(GRegex) option = g_regex_new("^[^#\\n]*[ \\t\"']-d[ \\t]*(\\d+)", G_REGEX_MULTILINE, 0,
-					       NULL);
+	g_autoptr(GRegex) option = g_regex_new("^[^#\\n]*[ \\t\"']-d[ \\t]*(\\d+)",
+					       G_REGEX_MULTILINE, 0, NULL);
 	uint64_t level = DUMP_LEVEL_USER_DATA;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {

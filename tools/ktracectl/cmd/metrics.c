@@ -35,7 +35,8 @@ static double blind_lately(const struct overview *overview, const struct ktrace_
 {
 	uint64_t now = ktrace_now();
 
-	return ktrace_blindness_of(overview->inventory, buffer->id, now - MIN(now, RECENT_NS), now).time / 1e9;
+	return ktrace_blindness_of(overview->inventory, buffer->id, now - MIN(now, RECENT_NS),
+				   now).time / 1e9;
 }
 
 static double history(const struct overview *overview, const struct ktrace_buffer_info *buffer)
@@ -63,10 +64,13 @@ static void put_buffers(const struct overview *overview)
 {
 	static const struct {
 		const char *name, *help;
-		double (*value)(const struct overview *overview, const struct ktrace_buffer_info *buffer);
+		double (*value)(const struct overview *overview,
+				const struct ktrace_buffer_info *buffer);
 	} metrics[] = {
-		{ "buffer_blind", "Whether the buffer, or one of its probes, cannot record now.", blind_now },
-		{ "buffer_blind_seconds", "For how much of the last 10 minutes it could not.", blind_lately },
+		{ "buffer_blind", "Whether the buffer, or one of its probes, cannot record now.",
+		  blind_now },
+		{ "buffer_blind_seconds", "For how much of the last 10 minutes it could not.",
+		  blind_lately },
 		{ "buffer_history_seconds", "How far back the buffer has all events.", history },
 		{ "buffer_persistent", "Whether the buffer outlasts a reset.", persistent },
 		{ "buffer_recorded_total", "Events that were written to the buffer.", recorded },
@@ -90,7 +94,8 @@ static void put_probes(const struct overview *overview)
 
 	ktrace_for_each_probe(probe, overview->inventory) {
 		armed += probe->state == KTRACE_STATE_ARMED && !probe_is_disarmed(probe);
-		failed += probe_is_disarmed(probe) || (probe->error && probe->state != KTRACE_STATE_DELETED);
+		failed += probe_is_disarmed(probe) ||
+			  (probe->error && probe->state != KTRACE_STATE_DELETED);
 	}
 	for (int i = 0; i < overview->nr_costs; i++) {
 		share += (double)overview->costs[i].spent / MAX(overview->costs[i].period, 1);
@@ -120,7 +125,8 @@ static void put_incidents(void)
 	globfree(&found);
 	put_metric("incidents_total", "Incidents that ktrace-watch has saved.", count);
 	if (last.st_mtime)
-		put_metric("last_incident_timestamp_seconds", "When it saved the last.", last.st_mtime);
+		put_metric("last_incident_timestamp_seconds", "When it saved the last.",
+			   last.st_mtime);
 }
 
 int print_metrics(void)
@@ -139,7 +145,8 @@ int print_metrics(void)
 	describe("build_info", "The version of ktracectl.");
 	puts("ktrace_build_info{version=\"" KTRACE_VERSION "\"} 1");
 	g_file_get_contents("/sys/kernel/kexec_crash_loaded", &loaded, NULL, NULL);
-	put_metric("crash_kernel_loaded", "Whether a panic would make a dump.", loaded && *loaded == '1');
+	put_metric("crash_kernel_loaded", "Whether a panic would make a dump.",
+		   loaded && *loaded == '1');
 	put_incidents();
 	if (!is_up)
 		return EXIT_SUCCESS;

@@ -44,7 +44,8 @@ static int carry_out(struct ktrace_plan *plan, bool dry_run, struct outcome *out
 	if (dry_run)
 		print_plan(plan);
 	outcome->indirect_calls = 0;
-	for (outcome->planned = 0; (probe = ktrace_plan_get(plan, outcome->planned)); outcome->planned++) {
+	for (outcome->planned = 0; (probe = ktrace_plan_get(plan, outcome->planned));
+	     outcome->planned++) {
 		outcome->added += !!probe->id;
 		outcome->indirect_calls += probe->is_indirect_call;
 	}
@@ -77,14 +78,16 @@ static int add_once(const struct ktrace_probe_words *words, struct outcome *outc
 	busy("finding the places");
 	control = ktrace_control_open();
 	plan = control ? ktrace_plan_new(control) : NULL;
-	status = !plan || ktrace_plan_add(plan, &words->spec) ? fail_library() :
-								carry_out(plan, words->dry_run, outcome);
+	status = !plan || ktrace_plan_add(plan, &words->spec) ?
+		 fail_library() : carry_out(plan, words->dry_run, outcome);
 	ktrace_plan_free(plan);
 	ktrace_control_close(control);
 	return status;
 }
 
-/* Each further round of --depth follows the indirect calls that were made during a second's wait. */
+/*
+ * Each further round of --depth follows the indirect calls that were made during a second's wait.
+ */
 static int run_add(int argc, char **argv)
 {
 	struct ktrace_probe_words words;
@@ -94,8 +97,8 @@ static int run_add(int argc, char **argv)
 
 	check_usage(ktrace_probe_words_parse(&words, argv));
 	status = add_once(&words, &outcome);
-	for (uint32_t round = 0;
-	     round < words.spec.depth && !status && outcome.indirect_calls && outcome.added > before; round++) {
+	for (uint32_t round = 0; round < words.spec.depth && !status &&
+	     outcome.indirect_calls && outcome.added > before; round++) {
 		before = outcome.added;
 		busy("watching where the indirect calls lead");
 		sleep(1);

@@ -66,15 +66,16 @@ void warn_if_kprobes_disarmed(void)
 static void warn_if_live_patched(const struct ktrace_probe_info *probe)
 {
 	g_autofree char *pattern = g_strdup_printf("/sys/kernel/livepatch/*/%s/%s,*",
-						   *probe->module ? probe->module : "vmlinux", probe->symbol);
+						   *probe->module ? probe->module : "vmlinux",
+						   probe->symbol);
 	glob_t found = { 0 };
 
 	if (probe->state != KTRACE_STATE_ARMED ||
 	    (probe->attach != KTRACE_ATTACH_INT3 && probe->attach != KTRACE_ATTACH_JUMP))
 		return;
 	if (!glob(pattern, 0, NULL, &found))
-		note("%s cannot fire, as a live patch has replaced %s; see %s", probe->name, probe->symbol,
-		     found.gl_pathv[0]);
+		note("%s cannot fire, as a live patch has replaced %s; see %s", probe->name,
+		     probe->symbol, found.gl_pathv[0]);
 	globfree(&found);
 }
 

@@ -12,7 +12,8 @@ static bool parse_options(int argc, char **argv, struct report_options *chosen, 
 		{ "live", no_argument, NULL, 'L' }, { "section", required_argument, NULL, 's' },
 		{ "task", required_argument, NULL, 'T' }, { "tasks", required_argument, NULL, 't' },
 		{ "log", required_argument, NULL, 'l' }, { "last", required_argument, NULL, 'n' },
-		{ "debug-info", required_argument, NULL, 'd' }, { "boot", required_argument, NULL, 'B' },
+		{ "debug-info", required_argument, NULL, 'd' },
+		{ "boot", required_argument, NULL, 'B' },
 		{ "format", required_argument, NULL, 'f' }, {}
 	};
 	const char *task = NULL;
@@ -69,7 +70,8 @@ static int run_report(int argc, char **argv)
 	options.source = live ? "--live" : with_boot ?: source;
 	ktrace_set_progress_handler(show_dump_progress, NULL);
 	trace = live ? ktrace_trace_open_running() :
-		       ktrace_trace_open_remains((const char *const *)paths, options.debug_info, boot);
+		       ktrace_trace_open_remains((const char *const *)paths,
+						 options.debug_info, boot);
 	status = trace ? print_report(trace, &options, stdout) : fail_library();
 	ktrace_trace_close(trace);
 	return status;

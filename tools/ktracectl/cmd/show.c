@@ -63,7 +63,8 @@ static int show_boots(struct view *view, const char *const *paths, unsigned int 
 
 static int show(struct view *view, const char *const *paths, const char *chosen)
 {
-	unsigned int boot = chosen ? parse_number("--boot", chosen + (*chosen == '-'), INT32_MAX) : 0;
+	unsigned int boot =
+		chosen ? parse_number("--boot", chosen + (*chosen == '-'), INT32_MAX) : 0;
 	unsigned int count = chosen ? 1 : ktrace_count_boots(paths);
 	struct ktrace_trace *trace;
 	int status;

@@ -214,12 +214,14 @@ static void print_ending(const struct view *view, const struct ktrace_machine_in
 
 int view_print(const struct view *view, struct ktrace_trace *trace)
 {
-	const struct ktrace_machine_info *machine = ktrace_inventory_machine(ktrace_trace_inventory(trace));
+	const struct ktrace_machine_info *machine =
+		ktrace_inventory_machine(ktrace_trace_inventory(trace));
 	struct style style = view->style;
 	int status;
 
 	/* Where the machine has died, its last words belong to its last events. */
-	if (view->has_last && !view->log && view->hides_log && !machine->panic.cause && !machine->ending)
+	if (view->has_last && !view->log && view->hides_log && !machine->panic.cause &&
+	    !machine->ending)
 		ktrace_select_no_log(style.selection);
 	if (ktrace_selection_start(style.selection, trace, view->end))
 		return fail_library();

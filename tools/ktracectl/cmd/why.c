@@ -72,7 +72,8 @@ static int explain_failure(char **command, const char *syscall, bool json)
 
 	if (!control)
 		return fail_library();
-	note("this runs the command again for as long as it fails, up to %d times", KTRACE_WHY_MAX_RUNS);
+	note("this runs the command again for as long as it fails, up to %d times",
+	     KTRACE_WHY_MAX_RUNS);
 	busy("following the error");
 	why = ktrace_why(control, command, syscall);
 	busy(NULL);
@@ -92,7 +93,8 @@ static int explain_failure(char **command, const char *syscall, bool json)
 static int run_why(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "syscall", required_argument, NULL, 's' }, { "format", required_argument, NULL, 'f' }, {}
+		{ "syscall", required_argument, NULL, 's' },
+		{ "format", required_argument, NULL, 'f' }, {}
 	};
 	const char *syscall = NULL;
 	bool json = false;
@@ -102,7 +104,8 @@ static int run_why(int argc, char **argv)
 		if (option == 's')
 			syscall = g_strstrip(optarg);
 		else
-			json = parse_choice("--format", optarg, (const char *const[]){ "text", "json", NULL });
+			json = parse_choice("--format", optarg,
+					    (const char *const[]){ "text", "json", NULL });
 	return explain_failure(operands(argc, argv, 1, argc, "the command"), syscall, json);
 }
 

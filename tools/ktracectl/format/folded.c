@@ -52,7 +52,8 @@ static void put_flags(struct output *out, uint32_t flags)
 		put(out, ";[doubtful]");
 }
 
-static void put_frames(struct output *out, struct ktrace_trace *trace, const struct ktrace_item *item)
+static void put_frames(struct output *out, struct ktrace_trace *trace,
+		       const struct ktrace_item *item)
 {
 	struct ktrace_user_frames user = ktrace_trace_user_frames(trace, item);
 	const struct ktrace_stack *stack = item->event.stack;

@@ -60,10 +60,12 @@ static double weight_of(const struct ktrace_group *group)
 	return style->groups->summed ? (double)group->sum : (double)group->events;
 }
 
-static void put_row(struct output *out, const struct ktrace_group *group, double total, bool unended)
+static void put_row(struct output *out, const struct ktrace_group *group, double total,
+		    bool unended)
 {
 	const char *summed = style->groups->summed;
-	g_autofree char *share = g_strdup_printf("%.1f%%", total ? 100 * weight_of(group) / total : 0);
+	g_autofree char *share = g_strdup_printf("%.1f%%",
+						 total ? 100 * weight_of(group) / total : 0);
 	struct ktrace_item with_stack = { 0 };
 	struct ktrace_named_value named;
 
@@ -129,7 +131,8 @@ static void put_json(struct output *out, const struct ktrace_group *group)
 	json_open(out, "key", '{');
 	for (const char *const *key = style->groups->keys; *key; key++)
 		if (ktrace_item_value(group->example, *key, &named) && named.field)
-			put_field_member(out, trace, named.item->time, named.field, named.values, false);
+			put_field_member(out, trace, named.item->time, named.field,
+					 named.values, false);
 		else
 			with_stack = named.frames;
 	put_char(out, '}');

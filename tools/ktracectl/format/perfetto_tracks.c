@@ -22,7 +22,8 @@ struct track *track_get(uint32_t pid, uint32_t id, const char *name)
 
 	if (!track) {
 		track = g_new(struct track, 1);
-		*track = (struct track){ pid, id, "", g_array_new(false, false, sizeof(struct span)) };
+		*track = (struct track){ pid, id, "",
+					 g_array_new(false, false, sizeof(struct span)) };
 		g_hash_table_insert(tracks, key_of(pid, id), track);
 	}
 	if (*name)

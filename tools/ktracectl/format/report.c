@@ -95,7 +95,8 @@ struct log_window {
 static struct log_window choose_lines(const struct ktrace_report *report,
 				      const struct report_options *options)
 {
-	struct log_window window = { .gap = SIZE_MAX, .end = report->nr_log, .json = options->json };
+	struct log_window window = { .gap = SIZE_MAX, .end = report->nr_log,
+				     .json = options->json };
 
 	if (options->log_lines != REPORT_LOG_FROM_TROUBLE) {
 		window.next = window.end - MIN(window.end, options->log_lines);
@@ -163,7 +164,8 @@ static int print_timeline(struct printer *printer, const struct ktrace_report *r
 		if (item.type == KTRACE_ITEM_LOG || item.type == KTRACE_ITEM_BACKTRACE)
 			continue;
 		/* The marker of the freeze says as much. */
-		if (item.type == KTRACE_ITEM_BLIND && report->marker && item.time >= report->uptime_ns)
+		if (item.type == KTRACE_ITEM_BLIND && report->marker &&
+		    item.time >= report->uptime_ns)
 			continue;
 		print_picked(printer, report, &window, &picked, item.time);
 		print_log(printer, report, &window, item.time);

@@ -162,7 +162,8 @@ static void put_cpu_list(struct output *out, const char *what, const GPtrArray *
 
 static void put_cpus(struct output *out, const struct ktrace_report *report, bool whole)
 {
-	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) groups =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) by_frames = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) idle = g_ptr_array_new(), offline = g_ptr_array_new();
 	size_t start = out->length;
@@ -204,7 +205,8 @@ static void put_task_group(struct output *out, const GPtrArray *group, bool whol
 
 static void put_tasks(struct output *out, const GPtrArray *tasks, bool whole)
 {
-	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) groups =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) by_chain = g_hash_table_new(NULL, NULL);
 	size_t start = out->length;
 	unsigned int left_out = 0;

@@ -21,8 +21,8 @@ static size_t fatal_fault(const struct ktrace_report *report)
 	uint64_t line;
 
 	if (report->from_log)
-		return ktrace_table_number(faults, 0, "log_line", &line) && line >= report->verdict_line ?
-		       0 : SIZE_MAX;
+		return ktrace_table_number(faults, 0, "log_line", &line) &&
+		       line >= report->verdict_line ? 0 : SIZE_MAX;
 	return ktrace_table_rows(faults) && !ktrace_table_number(faults, 0, "log_line", &line) ?
 	       0 : SIZE_MAX;
 }

@@ -120,7 +120,8 @@ static void print_probes(struct table *table)
 			continue;
 		}
 		if (table) {
-			table_row(table, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64,
+			table_row(table, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64
+				  "\t%" PRIu64 "\t%" PRIu64,
 				  escaped(probe->name), (*tally)->events, n[KTRACE_COUNTER_HITS],
 				  n[KTRACE_COUNTER_RECORDED], n[KTRACE_COUNTER_FILTERED],
 				  probe->dropped);

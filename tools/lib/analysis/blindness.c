@@ -29,7 +29,8 @@ struct ktrace_blindness ktrace_blindness_of(const struct ktrace_inventory *inven
 	uint64_t counted = since;
 
 	ktrace_for_each_episode(span, inventory) {
-		uint64_t start = MAX(span->marker.time, counted), end = MIN(span->until ?: until, until);
+		uint64_t start = MAX(span->marker.time, counted),
+			 end = MIN(span->until ?: until, until);
 
 		if (span->buffer != buffer || !ktrace_episode_is_blind(span) ||
 		    span->kind == KTRACE_EPISODE_DISABLED || !ktrace_span_lasts(span, since) ||

@@ -4,9 +4,9 @@
  * with none, it is the first to return it. A call that succeeds has dealt with the errors
  * under it. One that returns nothing, or has not returned, passes them all on.
  *
- * An error can also be stored in an object, by the caller or by a call that returns that object. So a
- * call that fails with the error of the call just before it, and has it from no call of its own, is
- * taken to have only handed it back.
+ * An error can also be stored in an object, by the caller or by a call that returns that object. So
+ * a call that fails with the error of the call just before it, and has it from no call of its own,
+ * is taken to have only handed it back.
  */
 #include <string.h>
 #include <glib.h>
@@ -170,7 +170,8 @@ static void on_leave(struct ktrace_thread *thread, struct ktrace_open_call *call
 		path = (struct ktrace_error_path){
 			.probe = beside->producer, .below = last_with(stored, path.error),
 		};
-	count.path = !path.below && failed && error_of(failed) == path.error ? failed : intern(path);
+	count.path =
+		!path.below && failed && error_of(failed) == path.error ? failed : intern(path);
 	if (caller)
 		under_of(caller)->failed = count.path;
 	count.time = exit->time;

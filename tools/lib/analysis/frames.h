@@ -4,7 +4,10 @@
 
 #include <libktrace/trace.h>
 
-/* Visit the text of each frame of both of an event's stacks, and of each note that one is not whole. */
+/*
+ * Visit the text of each frame of both of an event's stacks, and of each note that one is not
+ * whole.
+ */
 static inline void kt_visit_frames(struct ktrace_trace *trace, const struct ktrace_item *item,
 				   void (*visit)(void *context, const char *text), void *context)
 {

@@ -50,7 +50,8 @@ static bool find_recorded(const struct ktrace_item *item, const char *name,
 	return false;
 }
 
-static bool take_built_in(const struct ktrace_item *item, int which, struct ktrace_named_value *value)
+static bool take_built_in(const struct ktrace_item *item, int which,
+			  struct ktrace_named_value *value)
 {
 	struct ktrace_origin origin = { 0 };
 	bool has_origin = ktrace_event_origin(&item->event, &origin);
@@ -59,9 +60,10 @@ static bool take_built_in(const struct ktrace_item *item, int which, struct ktra
 			   which == CONTEXT ? ktrace_context_name(origin.context) : NULL;
 
 	*value = (struct ktrace_named_value){
-		.field = which >= STACK ? NULL : &built_in[which], .values = &value->own, .item = item,
-		.own = { text ? strlen(text) : which == TID ? item->tid : which == PID ? origin.pid : item->cpu,
-			 text, KTRACE_VALUE_OK },
+		.field = which >= STACK ? NULL : &built_in[which],
+		.values = &value->own, .item = item,
+		.own = { text ? strlen(text) : which == TID ? item->tid :
+			 which == PID ? origin.pid : item->cpu, text, KTRACE_VALUE_OK },
 	};
 	if (which >= STACK) {
 		value->frames = *item;
@@ -91,7 +93,8 @@ static bool is_number(const struct ktrace_field_info *field)
 }
 
 /* Pairs have a duration that no probe records. */
-static int check_name(struct ktrace_trace *trace, const char *option, const char *name, bool is_summed)
+static int check_name(struct ktrace_trace *trace, const char *option, const char *name,
+		      bool is_summed)
 {
 	struct kt_suggestions suggestions = { .wanted = name };
 	const struct ktrace_probe_info *probe;
@@ -134,9 +137,10 @@ struct ktrace_groups *ktrace_groups_new(struct ktrace_trace *trace, const char *
 	int err = 0;
 
 	*groups = (struct groups){
-		{ (const char *const *)names, summed ? g_strstrip(g_strdup(summed)) : NULL, 0 }, trace,
-		g_ptr_array_new_with_free_func(free_group),
-		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+		{ (const char *const *)names, summed ? g_strstrip(g_strdup(summed)) : NULL, 0 },
+		trace, g_ptr_array_new_with_free_func(free_group),
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+				      (GDestroyNotify)g_bytes_unref, NULL),
 		g_byte_array_new(),
 	};
 	for (; *names && !err; names++)
@@ -185,7 +189,8 @@ static void add_to_key(struct groups *groups, const struct ktrace_named_value *n
 			add_text(groups->key, value->string);
 		else if (named->field->type == KTRACE_TYPE_SYMBOL && words[1])
 			add_text(groups->key,
-				 ktrace_trace_name(groups->trace, value->number, named->item->time, true));
+				 ktrace_trace_name(groups->trace, value->number,
+						   named->item->time, true));
 	}
 }
 
@@ -205,9 +210,11 @@ static struct ktrace_group *group_of(struct groups *groups, const struct ktrace_
 	group = g_hash_table_lookup(groups->by_key, key);
 	if (!group) {
 		group = g_new(struct ktrace_group, 1);
-		*group = (struct ktrace_group){ .example = ktrace_item_copy(item), .max = INT64_MIN };
+		*group = (struct ktrace_group){ .example = ktrace_item_copy(item),
+						.max = INT64_MIN };
 		g_ptr_array_add(groups->list, group);
-		g_hash_table_insert(groups->by_key, g_bytes_new(groups->key->data, groups->key->len), group);
+		g_hash_table_insert(groups->by_key,
+				    g_bytes_new(groups->key->data, groups->key->len), group);
 	}
 	return group;
 }
@@ -218,7 +225,8 @@ static bool amount_of(const struct ktrace_item *item, const char *name, int64_t 
 
 	if (!ktrace_item_value(item, name, &named) || !is_number(named.field))
 		return false;
-	if (named.values->state != KTRACE_VALUE_FAULT && !ktrace_value_is_error(named.field, named.values))
+	if (named.values->state != KTRACE_VALUE_FAULT &&
+	    !ktrace_value_is_error(named.field, named.values))
 		*amount = (int64_t)(named.field->type == KTRACE_TYPE_SIGNED ? named.values->number :
 				    MIN(named.values->number, (uint64_t)INT64_MAX));
 	return true;

@@ -12,7 +12,8 @@ struct ktrace_nesting {
 	const struct ktrace_nesting_ops *ops;
 	const struct ktrace_inventory *inventory;
 	GHashTable *threads;
-	GHashTable *spans;	/* by the id of an entry's probe: its or its exit's that ends last */
+	/* By the id of an entry's probe, the blind span of it or its exit that ends last. */
+	GHashTable *spans;
 };
 
 /* Each struct ktrace_open_call, outermost first. */
@@ -55,7 +56,8 @@ struct ktrace_nesting *ktrace_nesting_new(const struct ktrace_nesting_ops *ops,
 	struct ktrace_nesting *nesting = g_new(struct ktrace_nesting, 1);
 
 	*nesting = (struct ktrace_nesting){
-		ops, inventory, g_hash_table_new(thread_hash, thread_equal), g_hash_table_new(NULL, NULL),
+		ops, inventory, g_hash_table_new(thread_hash, thread_equal),
+		g_hash_table_new(NULL, NULL),
 	};
 	return nesting;
 }

@@ -82,7 +82,8 @@ static struct role *role_of(struct kt_pairs *pairs, const struct ktrace_probe_in
 			role->keys[side][i] = find_key(probe, name);
 			suits = role->keys[side][i] != KEY_ABSENT;
 			if (!suits && probe->state != KTRACE_STATE_DELETED)
-				*err = kt_fail(ENOENT, "--key: probe %s records no '%s'", probe->name, name);
+				*err = kt_fail(ENOENT, "--key: probe %s records no '%s'",
+					       probe->name, name);
 		}
 		buffer = ktrace_inventory_buffer(pairs->trace->inventory, probe->buffer);
 		if (suits && buffer)
@@ -271,7 +272,8 @@ static void follow_ends(struct kt_pairs *pairs)
 				pairs->ends.changed = MAX(pairs->ends.changed, changes[i]);
 			else
 				pairs->ends.next_change = MIN(pairs->ends.next_change, changes[i]);
-		pairs->ends.armed |= probe->armed_at <= now && (probe->deleted_at ?: UINT64_MAX) > now;
+		pairs->ends.armed |= probe->armed_at <= now &&
+				     (probe->deleted_at ?: UINT64_MAX) > now;
 	}
 	if (pairs->ends.changed != before)
 		drop_starts(pairs);

@@ -110,7 +110,7 @@ struct kt_frame {
 	uint64_t address;
 	bool exact;		/* not a return address */
 	uint64_t sp;
-	uint64_t registers;	/* the struct pt_regs that an interrupt or a trap saved of it; or 0 */
+	uint64_t registers;	/* the pt_regs that an interrupt or a trap saved of it; or 0 */
 };
 
 struct kt_register {

@@ -49,7 +49,8 @@ static const struct form {
 	{ "carrier_off", "link", "name", NULL, "lost the carrier of %o" },
 	{ "rt_policy", "policy", "to", "policy", "gave %{to_comm}:%o the policy %v %{priority}" },
 	{ "task_signal", "signal", "to", "sig", "sent %v to %{to_comm}:%o" },
-	{ "oom_victim", "kill", "victim", NULL, "asked for memory, and the OOM killer ended %{victim_comm}:%o" },
+	{ "oom_victim", "kill", "victim", NULL,
+	  "asked for memory, and the OOM killer ended %{victim_comm}:%o" },
 	{ "sysrq", "sysrq", "key", NULL, "wrote \"%o\" to /proc/sysrq-trigger" },
 };
 
@@ -126,7 +127,8 @@ static void note_failure(struct kt_changes *changes, const struct ktrace_item *i
 	struct kt_change *change = kt_last_change_of(changes, item->tid);
 	uint64_t slack = 100000;
 
-	if (change && change->buffer == item->event.probe->buffer && change->time + slack >= entered)
+	if (change && change->buffer == item->event.probe->buffer &&
+	    change->time + slack >= entered)
 		change->error = text_of(changes, item, "retval") ?: "an error";
 }
 

@@ -178,7 +178,8 @@ static void add_cpus(GString *sample, const struct kt_counters *before,
 		const struct times *first = &g_array_index(before->cpus, struct times, cpu);
 		const struct times *second = &g_array_index(now->cpus, struct times, cpu);
 		uint64_t spent[NR_TIMES], sum = time_spent(first, second, spent);
-		uint64_t percent = 100 * (spent[SYSTEM] + spent[IRQ] + spent[SOFTIRQ]) / MAX(sum, 1);
+		uint64_t percent =
+			100 * (spent[SYSTEM] + spent[IRQ] + spent[SOFTIRQ]) / MAX(sum, 1);
 		char name[sizeof("4294967295")];
 
 		if ((sum && percent < BUSY_PERCENT) || !memcmp(first, &offline, sizeof(offline)) ||
@@ -255,7 +256,8 @@ static void add_disks(GString *sample, const struct kt_counters *before,
 	g_hash_table_iter_init(&iter, now->disks);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&disk)) {
 		const struct disk *old = g_hash_table_lookup(before->disks, disk->name) ?: &unused;
-		struct disk_figures one = { disk->name, disk->in_flight, growth(old->done, disk->done), 0 };
+		struct disk_figures one = { disk->name, disk->in_flight,
+					    growth(old->done, disk->done), 0 };
 
 		one.latency_us = 1000 * growth(old->busy_ms, disk->busy_ms) / MAX(one.done, 1);
 		if ((one.done || one.in_flight) && is_whole_disk(disk->name))
@@ -284,7 +286,8 @@ void kt_sample_counters(GString *sample, const struct kt_counters *before,
 	for (int i = 0; i < NR_PRESSURES; i++)
 		if (now->stalled_us[i] != UINT64_MAX)
 			kt_sample_add(sample, pressures[i], NULL,
-				      MIN(growth(before->stalled_us[i], now->stalled_us[i]) / 10 / ms, 100));
+				      MIN(growth(before->stalled_us[i],
+						 now->stalled_us[i]) / 10 / ms, 100));
 	add_times(sample, before, now);
 	add_cpus(sample, before, now, ms);
 	add_irqs(sample, before, now, ms, buffer);

@@ -78,7 +78,8 @@ static void add_slab_caches(GString *sample, GString *buffer)
 	struct kt_leaders leaders = { 0 };
 
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		const char *name = strsep(&line, " "), *data = line ? strstr(line, "slabdata") : NULL;
+		const char *name = strsep(&line, " "),
+			   *data = line ? strstr(line, "slabdata") : NULL;
 		uint64_t shape[5], slabs[2];
 
 		if (!data)
@@ -105,7 +106,8 @@ static void add_processes(GString *sample, GString *buffer)
 		if (!g_ascii_isdigit(*entry->d_name))
 			continue;
 		g_snprintf(text, sizeof(text), "%s/statm", entry->d_name);
-		kt_scan_counts(kt_read_text_at(dirfd(proc), text, buffer), pages, G_N_ELEMENTS(pages));
+		kt_scan_counts(kt_read_text_at(dirfd(proc), text, buffer), pages,
+			       G_N_ELEMENTS(pages));
 		kt_leaders_offer(&leaders, entry->d_name, kib_of_pages(less(pages[1], pages[2])));
 	}
 	for (size_t i = 0; i < KT_MAX_LEADERS && leaders.best[i].value; i++) {

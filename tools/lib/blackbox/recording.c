@@ -47,18 +47,20 @@ static unsigned int shared_frames(const struct ktrace_stack *one, const struct k
 	unsigned int count = 0;
 
 	while (count < MIN(one->nr_frames, other->nr_frames) &&
-	       one->frames[one->nr_frames - 1 - count] == other->frames[other->nr_frames - 1 - count])
+	       one->frames[one->nr_frames - 1 - count] ==
+	       other->frames[other->nr_frames - 1 - count])
 		count++;
 	return count;
 }
 
 /*
- * A task's count of context switches stands still for as long as it keeps its CPU. But every 4 s the
- * watchdog of soft lockups preempts even a real-time task for a moment.
+ * A task's count of context switches stands still for as long as it keeps its CPU. But every 4 s
+ * the watchdog of soft lockups preempts even a real-time task for a moment.
  */
 static bool has_kept_cpu(struct kt_hogging *hogging, const struct ktrace_item *item)
 {
-	uint16_t switches = kt_event_number(item, "switches", 2) - kt_event_number(hogging->last, "switches", 0);
+	uint16_t switches = kt_event_number(item, "switches", 2) -
+			    kt_event_number(hogging->last, "switches", 0);
 
 	if (switches != 1 || !kt_event_number(item, "rt_priority", 0) ||
 	    item->time > hogging->last->time + KT_SECOND / 2 ||
@@ -70,7 +72,8 @@ static bool has_kept_cpu(struct kt_hogging *hogging, const struct ktrace_item *i
 
 static void add_profile(struct kt_recording *recording, const struct ktrace_item *item)
 {
-	struct kt_hogging *hogging = g_hash_table_lookup(recording->cpus, GUINT_TO_POINTER(item->cpu));
+	struct kt_hogging *hogging = g_hash_table_lookup(recording->cpus,
+							 GUINT_TO_POINTER(item->cpu));
 	const struct ktrace_stack *stack = item->event.stack;
 	bool keeps_others_out = kt_event_number(item, "runnable", 0) > 1;
 
@@ -82,9 +85,11 @@ static void add_profile(struct kt_recording *recording, const struct ktrace_item
 	}
 	if (!hogging->samples || !keeps_others_out || hogging->last->tid != item->tid ||
 	    !has_kept_cpu(hogging, item))
-		*hogging = (struct kt_hogging){ item->time, 0, 0, stack->nr_frames, hogging->last, 0 };
+		*hogging = (struct kt_hogging){ item->time, 0, 0, stack->nr_frames,
+						hogging->last, 0 };
 	else
-		hogging->shared = MIN(hogging->shared, shared_frames(hogging->last->event.stack, stack));
+		hogging->shared = MIN(hogging->shared,
+				      shared_frames(hogging->last->event.stack, stack));
 	hogging->samples += keeps_others_out;
 	hogging->in_user_mode += keeps_others_out && !stack->nr_frames;
 	free(hogging->last);
@@ -127,7 +132,8 @@ static void add_event(struct kt_recording *recording, const struct ktrace_item *
 	const char *probe = item->event.probe->name;
 
 	if (!strcmp(probe, KT_VITALS_PROBE)) {
-		kt_vitals_add(&recording->vitals, item->time, !strcmp(item->buffer, KT_MINUTES_BUFFER),
+		kt_vitals_add(&recording->vitals, item->time,
+			      !strcmp(item->buffer, KT_MINUTES_BUFFER),
 			      kt_event_string(item, "text") ?: "");
 	} else if (!strcmp(probe, "profile")) {
 		add_profile(recording, item);
@@ -163,7 +169,8 @@ static void read_items(struct kt_recording *recording, uint64_t until)
 		    !is_ours(item.buffer))
 			continue;
 		if (item.type != KTRACE_ITEM_EVENT) {
-			g_hash_table_insert(whole_since, (void *)item.buffer, GSIZE_TO_POINTER(item.time));
+			g_hash_table_insert(whole_since, (void *)item.buffer,
+					    GSIZE_TO_POINTER(item.time));
 			continue;
 		}
 		if (until == UINT64_MAX)

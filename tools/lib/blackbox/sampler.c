@@ -71,7 +71,9 @@ static bool count_consumers(struct ktrace_sampler *sampler, struct kt_memory_lev
 	return true;
 }
 
-/* The disks come last but for the consumers, as there may be more of them than there is room for. */
+/*
+ * The disks come last but for the consumers, as there may be more of them than there is room for.
+ */
 static int write_sample(struct ktrace_sampler *sampler, const char *buffer, size_t size,
 			struct kt_counters **last, struct kt_counters *now, bool with_census)
 {
@@ -108,7 +110,8 @@ static bool take_sample(struct ktrace_sampler *sampler, bool wanted)
 	wanted = write_sample(sampler, KT_SECONDS_BUFFER, KT_MAX_SECOND_SAMPLE,
 			      &sampler->last_second, counters, counted) != -ENOENT;
 	if (now >= sampler->minute_at + MINUTE) {
-		write_sample(sampler, KT_MINUTES_BUFFER, KT_MAX_MINUTE_SAMPLE, &sampler->last_minute,
+		write_sample(sampler, KT_MINUTES_BUFFER, KT_MAX_MINUTE_SAMPLE,
+			     &sampler->last_minute,
 			     counters, sampler->census.time > sampler->minute_at);
 		sampler->minute_at = now;
 	}

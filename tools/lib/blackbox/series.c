@@ -260,10 +260,12 @@ bool kt_series_trend(const struct kt_vitals *vitals, const struct kt_series *ser
 		from = farthest_in(series, window);
 		moved = distance(series, from);
 		if (window >= span || window > UINT64_MAX / 16 ||
-		    (moved >= least && distance(series, farthest_in(series, 4 * window)) < moved + moved / 4))
+		    (moved >= least &&
+		     distance(series, farthest_in(series, 4 * window)) < moved + moved / 4))
 			break;
 	}
-	*trend = (struct kt_trend){ point_at(series, from)->value, kt_last_point(series)->value, 0 };
+	*trend = (struct kt_trend){ point_at(series, from)->value,
+				    kt_last_point(series)->value, 0 };
 	if (moved < least || (series->sign->unit > PERCENT && trend->to < 4 * trend->from))
 		return false;
 	/* Only a size is steady enough for a small step to mark the start. */

@@ -45,7 +45,8 @@ char *kt_event_text(const struct ktrace_item *item, const char *name)
 	if (!value)
 		return NULL;
 	if (!field->size)
-		return g_strconcat(value->string, value->state == KTRACE_VALUE_CUT ? "..." : "", NULL);
+		return g_strconcat(value->string,
+				   value->state == KTRACE_VALUE_CUT ? "..." : "", NULL);
 	label = ktrace_value_label(field, value, buffer);
 	return label ? g_strdup(label) : g_strdup_printf("%" PRId64, (int64_t)value->number);
 }

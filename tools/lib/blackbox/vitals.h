@@ -4,9 +4,9 @@
  *
  *   version=1 total=2012340 available=1530112 busy=3 inflight:vda=2 slab:dentry=20480
  *
- * A key is a sign, and for some signs a colon and what it is of. A reader passes over a sign that it
- * does not know. stopped=1 says that the sampler was ended on purpose. Shares, rates and latencies
- * are of the time since that buffer's last sample.
+ * A key is a sign, and for some signs a colon and what it is of. A reader passes over a sign that
+ * it does not know. stopped=1 says that the sampler was ended on purpose. Shares, rates and
+ * latencies are of the time since that buffer's last sample.
  *
  *   KiB           total, available, anon, cache, dirty, shmem, slab, reclaimable, vmalloc, stacks,
  *                 pagetables, percpu, hugetlb, other, swap; and in some samples the largest

@@ -192,7 +192,8 @@ static const char *new_object(const void *bytes, size_t size, const void *rows,
 		fault = kt_entry_from_version1(&entry, rows);
 	else if (entry->version != KTRACE_CATALOG_VERSION)
 		fault = "it is of an unknown version";
-	else if (rows && entry->type == KTRACE_ENTRY_PROBE && size >= sizeof(struct ktrace_probe_entry))
+	else if (rows && entry->type == KTRACE_ENTRY_PROBE &&
+		 size >= sizeof(struct ktrace_probe_entry))
 		ktrace_counters_add_rows(&((struct ktrace_probe_entry *)entry)->counters, rows,
 					 entry->nr_rows);
 	entry->nr_rows = 0;
@@ -205,7 +206,8 @@ static int add_journal(struct ktrace_inventory *inventory, const void *bytes, si
 	const struct ktrace_entry *entry = &journal->entry;
 
 	if (size < sizeof(*journal) || entry->constant > size ||
-	    entry->version != KTRACE_CATALOG_VERSION || entry->checksum != ktrace_entry_checksum(entry))
+	    entry->version != KTRACE_CATALOG_VERSION ||
+	    entry->checksum != ktrace_entry_checksum(entry))
 		return kt_fail(EBADMSG, "catalog entry %u is damaged: it is no journal", entry->id);
 	kt_journal_add_entry(inventory->journal, journal);
 	return 0;

@@ -19,7 +19,8 @@ static int compare_episodes(const void *a, const void *b, void *unused)
 	const struct ktrace_episode *x = a, *y = b;
 
 	return COMPARE(x->marker.time, y->marker.time) ?: COMPARE(x->buffer, y->buffer) ?:
-	       COMPARE(x->kind, y->kind) ?: COMPARE(ktrace_episode_probe(x), ktrace_episode_probe(y));
+	       COMPARE(x->kind, y->kind) ?:
+	       COMPARE(ktrace_episode_probe(x), ktrace_episode_probe(y));
 }
 
 struct kt_journal *kt_journal_new(void)
@@ -54,7 +55,8 @@ uint64_t kt_journal_forgotten_until(const struct kt_journal *journal, uint32_t b
 
 static bool is_forgotten(const struct kt_journal *journal, const struct ktrace_episode *episode)
 {
-	return episode->until && episode->until <= kt_journal_forgotten_until(journal, episode->buffer);
+	return episode->until &&
+	       episode->until <= kt_journal_forgotten_until(journal, episode->buffer);
 }
 
 /* No checksum guards the kernel's, and a scribble on one must not cost the events. */
@@ -247,7 +249,8 @@ void kt_journal_pack(const struct kt_journal *journal, uint64_t session, kt_epis
 	g_autoptr(GArray) list = list_for_saving(journal, keep, context);
 
 	for (unsigned int first = 0; first < list->len; first += EPISODES_AN_ENTRY) {
-		size_t size = MIN(list->len - first, EPISODES_AN_ENTRY) * sizeof(struct ktrace_episode);
+		size_t size =
+			MIN(list->len - first, EPISODES_AN_ENTRY) * sizeof(struct ktrace_episode);
 		struct ktrace_journal_entry *entry = g_malloc0(sizeof(*entry) + size);
 
 		entry->entry = (struct ktrace_entry) {

@@ -113,7 +113,8 @@ static unsigned int decode_offsets(const struct v1_fetch *fetch, struct ktrace_s
 	};
 	for (i = 0; i < MIN(fetch->nr_derefs, V1_MAX_DEREFS); i++)
 		*++step = (struct ktrace_step){
-			.op = KTRACE_OP_LOAD, .size = sizeof(uint64_t), .operand = fetch->offsets[i],
+			.op = KTRACE_OP_LOAD, .size = sizeof(uint64_t),
+			.operand = fetch->offsets[i],
 			.flags = fetch->user >> i & KTRACE_STEP_USER,
 		};
 	if (fetch->count || fetch->type == KTRACE_TYPE_STRING) {
@@ -128,7 +129,8 @@ static unsigned int decode_offsets(const struct v1_fetch *fetch, struct ktrace_s
 		step->size = fetch->size;
 	if (fetch->bit_width)
 		*++step = (struct ktrace_step){
-			.op = KTRACE_OP_BITS, .size = fetch->bit_width, .operand = fetch->bit_offset,
+			.op = KTRACE_OP_BITS, .size = fetch->bit_width,
+			.operand = fetch->bit_offset,
 			.flags = fetch->type == KTRACE_TYPE_SIGNED ? KTRACE_STEP_SIGNED : 0,
 		};
 	*++step = (struct ktrace_step){ .op = KTRACE_OP_VALUE };
@@ -250,7 +252,8 @@ const char *kt_entry_from_version1(struct ktrace_entry **entry, const void *rows
 		    old->entry.constant != offsetof(struct v1_probe, name))
 			return "its size does not suit its type";
 		body = sizeof(*old) + old->nr_fetches * sizeof(*old->fetches) +
-		       old->nr_tests * sizeof(struct ktrace_test) + ((old->text_size + 7ULL) & ~7ULL);
+		       old->nr_tests * sizeof(struct ktrace_test) +
+		       ((old->text_size + 7ULL) & ~7ULL);
 		if (body > MIN(old->entry.size, KTRACE_MAX_ENTRY) ||
 		    old->nr_fetches > KTRACE_MAX_FETCHES)
 			return "its parts do not fit";

@@ -112,14 +112,16 @@ static int set_save_on(const struct kt_buffer_words *words, struct ktrace_contro
 
 static bool fits_region(const struct kt_buffer_words *words, struct ktrace_control *control)
 {
-	uint64_t rings = words->state & KTRACE_BUFFER_MARKS_ONLY ? 1 : sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t rings =
+		words->state & KTRACE_BUFFER_MARKS_ONLY ? 1 : sysconf(_SC_NPROCESSORS_ONLN);
 	struct ktrace_region region;
 
 	if (ktrace_control_region(control, &region) || !region.size)
 		return false;
 	if (rings * words->size + (region.nr_kallsyms ? SPARE_ROOM : FIRST_ROOM) <= region.room)
 		return true;
-	kt_note("buffer %s will not outlast a reset, as the region has no room for it", words->name);
+	kt_note("buffer %s will not outlast a reset, as the region has no room for it",
+		words->name);
 	return false;
 }
 
@@ -145,7 +147,8 @@ static int create(const struct kt_buffer_words *words, struct ktrace_control *co
 
 static int set(const struct kt_buffer_words *words, struct ktrace_control *control)
 {
-	if (words->freeze_on >= 0 && ktrace_buffer_freeze_on(control, words->name, words->freeze_on))
+	if (words->freeze_on >= 0 &&
+	    ktrace_buffer_freeze_on(control, words->name, words->freeze_on))
 		return kt_errno();
 	return set_save_on(words, control);
 }
@@ -207,7 +210,8 @@ bool kt_buffer_words_hold(const struct kt_buffer_words *words, struct ktrace_con
 			 (buffer->state & words->state) == words->state &&
 			 (!words->size || buffer->size == words->size) &&
 			 (!words->subbuf_size || buffer->subbuf_size == words->subbuf_size) &&
-			 (words->freeze_on < 0 || buffer->freeze_on == (uint64_t)words->freeze_on) &&
+			 (words->freeze_on < 0 ||
+			  buffer->freeze_on == (uint64_t)words->freeze_on) &&
 			 (words->save_on < 0 || buffer->save_on == (uint64_t)words->save_on);
 	ktrace_inventory_free(inventory);
 	return found;

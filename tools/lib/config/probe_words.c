@@ -82,7 +82,8 @@ static int take_option(void *context, int option, const char *value)
 		return take_count("--depth", value, MAX_DEPTH, &spec->depth);
 	} else if (option == 'U') {
 		if (value && strcmp(value, "fp") != 0)
-			return kt_fail(EINVAL, "--user-stack takes '=fp' or nothing, not '%s'", value);
+			return kt_fail(EINVAL,
+				       "--user-stack takes '=fp' or nothing, not '%s'", value);
 		spec->flags |= KTRACE_PROBE_USER_STACK | (value ? KTRACE_PROBE_USER_FP : 0);
 	} else if (option == 'd') {
 		words->dry_run = true;

@@ -155,8 +155,8 @@ void ktrace_setup_check(const struct ktrace_inventory *inventory, const char *co
 
 		if (argv && !ktrace_probe_words_parse(&words, argv) && words.spec.name &&
 		    g_hash_table_add(known, g_strdup(words.spec.name)))
-			absent(words.spec.name, line->origin, words.spec.options & KTRACE_SPEC_OPTIONAL,
-			       context);
+			absent(words.spec.name, line->origin,
+			       words.spec.options & KTRACE_SPEC_OPTIONAL, context);
 		ktrace_location_destroy(words.location);
 	}
 }

@@ -109,7 +109,8 @@ static void make_groups(struct crashes *crashes)
 
 	g_ptr_array_sort(crashes->all, by_bug_and_date);
 	for (unsigned int first = 0, end; first < crashes->all->len; first = end) {
-		for (end = first + 1; end < crashes->all->len && !compare_bugs(all[first], all[end]);)
+		for (end = first + 1;
+		     end < crashes->all->len && !compare_bugs(all[first], all[end]);)
 			end++;
 		add_group(crashes, by_name, all + first, end - first);
 	}

@@ -44,7 +44,8 @@ static void take_kernel(struct ktrace_crash *crash, const char *line)
 	size_t length = strcspn(line, " ,");
 	struct tm date = { 0 };
 
-	crash->release = length && !g_str_has_prefix(line, "unknown") ? g_strndup(line, length) : NULL;
+	crash->release =
+		length && !g_str_has_prefix(line, "unknown") ? g_strndup(line, length) : NULL;
 	line += length;
 	if (kt_scan(&line, " on "))
 		crash->host = g_strndup(line, strcspn(line, ","));
@@ -78,7 +79,8 @@ int kt_read_saved_report(const char *path, struct ktrace_crash *crash)
 	if (!text)
 		return kt_fail_errno("cannot read %s", path);
 	/* A person may have put a few lines above it. */
-	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && (take || line < text + 1000);) {
+	for (char *rest = text, *line;
+	     (line = strsep(&rest, "\n")) && (take || line < text + 1000);) {
 		if (!take && g_str_has_prefix(line, "verdict   "))
 			take = take_text;
 		else if (!take && g_str_has_prefix(line, "{\"type\":\"verdict\""))

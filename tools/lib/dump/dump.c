@@ -457,7 +457,8 @@ int kt_dump_load(struct ktrace_trace *trace, const struct kt_input *input)
 		g_free(dump);
 		return err;
 	}
-	dump->source = (struct kt_source){ dump_round, dump_free, KT_SOURCE_SAVED, dump_state, NULL };
+	dump->source = (struct kt_source){ dump_round, dump_free, KT_SOURCE_SAVED,
+					   dump_state, NULL };
 	dump->trace = trace;
 	trace->source = &dump->source;
 	dump->slots = g_array_new(false, false, sizeof(uint64_t));

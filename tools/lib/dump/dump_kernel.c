@@ -54,7 +54,8 @@ static unsigned int rate_note(struct kt_memory *memory, const char *vmcoreinfo)
 	if (!space || !kt_image_bounds(space, &start, &end) || !kt_space_word(space, start, &pc))
 		return 0;
 	for (unsigned int cpu = 0; cpu < kt_notes_nr_cpus(&memory->notes); cpu++) {
-		const char *status = kt_notes_prstatus(&memory->notes, cpu, arch->unwind->prstatus_size);
+		const char *status = kt_notes_prstatus(&memory->notes, cpu,
+						       arch->unwind->prstatus_size);
 
 		if (!status)
 			continue;

@@ -46,7 +46,8 @@ int kt_remains_load(struct ktrace_trace *trace, const char *const *paths)
 	g_autofree char *why = g_strdup(err ? ktrace_error() : "its log cannot be read");
 	struct kt_state *state;
 
-	if (!trace->may_be_empty || !dumps || paths[1] || !g_file_test(*paths, G_FILE_TEST_IS_DIR) ||
+	if (!trace->may_be_empty || !dumps || paths[1] ||
+	    !g_file_test(*paths, G_FILE_TEST_IS_DIR) ||
 	    (!err && ktrace_table_rows(kt_state_find(trace->state, "log"))))
 		return err;
 	state = read_logs_in(trace, *paths);

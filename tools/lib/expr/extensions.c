@@ -98,6 +98,7 @@ void kt_extension_add_format(GByteArray *all, const struct kt_fetch *fetch, unsi
 	for (unsigned int i = 0; i < head.nr_labels; i++)
 		g_byte_array_append(whole, (const void *)&labels[i].value, sizeof(labels[i].value));
 	for (unsigned int i = 0; i < head.nr_labels; i++)
-		g_byte_array_append(whole, (const void *)labels[i].name, strlen(labels[i].name) + 1);
+		g_byte_array_append(whole, (const void *)labels[i].name,
+				    strlen(labels[i].name) + 1);
 	add_whole(all, KTRACE_EXT_FORMAT, whole);
 }

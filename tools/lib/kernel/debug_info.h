@@ -12,7 +12,9 @@
 /* Open a vmlinux or a module as a file. Returns NULL if it has no DWARF. End @dwfl. */
 Dwfl_Module *kt_dwarf_open_file(Dwfl **dwfl, const char *name, const char *path);
 
-/* Open a program or a library, which takes @fd. Separate DWARF is found by its build ID. End @dwfl. */
+/*
+ * Open a program or a library, which takes @fd. Separate DWARF is found by its build ID. End @dwfl.
+ */
 Dwfl_Module *kt_dwarf_open_program(Dwfl **dwfl, int fd);
 
 /* Visit the function at an address, after those that are inlined there. Either text may be NULL. */

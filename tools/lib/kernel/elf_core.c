@@ -37,7 +37,8 @@ int kt_elf_core_read(struct kt_elf_core *core, const struct kt_file *file, const
 	bool sound = kt_file_read(file, &header, sizeof(header), 0) == sizeof(header);
 
 	*core = (struct kt_elf_core){ .loads = g_array_new(false, false, sizeof(segment)) };
-	if (sound && (header.e_ident[EI_CLASS] == ELFCLASS32 || header.e_ident[EI_DATA] == ELFDATA2MSB))
+	if (sound &&
+	    (header.e_ident[EI_CLASS] == ELFCLASS32 || header.e_ident[EI_DATA] == ELFDATA2MSB))
 		return kt_fail(EPROTONOSUPPORT, "%s is of a 32-bit or a big-endian machine; this tool reads x86-64 and arm64",
 			       name);
 	if (sound && header.e_type != ET_CORE)

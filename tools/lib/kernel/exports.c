@@ -114,7 +114,8 @@ struct kt_symtab *kt_add_exports(const struct kt_space *space, struct kt_symtab 
 	struct exports exports = { .space = space, .symbols = symbols, .names = names };
 	uint64_t found = kt_symtab_address(symtab, "_etext");
 
-	for (int i = 0; i < MAX_TRIES && kt_image_bounds(space, &exports.start, &exports.end); i++) {
+	for (int i = 0;
+	     i < MAX_TRIES && kt_image_bounds(space, &exports.start, &exports.end); i++) {
 		found = kt_search_image(space, found + 1, KNOWN, sizeof(KNOWN));
 		if (!found || add_table(&exports, found))
 			break;

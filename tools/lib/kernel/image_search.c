@@ -49,7 +49,8 @@ uint64_t kt_search_image(const struct kt_space *space, uint64_t from, const void
 }
 
 /* Each digit is the token of its own number, and the index that follows the tokens says where. */
-static bool find_tokens(const struct kt_space *space, uint64_t digits, struct kt_kallsyms_places *at)
+static bool find_tokens(const struct kt_space *space, uint64_t digits,
+			struct kt_kallsyms_places *at)
 {
 	uint16_t index['9' + 1];
 
@@ -126,7 +127,8 @@ uint64_t kt_search_btf(const struct kt_space *space, uint64_t *size)
 	uint64_t found = 0;
 
 	for (int i = 0; i < MAX_TRIES; i++) {
-		found = kt_search_image(space, found + 1, &start, offsetof(struct btf_header, type_len));
+		found = kt_search_image(space, found + 1, &start,
+					offsetof(struct btf_header, type_len));
 		if (!found || !kt_space_read(space, found, &header, sizeof(header)))
 			break;
 		*size = (uint64_t)header.hdr_len + header.str_off + header.str_len;

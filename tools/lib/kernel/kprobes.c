@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A kprobe's breakpoint or jump would put a decoder out of step, so take each out of a copy of code. */
+/*
+ * A kprobe's breakpoint or jump would put a decoder out of step, so take each out of a copy of
+ * code.
+ */
 #include <string.h>
 
 #include "kprobes.h"
@@ -25,7 +28,8 @@ static bool read_bytes(struct kt_object object, void *to, size_t size)
 static void add_patch(GArray *patches, struct kt_object kprobe)
 {
 	struct kt_object opcode = kt_member(kprobe, "opcode");
-	struct patch patch = { kt_read_or(kt_member(kprobe, "addr"), 0), .size = kt_type_size(&opcode.type) };
+	struct patch patch = { kt_read_or(kt_member(kprobe, "addr"), 0),
+			       .size = kt_type_size(&opcode.type) };
 	uint8_t first = 0;
 
 	if (kt_read_or(kt_member(kprobe, "flags"), 0) & (KPROBE_FLAG_GONE | KPROBE_FLAG_FTRACE) ||
@@ -33,7 +37,8 @@ static void add_patch(GArray *patches, struct kt_object kprobe)
 		return;
 	/* Only x86 optimizes a kprobe to a jump. */
 	if (patch.size == 1 && *patch.original != JMP32_OPCODE &&
-	    kt_space_read(kprobe.kernel->space, patch.address, &first, 1) && first == JMP32_OPCODE &&
+	    kt_space_read(kprobe.kernel->space, patch.address, &first, 1) &&
+	    first == JMP32_OPCODE &&
 	    read_bytes(kt_member(kt_container_of(kprobe, "optimized_kprobe", "kp"), "optinsn.copied_insn"),
 		       patch.original + 1, JMP32_SIZE - 1))
 		patch.size = JMP32_SIZE;

@@ -4,7 +4,10 @@
 
 #include "kernel.h"
 
-/* Read as much of a function as is mapped, as it is without kprobes. Returns how many bytes that is. */
+/*
+ * Read as much of a function as is mapped, as it is without kprobes.
+ * Returns how many bytes that is.
+ */
 size_t kt_read_code(struct kt_kernel *kernel, uint64_t start, uint8_t *code, size_t size);
 
 #endif

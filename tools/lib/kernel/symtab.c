@@ -199,7 +199,9 @@ static int read_settled(int fd, GString *text)
 		}
 		end = memrchr(text->str, '\n', strcspn(text->str, "\t"));
 		g_string_truncate(text, end ? end + 1 - text->str : 0);
-		/* This takes the kernel long, and so it comes before the first look at the modules. */
+		/*
+		 * This takes the kernel long, and so it comes before the first look at the modules.
+		 */
 		if (lseek(fd, (off_t)text->len, SEEK_SET) < 0)
 			return -1;
 	}
@@ -334,8 +336,9 @@ const struct kt_ksym *kt_symtab_at(const struct kt_symtab *symtab, uint64_t addr
 
 const struct kt_ksym *kt_symtab_in_vmlinux(const struct kt_symtab *symtab, uint64_t address)
 {
-	const struct kt_ksym *symbol = address >= symtab->image_start && address < symtab->image_end ?
-				       kt_symtab_at(symtab, address) : NULL;
+	const struct kt_ksym *symbol =
+		address >= symtab->image_start && address < symtab->image_end ?
+		kt_symtab_at(symtab, address) : NULL;
 
 	return symbol && symbol->size && address - symbol->address >= symbol->size ? NULL : symbol;
 }

@@ -102,7 +102,8 @@ static bool is_same_build(const struct kt_space *space, const struct vmlinux *fi
 		return false;
 	*shift -= file->stext;
 	return kt_space_string(space, file->banner_address + *shift, banner, sizeof(banner)) &&
-	       strlen(banner) == file->banner_size && !memcmp(banner, file->banner, file->banner_size);
+	       strlen(banner) == file->banner_size &&
+	       !memcmp(banner, file->banner, file->banner_size);
 }
 
 bool kt_vmlinux_symbols(struct kt_kernel *kernel, struct kt_symtab **symtab)
@@ -131,7 +132,9 @@ bool kt_vmlinux_symbols(struct kt_kernel *kernel, struct kt_symtab **symtab)
 	return fits;
 }
 
-/* BTF alone has no id, but VMCOREINFO has the sizes of some structs, which depend on most options. */
+/*
+ * BTF alone has no id, but VMCOREINFO has the sizes of some structs, which depend on most options.
+ */
 static bool has_same_sizes(const struct kt_kernel *kernel, const struct btf *btf)
 {
 	static const char *const tags[] = { "page", "zone", "pglist_data" };
@@ -141,7 +144,8 @@ static bool has_same_sizes(const struct kt_kernel *kernel, const struct btf *btf
 	struct kt_member comm;
 
 	if (id < 0 || !kt_btf_member(btf, btf__type_by_id(btf, id), "comm", &comm) ||
-	    (task && kt_space_string(kernel->space, task + comm.bit_offset / 8, name, sizeof(name)) &&
+	    (task &&
+	     kt_space_string(kernel->space, task + comm.bit_offset / 8, name, sizeof(name)) &&
 	     strcmp(name, "swapper") != 0))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(tags); i++) {

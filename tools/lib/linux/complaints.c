@@ -212,8 +212,8 @@ static bool runs_softirqs(const char *frame)
 }
 
 /*
- * After a call to where no code is, the caller is the first word beyond the frames of the exception.
- * x86 marks it as a guess. ORC stops there, and marks the rest of the stack likewise.
+ * After a call to where no code is, the caller is the first word beyond the frames of the
+ * exception. x86 marks it as a guess. ORC stops there, and marks the rest of the stack likewise.
  */
 static void add_guesses(GArray *frames, const struct ktrace_table *log,
 			const struct kt_complaint *complaint)
@@ -227,7 +227,8 @@ static void add_guesses(GArray *frames, const struct ktrace_table *log,
 		if (!kt_accept(&line, "? ")) {
 			if (strstr(line, "+0x") && !strchr(line, ':'))
 				break;
-		} else if (g_str_has_prefix(line, "asm_exc_") || g_str_has_prefix(line, "page_fault+") ||
+		} else if (g_str_has_prefix(line, "asm_exc_") ||
+			   g_str_has_prefix(line, "page_fault+") ||
 			   g_str_has_prefix(line, "general_protection+")) {
 			caller = NULL;
 		} else if (!caller && !is_function_start(line)) {
@@ -241,7 +242,10 @@ static void add_guesses(GArray *frames, const struct ktrace_table *log,
 		add_frame(frames, softirq, false);
 }
 
-/* ORC stops at a retpoline, so the kernel marks all of its callers as guesses. The nearest are sound. */
+/*
+ * ORC stops at a retpoline, so the kernel marks all of its callers as guesses.
+ * The nearest are sound.
+ */
 static void add_callers_of_retpoline(GArray *frames, const struct ktrace_table *log,
 				     const struct kt_complaint *complaint)
 {
@@ -288,7 +292,8 @@ GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complai
 			if (in_trace)
 				break;
 			in_trace = true;
-		} else if (in_trace && (kt_scan(&line, "</TASK>") || kt_scan(&line, "RIP: 0033:"))) {
+		} else if (in_trace &&
+			   (kt_scan(&line, "</TASK>") || kt_scan(&line, "RIP: 0033:"))) {
 			break;
 		} else if (exact || in_trace) {
 			add_frame(frames, skip_addresses(line), exact);
@@ -302,7 +307,8 @@ GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complai
 	    (complaint->class == KT_LOCKUP && frames->len &&
 	     !g_array_index(frames, struct kt_logged_frame, 0).exact))
 		skip_own_interrupt(frames);
-	if ((complaint->class == KT_RCU_STALL || complaint->class == KT_LOCKUP) && frames->len == 1 &&
+	if ((complaint->class == KT_RCU_STALL || complaint->class == KT_LOCKUP) &&
+	    frames->len == 1 &&
 	    kt_is_one_of(g_array_index(frames, struct kt_logged_frame, 0).symbol,
 			 KT_NAMES("__x86_indirect_thunk_*")))
 		add_callers_of_retpoline(frames, log, complaint);

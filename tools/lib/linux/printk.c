@@ -143,7 +143,8 @@ static int find_old_records(struct log *log, GArray *records)
 		uint64_t record = buffer + at;
 		uint16_t length;
 
-		if (at >= size || !kt_space_read(log->space, record + len, &length, sizeof(length)) ||
+		if (at >= size ||
+		    !kt_space_read(log->space, record + len, &length, sizeof(length)) ||
 		    (length ? length < MAX(header, sizeof(uint64_t)) : wrapped))
 			return 1;
 		if (length)
@@ -169,7 +170,8 @@ static int read_old_log(struct log *log, unsigned int most, kt_log_line_fn *line
 
 		if (kt_space_word(log->space, record + ts_nsec, &time) &&
 		    kt_space_read(log->space, record + text_len, &length, sizeof(length)) &&
-		    length <= MAX_OLD_TEXT && kt_space_read(log->space, record + header, text, length))
+		    length <= MAX_OLD_TEXT &&
+		    kt_space_read(log->space, record + header, text, length))
 			give_lines(text, time, line, context);
 		else
 			lost++;

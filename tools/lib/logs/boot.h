@@ -29,7 +29,9 @@ bool kt_boot_ends_before(const struct kt_boot *boot, const struct kt_saved_line 
 void kt_boot_add(struct kt_boot *boot, const struct kt_saved_line *line);
 
 /* Of several boots, the last of those with the highest rank is the one to explain. */
-enum kt_boot_rank { KT_BOOT_OF_KDUMP, KT_BOOT_QUIET, KT_BOOT_WARNED, KT_BOOT_TROUBLED, KT_BOOT_DIED };
+enum kt_boot_rank {
+	KT_BOOT_OF_KDUMP, KT_BOOT_QUIET, KT_BOOT_WARNED, KT_BOOT_TROUBLED, KT_BOOT_DIED
+};
 
 enum kt_boot_rank kt_boot_rank(const struct kt_boot *boot);
 /* The tables "log", "machine" and "missing". */

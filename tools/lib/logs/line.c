@@ -40,7 +40,8 @@ static bool scan_seconds(const char **text, uint64_t *ns)
 	uint64_t seconds, micros;
 	const char *at = *text;
 
-	if (!kt_scan_number(&at, &seconds) || !kt_scan(&at, ".") || strspn(at, G_CSET_DIGITS) != 6 ||
+	if (!kt_scan_number(&at, &seconds) || !kt_scan(&at, ".") ||
+	    strspn(at, G_CSET_DIGITS) != 6 ||
 	    !kt_scan_number(&at, &micros) || seconds >> 32)
 		return false;
 	*ns = seconds * 1000000000 + micros * 1000;
@@ -157,7 +158,8 @@ static bool scan_date(const struct kt_line_parser *parser, const char **text,
 	if (*at == '.' || *at == ',')
 		for (int scale = 100000; g_ascii_isdigit(*++at); scale /= 10)
 			micros += (int64_t)(*at - '0') * scale;
-	zoned = kt_scan(&at, " UTC") ? at : *at && strchr("Z+-", *at) ? strptime(at, "%z", &zone) : NULL;
+	zoned = kt_scan(&at, " UTC") ? at :
+		*at && strchr("Z+-", *at) ? strptime(at, "%z", &zone) : NULL;
 	at = zoned ?: at;
 	if (**text == '[' && !kt_scan(&at, "]"))
 		return false;
@@ -233,7 +235,8 @@ static void parse_entry(struct kt_line_parser *parser, const char *text, struct 
 						      SOURCE_TIME : "__MONOTONIC_TIMESTAMP");
 		line->has_time = true;
 		line->is_marked = true;
-		line->date = (int64_t)(number_in(object, "__REALTIME_TIMESTAMP") & (INT64_MAX >> 4));
+		line->date =
+			(int64_t)(number_in(object, "__REALTIME_TIMESTAMP") & (INT64_MAX >> 4));
 		g_strlcpy(line->host, json_string_value(json_object_get(object, "_HOSTNAME")) ?: "",
 			  sizeof(line->host));
 		g_strlcpy(line->boot, json_string_value(json_object_get(object, "_BOOT_ID")) ?: "",
@@ -245,7 +248,8 @@ static void parse_entry(struct kt_line_parser *parser, const char *text, struct 
 /* Returns false if the line is no part of an entry of 'journalctl -o json' or 'json-pretty'. */
 static bool parse_json(struct kt_line_parser *parser, const char *text, struct kt_saved_line *line)
 {
-	if (parser->object && (strchr("\"}]", text[strspn(text, " \t")]) || g_ascii_isspace(*text)) &&
+	if (parser->object &&
+	    (strchr("\"}]", text[strspn(text, " \t")]) || g_ascii_isspace(*text)) &&
 	    parser->object->len < MAX_OBJECT) {
 		g_string_append(parser->object, text);
 		if (*text != '}')

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Take one line of a saved log apart: what a program or a person has put before the kernel's text. */
+/*
+ * Take one line of a saved log apart: what a program or a person has put before the kernel's text.
+ */
 #ifndef KT_LOGS_LINE_H
 #define KT_LOGS_LINE_H
 

@@ -56,7 +56,8 @@ static bool goes_with(const GArray *files, unsigned int start, unsigned int end)
 	for (unsigned int i = start; i < end; i++)
 		if (!by_part(file_at(files, i), next))
 			return false;
-	return next[-1].count && next->count && next->written - next[-1].written <= MAX_SECONDS_APART;
+	return next[-1].count && next->count &&
+	       next->written - next[-1].written <= MAX_SECONDS_APART;
 }
 
 GArray *kt_order_logs(const struct kt_input *input)
@@ -80,7 +81,8 @@ GArray *kt_order_logs(const struct kt_input *input)
 		qsort(file_at(files, start), end - start, sizeof(struct kt_log_file), by_part);
 		file_at(files, start)->starts_boot = file_at(files, start)->count;
 		for (unsigned int i = start + 1; i < end; i++)
-			file_at(files, i)->overlaps = file_at(files, i)->count != file_at(files, start)->count;
+			file_at(files, i)->overlaps = file_at(files, i)->count !=
+						      file_at(files, start)->count;
 	}
 	return files;
 }

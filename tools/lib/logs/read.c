@@ -30,8 +30,8 @@ static bool is_better(const struct reader *reader, const struct kt_boot *boot)
 
 	if (reader->wanted != ANY_BOOT || !chosen)
 		return reader->wanted == ANY_BOOT || reader->wanted == boot->number;
-	return kt_boot_rank(boot) != kt_boot_rank(chosen) ? kt_boot_rank(boot) > kt_boot_rank(chosen) :
-							    boot->number > chosen->number;
+	return kt_boot_rank(boot) != kt_boot_rank(chosen) ?
+	       kt_boot_rank(boot) > kt_boot_rank(chosen) : boot->number > chosen->number;
 }
 
 static void close_boot(struct reader *reader, struct kt_boot *boot, bool is_followed)

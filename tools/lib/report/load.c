@@ -255,8 +255,10 @@ static void load_machine(struct kt_report *r)
 	r->report.live = kt_cell_or(machine, 0, "live", false);
 	r->report.from_log = kt_cell_or(machine, 0, "from_log", false);
 	r->report.untimed = r->report.from_log &&
-			    !ktrace_table_number(kt_state_find(r->state, "log"), 0, "log_ts", &mask);
-	r->report.may_lack_events = r->report.from_log || kt_cell_or(machine, 0, "may_lack_events", false);
+			    !ktrace_table_number(kt_state_find(r->state, "log"), 0,
+						 "log_ts", &mask);
+	r->report.may_lack_events =
+		r->report.from_log || kt_cell_or(machine, 0, "may_lack_events", false);
 	r->dumped = ktrace_table_number(machine, 0, "now_ns", &r->now);
 	r->panic_cpu = kt_cell_or(machine, 0, "panic_cpu", r->panic_cpu);
 	r->kernel_offset = kt_cell_or(machine, 0, "kernel_offset", 0);

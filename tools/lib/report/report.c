@@ -110,7 +110,8 @@ static void set_times(struct kt_report *r, const struct ktrace_machine_info *mac
 		report->uptime_ns = MAX(report->uptime_ns, machine->clocks.monotonic);
 	if (!report->date && machine->real_offset)
 		report->date = (report->uptime_ns +
-				ktrace_inventory_real_offset(r->trace->inventory, report->uptime_ns)) /
+				ktrace_inventory_real_offset(r->trace->inventory,
+							     report->uptime_ns)) /
 			       NSEC_PER_SEC;
 	for (unsigned int i = 0; i < r->calls->len; i++) {
 		struct ktrace_call *call = r->calls->pdata[i];
@@ -203,8 +204,11 @@ static void add_black_box(struct kt_report *r, const struct kt_finding *verdict)
 	add_section(r, kt_vitals_table(&recording->vitals, recording->end));
 	if (recording->vitals.unknown)
 		g_ptr_array_add(r->missing, "some vital signs: a later release has sampled them");
-	for (unsigned int i = 0; i < verdict->tasks->len; i++)
-		g_hash_table_add(tids, GUINT_TO_POINTER(((struct ktrace_task *)verdict->tasks->pdata[i])->tid));
+	for (unsigned int i = 0; i < verdict->tasks->len; i++) {
+		const struct ktrace_task *task = verdict->tasks->pdata[i];
+
+		g_hash_table_add(tids, GUINT_TO_POINTER(task->tid));
+	}
 	if (verdict->on_panic_cpu && r->report.where && r->report.where->task)
 		g_hash_table_add(tids, GUINT_TO_POINTER(r->report.where->task->tid));
 	kt_recording_pick(recording, tids, r->picked);

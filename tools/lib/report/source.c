@@ -20,7 +20,8 @@ struct search {
 
 static void add_line(void *lines, const char *function, const char *file, int line)
 {
-	g_ptr_array_add(lines, g_strdup_printf("%s at %s:%d", function ?: "??", file ?: "??", line));
+	g_ptr_array_add(lines,
+			g_strdup_printf("%s at %s:%d", function ?: "??", file ?: "??", line));
 }
 
 /* A module's sections lie elsewhere in libdw's picture of it, so go by the symbol. */

@@ -9,7 +9,8 @@
 struct kt_packet {
 	struct ktrace_packet header;
 	const uint8_t *records;
-	uint64_t left_out;	/* events just before it that a reader passed over, and are no loss */
+	/* A reader passed over this many events just before it. They are no loss. */
+	uint64_t left_out;
 	bool expanded;		/* see expand.h */
 };
 

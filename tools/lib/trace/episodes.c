@@ -41,9 +41,11 @@ static unsigned int given_of(const struct kt_episodes *e, const struct ktrace_ep
 	return GPOINTER_TO_UINT(g_hash_table_lookup(e->given, episode));
 }
 
-static void set_given(struct kt_episodes *e, const struct ktrace_episode *episode, unsigned int what)
+static void set_given(struct kt_episodes *e, const struct ktrace_episode *episode,
+		      unsigned int what)
 {
-	g_hash_table_insert(e->given, (void *)episode, GUINT_TO_POINTER(given_of(e, episode) | what));
+	g_hash_table_insert(e->given, (void *)episode,
+			    GUINT_TO_POINTER(given_of(e, episode) | what));
 }
 
 static const char *buffer_name(const struct kt_episodes *e, const struct ktrace_episode *episode)
@@ -136,8 +138,8 @@ static const struct ktrace_probe_info *probe_of(const struct kt_episodes *e,
 						const struct ktrace_episode *episode)
 {
 	const struct ktrace_inventory *inventory = e->trace->inventory;
-	const struct ktrace_probe_info *probe = ktrace_inventory_probe(inventory,
-								       ktrace_episode_probe(episode));
+	const struct ktrace_probe_info *probe =
+		ktrace_inventory_probe(inventory, ktrace_episode_probe(episode));
 
 	return probe ? ktrace_inventory_probe(inventory, probe->entry_id) ?: probe : NULL;
 }
@@ -152,7 +154,8 @@ static void give_spans(struct kt_episodes *e, struct due first, struct ktrace_it
 		.comm = "", .buffer = buffer_name(e, episode),
 		.blind = {
 			.cause = episode->kind, .buffer = episode->buffer,
-			.probe = probe_of(e, episode), .partly = episode->flags & KTRACE_EPISODE_PARTLY,
+			.probe = probe_of(e, episode),
+			.partly = episode->flags & KTRACE_EPISODE_PARTLY,
 		},
 	};
 	for (; e->due->len && !last_first(first_due(e), &first);

@@ -175,7 +175,8 @@ static void set_gaps(struct joined *joined, struct kt_packet *packet)
 	packet->left_out = MIN(packet->left_out, kt_excess(missing, header->gap_overwritten));
 	missing -= packet->left_out;
 	if (at->started || (joined->from_first && !at->next_event))
-		header->gap_overwritten = at->damaged ? MIN(header->gap_overwritten, missing) : missing;
+		header->gap_overwritten =
+			at->damaged ? MIN(header->gap_overwritten, missing) : missing;
 	header->gap_damaged += missing ? at->damaged : 0;
 	if (missing || header->events)
 		at->damaged = 0;

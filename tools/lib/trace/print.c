@@ -32,7 +32,8 @@ struct request {
 	struct ktrace_value values[];
 };
 
-#define REQUEST_ROOM	(KTRACE_MAX_FETCHES * KTRACE_MAX_ARRAY * sizeof(struct ktrace_value) + (64 << 10))
+#define REQUEST_ROOM \
+	(KTRACE_MAX_FETCHES * KTRACE_MAX_ARRAY * sizeof(struct ktrace_value) + (64 << 10))
 
 struct kt_printers {
 	struct kt_sandbox *sandbox;	/* It has the inventory as of @revision. */
@@ -215,7 +216,8 @@ static size_t rebuild(uint8_t *record, const struct printer *printer,
 static const char *print(struct kt_printers *printers, const struct ktrace_item *item)
 {
 	const struct ktrace_probe_info *probe = ktrace_event_probe(&item->event);
-	const struct printer *printer = g_hash_table_lookup(printers->by_probe, GUINT_TO_POINTER(probe->id)) ?:
+	const struct printer *printer = g_hash_table_lookup(printers->by_probe,
+							    GUINT_TO_POINTER(probe->id)) ?:
 					new_printer(printers, probe);
 	struct tep_record record = { 0 };
 
@@ -245,7 +247,8 @@ static const char *serve(void *context, const void *shared)
 static bool fill_request(struct request *request, const struct ktrace_item *item)
 {
 	const struct ktrace_probe_info *probe = ktrace_event_probe(&item->event);
-	char *text = (char *)(request->values + probe->nr_values), *end = (char *)request + REQUEST_ROOM;
+	char *text = (char *)(request->values + probe->nr_values),
+	     *end = (char *)request + REQUEST_ROOM;
 
 	*request = (struct request){ probe->id, item->tid };
 	for (uint32_t i = 0; i < probe->nr_values; i++) {
@@ -253,7 +256,9 @@ static bool fill_request(struct request *request, const struct ktrace_item *item
 
 		if (text >= end || (value.string && value.number >= (size_t)(end - text)))
 			return false;
-		request->values[i] = (struct ktrace_value){ value.number, value.string ? text : NULL, value.state };
+		request->values[i] = (struct ktrace_value){
+			value.number, value.string ? text : NULL, value.state
+		};
 		if (value.string)
 			text = mempcpy(text, value.string, value.number + 1);
 	}

@@ -56,7 +56,8 @@ struct ktrace_user_frames ktrace_trace_user_frames(struct ktrace_trace *trace,
 	if (!item->event.user_stack)
 		return (struct ktrace_user_frames){ 0 };
 	if (!trace->unwinder)
-		trace->unwinder = kt_unwinder_new(ktrace_inventory_machine(trace->inventory)->architecture);
+		trace->unwinder =
+			kt_unwinder_new(ktrace_inventory_machine(trace->inventory)->architecture);
 	return kt_unwind_user(trace->unwinder, item->event.user_stack, item->event.origin.pid);
 }
 

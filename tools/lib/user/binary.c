@@ -87,7 +87,8 @@ struct kt_binary *kt_binary_open(const struct ktrace_user_file *file, uint32_t p
 	if (binary->module)
 		binary->dwarf = check_dwarf(binary->module,
 					    dwfl_module_getelf(binary->module, &binary->bias));
-	binary->name = fd >= 0 ? g_path_get_basename(kt_user_file_path(file)) : name_missing_file(file);
+	binary->name =
+		fd >= 0 ? g_path_get_basename(kt_user_file_path(file)) : name_missing_file(file);
 	binary->sites = g_hash_table_new_full(NULL, NULL, NULL, free_site);
 	return binary;
 }
@@ -142,7 +143,8 @@ static void add_frame(struct kt_site *site, const struct kt_binary *binary, cons
 {
 	struct ktrace_user_frame frame = {
 		.text = line && line->file ?
-			g_strdup_printf("%s [%s] at %s:%d", place, binary->name, line->file, line->number) :
+			g_strdup_printf("%s [%s] at %s:%d", place, binary->name, line->file,
+					line->number) :
 			g_strdup_printf("%s [%s]", place, binary->name),
 		.function = function ? g_strdup_printf("%s [%s]", function, binary->name) :
 				       g_strdup_printf("[%s]", binary->name),
@@ -152,7 +154,8 @@ static void add_frame(struct kt_site *site, const struct kt_binary *binary, cons
 	g_free(place);
 }
 
-static void describe(struct kt_site *site, const struct kt_binary *binary, Dwarf_Addr address, bool exact)
+static void describe(struct kt_site *site, const struct kt_binary *binary, Dwarf_Addr address,
+		     bool exact)
 {
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
 	const struct line *line;
@@ -162,7 +165,8 @@ static void describe(struct kt_site *site, const struct kt_binary *binary, Dwarf
 
 	/* A call may be the last instruction of its function. */
 	site->rules = find_rules(binary->module, address - !exact);
-	symbol = dwfl_module_addrinfo(binary->module, address - !exact, &offset, &found, NULL, NULL, NULL);
+	symbol = dwfl_module_addrinfo(binary->module, address - !exact, &offset, &found, NULL,
+				      NULL, NULL);
 	/* In a stripped file, the nearest symbol is often that of another function. */
 	if (symbol && offset >= found.st_size)
 		symbol = NULL;

@@ -12,7 +12,7 @@ struct kt_binary;
 /* One place in its code. */
 struct kt_site {
 	Dwarf_Frame *rules;	/* This is NULL if the file has none for it, or was not found. */
-	GArray *frames;		/* A struct ktrace_user_frame for each function, inlined ones first. */
+	GArray *frames;		/* A ktrace_user_frame for each function, inlined ones first. */
 };
 
 /* This does not fail: the sites of a file that is not found have only offsets. */

@@ -31,7 +31,8 @@ static bool is_same_build(const struct ktrace_user_file *file, int fd)
 
 	if (!file->build_id_size)
 		return !fstat(fd, &status) && (uint64_t)status.st_size == file->file_size &&
-		       (uint64_t)status.st_ctim.tv_sec * KT_SECOND + status.st_ctim.tv_nsec == file->ctime;
+		       (uint64_t)status.st_ctim.tv_sec * KT_SECOND + status.st_ctim.tv_nsec ==
+		       file->ctime;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	same = dwelf_elf_gnu_build_id(elf, &id) == file->build_id_size &&
@@ -40,7 +41,9 @@ static bool is_same_build(const struct ktrace_user_file *file, int fd)
 	return same;
 }
 
-/* The path is untrusted, and to open a device or to read a file of /proc or /sys can have effects. */
+/*
+ * The path is untrusted, and to open a device or to read a file of /proc or /sys can have effects.
+ */
 static int open_stored_file(const char *path)
 {
 	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
@@ -86,7 +89,10 @@ static int try_mappings(const struct ktrace_user_file *file, uint32_t pid)
 	return fd;
 }
 
-/* Mounts of other types are not touched, as one of them may hang. FUSE's have a subtype after a dot. */
+/*
+ * Mounts of other types are not touched, as one of them may hang.
+ * FUSE's have a subtype after a dot.
+ */
 static int try_mount(const struct ktrace_user_file *file, const char *process, const char *line)
 {
 	const char *path = kt_user_file_path(file), *type = strstr(line, " - ");
@@ -106,10 +112,12 @@ static int try_mount(const struct ktrace_user_file *file, const char *process, c
 }
 
 /* Look through the mounts of a process, unless its namespace is among the @searched. */
-static int try_mounts(const struct ktrace_user_file *file, const char *process, GHashTable *searched)
+static int try_mounts(const struct ktrace_user_file *file, const char *process,
+		      GHashTable *searched)
 {
 	g_autofree char *link = g_build_filename("/proc", process, "ns/mnt", NULL);
-	g_autofree char *table = g_build_filename("/proc", process, "mountinfo", NULL), *text = NULL;
+	g_autofree char *table = g_build_filename("/proc", process, "mountinfo", NULL),
+			*text = NULL;
 	char *namespace = g_file_read_link(link, NULL);
 	g_auto(GStrv) lines = NULL;
 	int fd = -1;
@@ -125,7 +133,8 @@ static int try_mounts(const struct ktrace_user_file *file, const char *process, 
 
 int kt_user_file_open(const struct ktrace_user_file *file, uint32_t pid)
 {
-	g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal,
+							       g_free, NULL);
 	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
 	int fd = try_mounts(file, "self", searched);
 	const char *name;
@@ -133,7 +142,8 @@ int kt_user_file_open(const struct ktrace_user_file *file, uint32_t pid)
 	if (fd < 0)
 		fd = try_mappings(file, pid);
 	/* A reader in a container or a chroot sees only the end of the path. */
-	for (name = strchr(kt_user_file_path(file), '/'); fd < 0 && name; name = strchr(name + 1, '/'))
+	for (name = strchr(kt_user_file_path(file), '/'); fd < 0 && name;
+	     name = strchr(name + 1, '/'))
 		fd = try_path(file, name);
 	while (fd < 0 && processes && (name = g_dir_read_name(processes)))
 		if (g_ascii_isdigit(*name))

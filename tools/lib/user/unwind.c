@@ -107,7 +107,8 @@ static struct value in_slot(const struct walk *walk, uint32_t slot)
 {
 	for (unsigned int i = 0; i < walk->stack->nr_words; i++)
 		if (walk->stack->words[i].slot == slot)
-			return (struct value){ walk->stack->words[i].target, walk->stack->words[i].offset };
+			return (struct value){ walk->stack->words[i].target,
+					       walk->stack->words[i].offset };
 	return unknown;
 }
 
@@ -183,7 +184,8 @@ static enum step step_by_rules(struct walk *walk, Dwarf_Frame *rules)
 	struct value cfa;
 	size_t count;
 
-	if (return_column < 0 || return_column >= NR_REGISTERS || dwarf_frame_cfa(rules, &ops, &count))
+	if (return_column < 0 || return_column >= NR_REGISTERS ||
+	    dwarf_frame_cfa(rules, &ops, &count))
 		return STEP_FAILED;
 	cfa = evaluate(walk, ops, count, unknown, false);
 	for (int i = 0; i <= return_column; i++) {
@@ -199,7 +201,9 @@ static enum step step_by_rules(struct walk *walk, Dwarf_Frame *rules)
 	return move_to(walk, &caller);
 }
 
-/* On both architectures, the frame pointer points to the caller's, and then to the return address. */
+/*
+ * On both architectures, the frame pointer points to the caller's, and then to the return address.
+ */
 static enum step step_by_frame_pointer(struct walk *walk)
 {
 	struct registers caller = walk->at;
@@ -221,7 +225,8 @@ static Dwarf_Frame *add_frames(struct walk *walk)
 	const struct kt_site *site;
 
 	if (pc.target >= walk->stack->nr_files) {
-		g_array_append_vals(walk->unwinder->frames, pc.target == KTRACE_TARGET_VDSO ? &vdso : &other, 1);
+		g_array_append_vals(walk->unwinder->frames,
+				    pc.target == KTRACE_TARGET_VDSO ? &vdso : &other, 1);
 		return NULL;
 	}
 	site = kt_binary_site(binary_of(walk, pc.target), pc.offset, walk->at.exact);
@@ -251,7 +256,8 @@ static uint32_t walk_frames(struct walk *walk)
 		if (step == STEP_MADE)
 			continue;
 		if (step_by_frame_pointer(walk) == STEP_FAILED)
-			return flags | (walk->stack->flags & KTRACE_STACK_CUT ?: KTRACE_STACK_DOUBTFUL);
+			return flags |
+			       (walk->stack->flags & KTRACE_STACK_CUT ?: KTRACE_STACK_DOUBTFUL);
 		flags = KTRACE_STACK_DOUBTFUL;
 	}
 	return flags | KTRACE_STACK_CUT;

@@ -108,7 +108,8 @@ static void offer_processes(struct kt_inquiry *inquiry, const struct kt_victim *
 	named.bytes = MIN(named.bytes, all);
 	offer(two, named);
 	if (!named.title)
-		offer(two, (struct kt_consumer){ "processes", "Which ones cannot be told.", all, NULL });
+		offer(two,
+		      (struct kt_consumer){ "processes", "Which ones cannot be told.", all, NULL });
 	else if (named.bytes < all / 4)
 		offer(two, kt_consumer("many different processes",
 				       "No name and no cgroup stands out among them.", all));
@@ -126,8 +127,10 @@ static void offer_kernel(struct kt_inquiry *inquiry, struct kt_consumer *two)
 				       number(inquiry, cache, "count"), merged ? ", and is " : "",
 				       merged ?: ""),
 			       number(inquiry, cache, "bytes")));
-	if (cache == KT_NO_ROW || (inquiry->report->from_log && number(inquiry, cache, "bytes") < slab / 8))
-		offer(two, (struct kt_consumer){ "slabs", "Which cache it is cannot be told.", slab, NULL });
+	if (cache == KT_NO_ROW ||
+	    (inquiry->report->from_log && number(inquiry, cache, "bytes") < slab / 8))
+		offer(two, (struct kt_consumer){ "slabs", "Which cache it is cannot be told.",
+						 slab, NULL });
 	offer(two, kt_consumer(
 		"large kmalloc() allocations", "Each has more than two pages, so they are in no cache.",
 		number(inquiry, first_of_kind(inquiry, "kmalloc"), "bytes")));

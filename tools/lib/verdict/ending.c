@@ -241,7 +241,8 @@ static void judge_by_hand(struct kt_inquiry *inquiry, struct kt_finding *finding
 	if (is_nmi) {
 		kt_only_likely(finding);
 		kt_say(finding, "An NMI came from outside the kernel: from an operator, a hypervisor or a hardware watchdog.");
-	} else if ((where || inquiry->report->from_log) && scene->context == KT_IN_TASK && scene->comm) {
+	} else if ((where || inquiry->report->from_log) && scene->context == KT_IN_TASK &&
+		   scene->comm) {
 		kt_say(finding, "%s:%u asked for the crash through /proc/sysrq-trigger.",
 		       scene->comm, scene->tid);
 	} else {
@@ -270,8 +271,8 @@ void kt_judge_ending(struct kt_inquiry *inquiry)
 	finding->finding.confidence = "unknown";
 	finding->is_unnamed = true;
 	kt_title(finding, "unknown", "%s",
-		 inquiry->panicked || inquiry->trouble || report->ending || kt_was_restarted(inquiry) ?
-		 "The cause is unknown" : KTRACE_NO_TROUBLE);
+		 inquiry->panicked || inquiry->trouble || report->ending ||
+		 kt_was_restarted(inquiry) ? "The cause is unknown" : KTRACE_NO_TROUBLE);
 	if (inquiry->trouble)
 		kt_say(finding, "The kernel reported \"%s\", and there is too little to tell why.",
 		       kt_log_text(inquiry->log, inquiry->trouble->head));

@@ -45,7 +45,8 @@ static const struct kt_change *last_change(const struct kt_recording *recording,
 		if (change->error || strcmp(change->kind, kind) != 0 || !is_about(change, object) ||
 		    (value && g_strcmp0(change->value, value) != 0))
 			continue;
-		if (found && !g_str_has_suffix(object, "/") && strcmp(found->object, change->object) != 0)
+		if (found && !g_str_has_suffix(object, "/") &&
+		    strcmp(found->object, change->object) != 0)
 			return NULL;
 		found = found ?: change;
 	}
@@ -66,7 +67,8 @@ void kt_blame_change(struct kt_finding *finding, const char *kind, const char *o
 void kt_blame_cgroup_file(struct kt_finding *finding, const char *cgroup, const char *file)
 {
 	if (cgroup)
-		kt_blame_change(finding, "write", kt_text(finding->inquiry, "%s/%s", cgroup, file), NULL);
+		kt_blame_change(finding, "write",
+				kt_text(finding->inquiry, "%s/%s", cgroup, file), NULL);
 }
 
 void kt_blame_policy(struct kt_finding *finding, uint32_t tid)
@@ -78,7 +80,8 @@ void kt_blame_policy(struct kt_finding *finding, uint32_t tid)
 static void blame_last_write(struct kt_finding *finding, uint32_t tid)
 {
 	const struct kt_recording *recording = finding->inquiry->recording;
-	const struct kt_change *change = recording ? kt_last_change_of(&recording->changes, tid) : NULL;
+	const struct kt_change *change =
+		recording ? kt_last_change_of(&recording->changes, tid) : NULL;
 
 	if (change && !change->error && !change->may_be_undone && !strcmp(change->kind, "write"))
 		tell_change(finding, change);
@@ -112,7 +115,8 @@ void kt_tell_growth(struct kt_finding *finding, const char *sign, const char *na
 	struct kt_trend trend;
 
 	if (series && kt_series_trend(vitals, series, &trend))
-		kt_came_about(finding, "since %s: %s grew from %s to %s", kt_age_text(inquiry, trend.since),
+		kt_came_about(finding, "since %s: %s grew from %s to %s",
+			      kt_age_text(inquiry, trend.since),
 			      (char *)kt_keep(inquiry, kt_series_label(series)),
 			      (char *)kt_keep(inquiry, kt_series_value_text(series, trend.from)),
 			      (char *)kt_keep(inquiry, kt_series_value_text(series, trend.to)));
@@ -130,7 +134,8 @@ const char *kt_most_grown_class(const struct kt_recording *recording, uint64_t *
 	*most = 0;
 	for (size_t i = 0; recording && i < G_N_ELEMENTS(classes); i++) {
 		if (!kt_series_trend(&recording->vitals,
-				     kt_vitals_find(&recording->vitals, classes[i], NULL), &trend) ||
+				     kt_vitals_find(&recording->vitals, classes[i], NULL),
+				     &trend) ||
 		    trend.to - trend.from <= *most)
 			continue;
 		*most = trend.to - trend.from;
@@ -181,8 +186,10 @@ void kt_tell_disk_history(struct kt_finding *finding, const char *disk)
 			      kt_age_text(inquiry, g_array_index(errors->times, uint64_t, 0)), disk,
 			      errors->times->len > 1 ? "at least " : "", errors->times->len,
 			      errors->times->len > 1 ? "s" : "",
-			      kt_age_text(inquiry, g_array_index(errors->times, uint64_t, errors->times->len - 1)));
+			      kt_age_text(inquiry, g_array_index(errors->times, uint64_t,
+								 errors->times->len - 1)));
 	since = kt_disk_stuck_since(inquiry->recording, disk);
 	if (since)
-		kt_came_about(finding, "since %s: %s completed no request", kt_age_text(inquiry, since), disk);
+		kt_came_about(finding, "since %s: %s completed no request",
+			      kt_age_text(inquiry, since), disk);
 }

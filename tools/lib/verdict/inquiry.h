@@ -34,7 +34,7 @@ struct kt_finding {
 	bool on_panic_cpu;			/* Its registers and its backtrace matter. */
 	bool has_frames;			/* Its complaint came with a backtrace. */
 	bool is_unnamed;			/* Too little is known to give it a signature. */
-	const char *identity;			/* tells it from other bugs with its title; or NULL */
+	const char *identity;			/* tells it from others with its title; or NULL */
 	GPtrArray *sentences, *evidence, *history;
 	GPtrArray *tasks;			/* that it is about, the root first */
 };

@@ -193,7 +193,8 @@ static void judge_cgroup(const struct shortage *shortage, const char *path, uint
 	shortage->finding->identity = user.plain_title;
 	kt_blame_cgroup_file(shortage->finding, path, shortage->complaint ? "memory.max" : "memory.high");
 	kt_tell_growth(shortage->finding, "cgroup", path);
-	kt_say(shortage->finding, "The limit of %s is %s%s%s%s%s.", path, kt_size_text(inquiry, limit),
+	kt_say(shortage->finding, "The limit of %s is %s%s%s%s%s.", path,
+	       kt_size_text(inquiry, limit),
 	       user.title ? ", and " : "", user.title ? kt_size_text(inquiry, user.bytes) : "",
 	       user.title ? " of that are in " : "", user.title ?: "");
 	if (user.detail)

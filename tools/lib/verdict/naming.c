@@ -20,7 +20,8 @@ static struct kt_state *own_lines(const struct kt_finding *finding)
 	struct kt_state *state = kt_state_new();
 
 	for (size_t row = (with_detail ? before : own)->first; row < end; row++)
-		kt_state_add_line(state, kt_log_time(inquiry->log, row), kt_log_text(inquiry->log, row));
+		kt_state_add_line(state, kt_log_time(inquiry->log, row),
+				  kt_log_text(inquiry->log, row));
 	kt_read_logged(state);
 	return state;
 }

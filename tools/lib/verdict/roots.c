@@ -28,13 +28,16 @@ const char *kt_node_name(struct kt_inquiry *inquiry, uint32_t node)
 		      kt_node_text(inquiry->chains, node, "name") ?: "?";
 }
 
-/* The name of a resource for a title: with no path, cgroup, server, process or number of a build. */
+/*
+ * The name of a resource for a title: with no path, cgroup, server, process or number of a build.
+ */
 static const char *plain_name(const struct root *root, uint32_t node)
 {
 	static const struct {
 		const char *pattern, *replacement;
 	} cuts[] = {
-		{ "^(i_rwsem|invalidate_lock|i_mmap_rwsem|a locked page|the writeback) of .*", "\\1 of a file" },
+		{ "^(i_rwsem|invalidate_lock|i_mmap_rwsem|a locked page|the writeback) of .*",
+		  "\\1 of a file" },
 		{ "^mmap_lock of .*", "mmap_lock of a process" },
 		{ "the (frozen )?(\\S+) file system at .*", "a \\1\\2 file system" },
 		{ " of the cgroup .*", " of a cgroup" },
@@ -42,7 +45,8 @@ static const char *plain_name(const struct root *root, uint32_t node)
 		{ "CPU \\d+$", "a CPU" },
 		{ "\\.\\d+\\b|\\+?0x[0-9a-f]+| at offset \\d+", "" },
 	};
-	const char *name = kt_keep(root->inquiry, g_utf8_make_valid(kt_node_name(root->inquiry, node), -1));
+	const char *name = kt_keep(root->inquiry,
+				   g_utf8_make_valid(kt_node_name(root->inquiry, node), -1));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
 		g_autoptr(GRegex) regex = g_regex_new(cuts[i].pattern, G_REGEX_DOTALL, 0, NULL);
@@ -188,8 +192,8 @@ static void judge_cpu_hog(const struct root *root, const struct ktrace_task *tas
 			       scene->callback ?: "", name);
 		else
 			kt_say(root->finding,
-			       "%s loops in the kernel on %s%s, and does not give it up.", name, cpu,
-			       is_deaf ? " with interrupts off" : "");
+			       "%s loops in the kernel on %s%s, and does not give it up.",
+			       name, cpu, is_deaf ? " with interrupts off" : "");
 	}
 }
 
@@ -223,7 +227,8 @@ static void blame_for_task(const struct root *root, const struct ktrace_task *ta
 				     ktrace_table_text(root->chains->task_table, task->row, "frozen_by"),
 				     "cgroup.freeze");
 	if (!is_in_user_space(scene))
-		kt_blame_call_path(root->finding, &scene->chain, scene->culprit, scene->nr_own, task->tid);
+		kt_blame_call_path(root->finding, &scene->chain, scene->culprit, scene->nr_own,
+				   task->tid);
 }
 
 static void judge_task(const struct root *root, const struct ktrace_task *task)

@@ -69,7 +69,8 @@ static struct ktrace_chain logged_chain(struct kt_inquiry *inquiry,
 	struct ktrace_chain_frame **list = g_new(struct ktrace_chain_frame *, logged->len);
 
 	if (logged->len)
-		drop_stale_name(inquiry, complaint, &g_array_index(logged, struct kt_logged_frame, 0));
+		drop_stale_name(inquiry, complaint,
+				&g_array_index(logged, struct kt_logged_frame, 0));
 	for (unsigned int i = 0; i < logged->len; i++) {
 		struct kt_logged_frame *one = &g_array_index(logged, struct kt_logged_frame, i);
 		const struct kt_name name = { one->symbol, one->module, one->offset };
@@ -288,5 +289,6 @@ void kt_describe_scene(struct kt_finding *finding, const struct kt_scene *scene)
 	if (finding->found_by_victim)
 		kt_name_suspects(finding);
 	else
-		kt_blame_call_path(finding, &scene->chain, scene->culprit, scene->nr_own, scene->tid);
+		kt_blame_call_path(finding, &scene->chain, scene->culprit, scene->nr_own,
+				   scene->tid);
 }

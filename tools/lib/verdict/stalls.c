@@ -14,9 +14,11 @@ static const char *what_it_waits_for(const struct kt_scene *scene)
 	static const struct {
 		const char *functions[6], *what;
 	} waits[] = {
-		{ { "*queued_*_lock_slowpath", "_raw_*lock*", "do_raw_*lock", "osq_lock" }, "a spinlock" },
+		{ { "*queued_*_lock_slowpath", "_raw_*lock*", "do_raw_*lock", "osq_lock" },
+		  "a spinlock" },
 		{ { "smp_call_function*", "csd_lock_wait*", "multi_cpu_stop" }, "another CPU" },
-		{ { "*mutex_lock*", "rwsem_down_*", "*rwsem_wait", "mutex_spin_on_owner" }, "a lock" },
+		{ { "*mutex_lock*", "rwsem_down_*", "*rwsem_wait", "mutex_spin_on_owner" },
+		  "a lock" },
 		{ { "io_schedule*", "submit_bio_wait", "jbd2_log_wait_commit" }, "I/O" },
 		{ { "*flush_work*", "*cancel_work*" }, "a work item" },
 		{ { "*timer_delete_sync", "*del_timer_sync", "hrtimer_cancel", "tasklet_kill",
@@ -89,7 +91,8 @@ void kt_judge_stalls(struct kt_inquiry *inquiry)
 	finding->complaint = trouble;
 	finding->finding.next = "--tasks all --log all";
 	for (const struct kt_complaint *one = trouble; one <= inquiry->last; one++) {
-		struct kt_scene *scene = one->class == trouble->class ? kt_scene_of(inquiry, one) : NULL;
+		struct kt_scene *scene =
+			one->class == trouble->class ? kt_scene_of(inquiry, one) : NULL;
 
 		if (!scene || !is_root(scene))
 			continue;

@@ -31,8 +31,8 @@ static const struct kt_vitals *last_vitals(const struct kt_inquiry *inquiry)
 	const struct kt_vitals *vitals = inquiry->recording ? &inquiry->recording->vitals : NULL;
 
 	return vitals && vitals->times->len &&
-	       kt_vitals_time(vitals, 0) + (vitals->stopped ? SILENCE : STALE) > inquiry->recording->end ?
-	       vitals : NULL;
+	       kt_vitals_time(vitals, 0) + (vitals->stopped ? SILENCE : STALE) >
+	       inquiry->recording->end ? vitals : NULL;
 }
 
 static uint64_t last_figure(const struct kt_vitals *vitals, const char *sign, const char *name)
@@ -47,7 +47,8 @@ bool kt_was_short_of_memory(const struct kt_inquiry *inquiry, unsigned int part)
 	return vitals && kt_vitals_find(vitals, "available", NULL) &&
 	       last_figure(vitals, "available", NULL) <
 		       (last_figure(vitals, "total", NULL) -
-			MIN(last_figure(vitals, "total", NULL), last_figure(vitals, "hugetlb", NULL))) / part;
+			MIN(last_figure(vitals, "total", NULL),
+			    last_figure(vitals, "hugetlb", NULL))) / part;
 }
 
 /* The consumer of that sign that had most of @class when they were last counted; or NULL. */
@@ -91,7 +92,8 @@ void kt_judge_sampled_memory(struct kt_finding *finding, const char *state)
 	uint64_t growth;
 
 	for (size_t i = 1; i < G_N_ELEMENTS(classes); i++)
-		if (last_figure(vitals, classes[i].sign, NULL) > last_figure(vitals, class->sign, NULL))
+		if (last_figure(vitals, classes[i].sign, NULL) >
+		    last_figure(vitals, class->sign, NULL))
 			class = &classes[i];
 	largest = class;
 	grown = kt_most_grown_class(inquiry->recording, &growth);
@@ -164,8 +166,8 @@ static const char *judge_stuck_disk(struct kt_inquiry *inquiry, const struct kt_
 		uint64_t since = kt_disk_stuck_since(inquiry->recording, series->name);
 
 		if (!since || since + STUCK > kt_vitals_time(vitals, 0) ||
-		    (found && (is_stacked(found->name) == is_stacked(series->name) ? since >= first :
-										     is_stacked(series->name))))
+		    (found && (is_stacked(found->name) == is_stacked(series->name) ?
+			       since >= first : is_stacked(series->name))))
 			continue;
 		found = series;
 		first = since;
@@ -176,7 +178,8 @@ static const char *judge_stuck_disk(struct kt_inquiry *inquiry, const struct kt_
 	finding = new_finding(inquiry, first, 1U << KT_HUNG_TASK);
 	kt_title(finding, "stuck-io", "Stuck I/O on %s", found->name);
 	kt_say(finding, "It had %" PRIu64 " request%s in flight in the last sample, and had completed none for %s.",
-	       count, count == 1 ? "" : "s", kt_duration(inquiry, kt_vitals_time(vitals, 0) - first));
+	       count, count == 1 ? "" : "s",
+	       kt_duration(inquiry, kt_vitals_time(vitals, 0) - first));
 	tell_ending(finding);
 	kt_tell_disk_history(finding, found->name);
 	return found->name;
@@ -202,7 +205,8 @@ static void judge_failing_disk(struct kt_inquiry *inquiry, const char *stuck)
 	g_hash_table_iter_init(&iter, inquiry->recording->io_errors);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&errors))
 		if (g_strcmp0(errors->disk, stuck) != 0 &&
-		    recent_errors(errors, end) > (found ? recent_errors(found, end) : MIN_ERRORS - 1))
+		    recent_errors(errors, end) >
+		    (found ? recent_errors(found, end) : MIN_ERRORS - 1))
 			found = errors;
 	if (!found)
 		return;
@@ -219,23 +223,28 @@ static struct kt_scene *scene_of_sample(struct kt_inquiry *inquiry, const struct
 					unsigned int first)
 {
 	unsigned int count = item->event.stack->nr_frames - first;
-	struct ktrace_chain_frame *frames = kt_keep(inquiry, g_new0(struct ktrace_chain_frame, count));
-	struct ktrace_chain_frame **list = kt_keep(inquiry, g_new(struct ktrace_chain_frame *, count));
+	struct ktrace_chain_frame *frames =
+		kt_keep(inquiry, g_new0(struct ktrace_chain_frame, count));
+	struct ktrace_chain_frame **list =
+		kt_keep(inquiry, g_new(struct ktrace_chain_frame *, count));
 
 	for (unsigned int i = 0; i < count; i++) {
 		const char *name = kt_text(inquiry, "%s",
-					   ktrace_trace_frame(inquiry->recording->trace, item, first + i));
+					   ktrace_trace_frame(inquiry->recording->trace, item,
+							      first + i));
 		const char *offset = strstr(name, "+0x"), *module = strstr(name, " [");
 
 		frames[i] = (struct ktrace_chain_frame){
 			.name = name, .exact = item->event.stack->exact >> (first + i) & 1,
-			.symbol = offset ? kt_text(inquiry, "%.*s", (int)(offset - name), name) : NULL,
-			.module = module ? kt_text(inquiry, "%.*s", (int)strcspn(module + 2, "]"), module + 2) :
-					   "",
+			.symbol = offset ?
+				kt_text(inquiry, "%.*s", (int)(offset - name), name) : NULL,
+			.module = module ? kt_text(inquiry, "%.*s", (int)strcspn(module + 2, "]"),
+						   module + 2) : "",
 		};
 		list[i] = &frames[i];
 	}
-	return kt_scene_of_chain(inquiry, &(struct ktrace_chain){ .frames = list, .nr_frames = count });
+	return kt_scene_of_chain(inquiry,
+				 &(struct ktrace_chain){ .frames = list, .nr_frames = count });
 }
 
 static void judge_hog(struct kt_inquiry *inquiry, const struct kt_hogging *hogging)
@@ -259,7 +268,8 @@ static void judge_hog(struct kt_inquiry *inquiry, const struct kt_hogging *hoggi
 		kt_blame_policy(finding, last->tid);
 	} else {
 		/* The loop is in the function that the frames which never changed have called. */
-		scene = scene_of_sample(inquiry, last, nr_frames - MIN(hogging->shared + 1, nr_frames));
+		scene = scene_of_sample(inquiry, last,
+					nr_frames - MIN(hogging->shared + 1, nr_frames));
 		kt_title(finding, "lockup", "A CPU is stuck%s", kt_in_culprit(scene));
 		kt_identify_by_caller(finding, scene);
 		kt_say(finding, "%s:%u was in the kernel on CPU %u for %s, and did not give it up to tasks that were runnable.",
@@ -292,28 +302,32 @@ static void judge_silent_cpu(struct kt_inquiry *inquiry, const struct kt_vitals 
 
 	for (unsigned int i = 0; (series = kt_vitals_next(vitals, "silent", &i));) {
 		const struct kt_hogging *hogging = g_hash_table_lookup(
-			inquiry->recording->cpus, GSIZE_TO_POINTER(g_ascii_strtoull(series->name, NULL, 10)));
+			inquiry->recording->cpus,
+			GSIZE_TO_POINTER(g_ascii_strtoull(series->name, NULL, 10)));
 		struct kt_finding *finding;
 		unsigned int back = 0;
 		uint64_t since;
 
-		while (kt_vitals_time(vitals, back) && kt_series_at(series, kt_vitals_time(vitals, back), 0))
+		while (kt_vitals_time(vitals, back) &&
+		       kt_series_at(series, kt_vitals_time(vitals, back), 0))
 			back++;
 		since = kt_vitals_time(vitals, back);
 		/* The profile has a sample only from a timer interrupt. */
-		if (back < 2 || !since || (hogging && hogging->last->time > kt_vitals_time(vitals, 1)))
+		if (back < 2 || !since ||
+		    (hogging && hogging->last->time > kt_vitals_time(vitals, 1)))
 			continue;
 		finding = new_finding(inquiry, since, 0);
 		finding->is_unnamed = true;
 		kt_title(finding, "lockup", "A CPU takes no interrupts");
-		kt_say(finding, "CPU %s was not idle, and had no timer interrupt for %s.", series->name,
-		       kt_duration(inquiry, kt_vitals_time(vitals, 0) - since));
+		kt_say(finding, "CPU %s was not idle, and had no timer interrupt for %s.",
+		       series->name, kt_duration(inquiry, kt_vitals_time(vitals, 0) - since));
 		kt_say(finding, "It spins with interrupts off, or a hypervisor or the firmware keeps it.");
 		tell_ending(finding);
 		if (hogging)
 			kt_because(finding, "it was last seen %s, in %s:%u%s",
 				   kt_age_text(inquiry, hogging->last->time), hogging->last->comm,
-				   hogging->last->tid, kt_in_culprit(scene_of_sample(inquiry, hogging->last, 0)));
+				   hogging->last->tid,
+				   kt_in_culprit(scene_of_sample(inquiry, hogging->last, 0)));
 		return;
 	}
 }
@@ -335,7 +349,8 @@ void kt_tell_silence(struct kt_finding *verdict)
 	struct kt_inquiry *inquiry = verdict->inquiry;
 	const struct kt_vitals *vitals = last_vitals(inquiry);
 
-	if (vitals && !vitals->stopped && kt_vitals_time(vitals, 0) + SILENCE < inquiry->recording->end)
+	if (vitals && !vitals->stopped &&
+	    kt_vitals_time(vitals, 0) + SILENCE < inquiry->recording->end)
 		kt_because(verdict, "the sampler of vital signs last ran %s, so it had stalled or was killed",
 			   kt_age_text(inquiry, kt_vitals_time(vitals, 0)));
 }

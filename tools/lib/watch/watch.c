@@ -167,8 +167,8 @@ static int save_events(struct ktrace_writer *writer)
 
 static struct ktrace_trace *copy_rings(const struct ktrace_watch *watch, bool *whole)
 {
-	struct ktrace_trace *trace = kt_trace_open_all_rings((available_kib(watch) << 10) / COPY_SHARE,
-							     whole);
+	struct ktrace_trace *trace = kt_trace_open_all_rings((available_kib(watch) << 10) /
+							     COPY_SHARE, whole);
 	struct kt_journal *journal = trace ? kt_inventory_journal(trace->inventory) : NULL;
 
 	if (journal)

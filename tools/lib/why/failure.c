@@ -80,7 +80,8 @@ static bool describe(struct kt_target *target, const struct ktrace_item *item,
 	failure->error = -values[0].number;
 	if (values[1].number >= MAX_SYSCALLS ||
 	    kt_target_read(target, kt_symtab_address(symtab, "sys_call_table") +
-			   values[1].number * sizeof(uint64_t), &failure->function, sizeof(uint64_t)))
+			   values[1].number * sizeof(uint64_t), &failure->function,
+			   sizeof(uint64_t)))
 		return false;
 	symbol = kt_symtab_at(symtab, failure->function);
 	/* A function may have the names of several ABIs. */
@@ -114,15 +115,16 @@ static bool is_routine(const struct kt_failure *failure)
 		const char *call;
 		uint32_t error;
 	} routine[] = {
-		{ "*", EAGAIN }, { "*", EINTR }, { "*", EINPROGRESS },
-		{ "wait*", ECHILD }, { "futex", ETIMEDOUT }, { "lseek", ESPIPE }, { "close", EBADF },
-		{ "fcntl", EBADF }, { "readlink*", EINVAL }, { "*prctl", EINVAL }, { "mkdir*", EEXIST },
+		{ "*", EAGAIN }, { "*", EINTR }, { "*", EINPROGRESS }, { "wait*", ECHILD },
+		{ "futex", ETIMEDOUT }, { "lseek", ESPIPE }, { "close", EBADF }, { "fcntl", EBADF },
+		{ "readlink*", EINVAL }, { "*prctl", EINVAL }, { "mkdir*", EEXIST },
 		{ "*getxattr", ENODATA }, { "*getxattr", EOPNOTSUPP }, { "connect", ENOENT },
 		{ "getpeername", ENOTSOCK }, { "fadvise*", ESPIPE },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(routine); i++)
-		if (routine[i].error == failure->error && kt_glob_matches(routine[i].call, failure->call))
+		if (routine[i].error == failure->error &&
+		    kt_glob_matches(routine[i].call, failure->call))
 			return true;
 	return (failure->error >= ERESTARTSYS && failure->error <= ERESTART_RESTARTBLOCK) ||
 	       (failure->error == ENOENT && is_lookup(failure->call));
@@ -175,7 +177,8 @@ int kt_choose_failure(struct kt_target *target, const struct kt_run *run, const 
 			failure->later++;
 		}
 	}
-	failure->guessed = (best < IN_MESSAGE && unusual != 1) || run->lost_before || run->has_holes;
+	failure->guessed =
+		(best < IN_MESSAGE && unusual != 1) || run->lost_before || run->has_holes;
 	if (syscall && !failure->call)
 		return kt_fail(ENODATA, "no call of %s has failed", syscall);
 	if (!syscall && best < NOT_ROUTINE)

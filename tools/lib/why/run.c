@@ -27,9 +27,11 @@ static int remove_buffer(struct ktrace_control *control)
 	if (!inventory)
 		return kt_errno();
 	ktrace_for_each_probe(probe, inventory) {
-		const struct ktrace_buffer_info *buffer = ktrace_inventory_buffer(inventory, probe->buffer);
+		const struct ktrace_buffer_info *buffer =
+			ktrace_inventory_buffer(inventory, probe->buffer);
 
-		if (buffer && !strcmp(buffer->name, KT_WHY_BUFFER) && probe->state != KTRACE_STATE_DELETED)
+		if (buffer && !strcmp(buffer->name, KT_WHY_BUFFER) &&
+		    probe->state != KTRACE_STATE_DELETED)
 			g_array_append_val(ids, probe->id);
 	}
 	ktrace_inventory_free(inventory);
@@ -172,7 +174,8 @@ struct kt_run *kt_run_command(struct kt_runner *runner, struct kt_kernel *kernel
 	run->message = g_string_new(NULL);
 	/* The user has not asked for these probes, and has no use for what is said of them. */
 	kt_mute_notes(true);
-	err = ktrace_buffer_create(runner->control, KT_WHY_BUFFER, KTRACE_MODE_OVERWRITE, BUFFER_SIZE,
+	err = ktrace_buffer_create(runner->control, KT_WHY_BUFFER, KTRACE_MODE_OVERWRITE,
+				   BUFFER_SIZE,
 				   0, 0) ?: place_probes(runner, kernel, add_probes, context);
 	if (!err) {
 		run->trace = ktrace_trace_open_live(KT_WHY_BUFFER, true);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The first run finds the system call that fails. Each later one probes the functions that are known
- * to have passed its error on, what they call, and their indirect calls, whose targets the next run
- * then probes. That ends when every callee of every function on the path was being probed.
+ * The first run finds the system call that fails. Each later one probes the functions that are
+ * known to have passed its error on, what they call, and their indirect calls, whose targets the
+ * next run then probes. That ends when every callee of every function on the path was being probed.
  */
 #include <inttypes.h>
 #include <unistd.h>
@@ -59,7 +59,8 @@ static int probe_callees(struct ktrace_plan *plan, void *context)
 		kt_add_place_at(&search->target, g_array_index(functions, uint64_t, i), places);
 	spec.tree = 0;
 	spec.under = root;
-	return kt_plan_add_places(plan, &spec, places) ?: kt_plan_add_sites(plan, &spec, search->probed->sites);
+	return kt_plan_add_places(plan, &spec, places) ?:
+	       kt_plan_add_sites(plan, &spec, search->probed->sites);
 }
 
 static const struct kt_ksym *function_of(const struct search *search,
@@ -73,7 +74,8 @@ static bool is_end_of_root(const struct search *search, const struct ktrace_item
 {
 	const struct ktrace_probe_info *probe = ktrace_event_probe(&item->event);
 
-	return probe->call == end && function_of(search, probe)->address == search->failure.function;
+	return probe->call == end &&
+	       function_of(search, probe)->address == search->failure.function;
 }
 
 /* The events of the call that failed, in their order; none if it did not. */
@@ -109,8 +111,8 @@ static void add_step(struct search *search, const struct kt_ksym *function, uint
 }
 
 /*
- * Each call that failed with @error may have it from a callee that has no probe yet. So may one that
- * returned an object just before.
+ * Each call that failed with @error may have it from a callee that has no probe yet. So may one
+ * that returned an object just before.
  */
 static void suspect_others(struct search *search, const GPtrArray *events, uint32_t error)
 {
@@ -124,7 +126,7 @@ static void suspect_others(struct search *search, const GPtrArray *events, uint3
 		if (kt_event_errno(item) == error)
 			g_hash_table_add(failed, GUINT_TO_POINTER(probe->entry_id));
 		else if (!next || !ktrace_event_returns_object(&item->event) ||
-			 !g_hash_table_contains(failed, GUINT_TO_POINTER(ktrace_event_probe(&next->event)->id)))
+			 !g_hash_table_contains(failed, GUINT_TO_POINTER(next->event.probe->id)))
 			continue;
 		g_array_append_val(search->suspects, function_of(search, probe)->address);
 	}
@@ -145,7 +147,8 @@ static const struct ktrace_error_path *last_path(const struct ktrace_error_count
 static bool follow_error(struct search *search, const struct kt_run *run, const GPtrArray *events)
 {
 	const struct ktrace_error_count *const *counts;
-	bool whole = !run->has_holes && ((struct ktrace_item *)events->pdata[0])->time > run->lost_before;
+	bool whole = !run->has_holes &&
+		     ((struct ktrace_item *)events->pdata[0])->time > run->lost_before;
 
 	ktrace_error_paths_start(ktrace_trace_inventory(run->trace));
 	for (unsigned int i = 0; i < events->len; i++) {
@@ -155,7 +158,8 @@ static bool follow_error(struct search *search, const struct kt_run *run, const 
 		if (probe->call)
 			ktrace_error_paths_add(item);
 		else
-			kt_call_graph_add_target(search->graph, probe->address, item->event.values->number);
+			kt_call_graph_add_target(search->graph, probe->address,
+						 item->event.values->number);
 	}
 	counts = ktrace_error_paths_finish();
 	g_array_set_size(search->answer->steps, 0);
@@ -175,7 +179,8 @@ static bool were_probed(const struct search *search, const struct kt_callees *ne
 	GHashTableIter each;
 	void *address;
 
-	for (g_hash_table_iter_init(&each, needed->reached); g_hash_table_iter_next(&each, &address, NULL);)
+	for (g_hash_table_iter_init(&each, needed->reached);
+	     g_hash_table_iter_next(&each, &address, NULL);)
 		if (!g_hash_table_contains(search->probed->reached, address))
 			return false;
 	return true;
@@ -189,14 +194,17 @@ static bool saw_all_calls_of_origin(const struct search *search, const struct kt
 	g_autoptr(kt_callees) needed = NULL;
 	const struct ktrace_probe_info *probe;
 
-	g_array_append_val(origin, g_array_index(search->suspects, uint64_t, search->answer->steps->len - 1));
+	g_array_append_val(origin, g_array_index(search->suspects, uint64_t,
+						 search->answer->steps->len - 1));
 	needed = kt_callees_of(search->graph, origin, 1, 0);
 	ktrace_for_each_probe(probe, ktrace_trace_inventory(run->trace))
 		if (probe->call && probe->address)
-			g_hash_table_add(hooked, GSIZE_TO_POINTER(function_of(search, probe)->address));
+			g_hash_table_add(hooked,
+					 GSIZE_TO_POINTER(function_of(search, probe)->address));
 	for (unsigned int i = 0; i < needed->functions->len; i++)
 		if (!g_hash_table_contains(hooked,
-					   GSIZE_TO_POINTER(g_array_index(needed->functions, uint64_t, i))))
+					   GSIZE_TO_POINTER(g_array_index(needed->functions,
+									  uint64_t, i))))
 			return false;
 	return !needed->may_lack_some;
 }
@@ -261,9 +269,9 @@ static int search_for_origin(struct search *search, const char *syscall)
 		;
 	answer->why = (struct ktrace_why){
 		search->failure.call, search->failure.error,
-		g_string_chunk_insert(answer->strings, search->failure.comm), search->failure.guessed,
-		search->runner.runs, answer->why.unfinished, answer->steps->len,
-		(const void *)answer->steps->data,
+		g_string_chunk_insert(answer->strings, search->failure.comm),
+		search->failure.guessed, search->runner.runs, answer->why.unfinished,
+		answer->steps->len, (const void *)answer->steps->data,
 	};
 	return ret;
 }
@@ -272,13 +280,15 @@ struct ktrace_why *ktrace_why(struct ktrace_control *control, char *const *comma
 			      const char *syscall)
 {
 	struct search search = {
-		.suspects = g_array_new(false, false, sizeof(uint64_t)), .answer = g_new0(struct answer, 1),
+		.suspects = g_array_new(false, false, sizeof(uint64_t)),
+		.answer = g_new0(struct answer, 1),
 	};
 	int err;
 
 	search.answer->steps = g_array_new(false, false, sizeof(struct ktrace_why_step));
 	search.answer->strings = g_string_chunk_new(1024);
-	err = kt_runner_start(&search.runner, control, command) ?: search_for_origin(&search, syscall);
+	err = kt_runner_start(&search.runner, control, command) ?:
+	      search_for_origin(&search, syscall);
 	g_clear_pointer(&search.probed, kt_callees_free);
 	g_clear_pointer(&search.graph, kt_call_graph_free);
 	g_array_unref(search.suspects);

@@ -185,7 +185,8 @@ static size_t trap_size(const uint8_t *code, size_t size)
 		return 0;
 	mod = code[at + 2] >> 6;
 	rm = code[at + 2] & 7;
-	return at + 3 + (mod != 3 && rm == 4) + (mod == 1 ? 1 : mod == 2 || (!mod && rm == 5) ? 4 : 0);
+	return at + 3 + (mod != 3 && rm == 4) +
+	       (mod == 1 ? 1 : mod == 2 || (!mod && rm == 5) ? 4 : 0);
 }
 
 static bool decode(const uint8_t *code, size_t size, uint64_t address,

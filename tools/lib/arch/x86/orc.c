@@ -175,7 +175,8 @@ int kt_orc_version(const struct kt_space *space, const struct kt_orc_table *tabl
 void kt_orc_search(const struct kt_space *space, const struct kt_symtab *symtab,
 		   struct kt_orc_table *table)
 {
-	uint64_t text = kt_symtab_address(symtab, "_stext"), last = 0, run = 0, longest = MIN_ENTRIES;
+	uint64_t text = kt_symtab_address(symtab, "_stext"), last = 0, run = 0,
+		 longest = MIN_ENTRIES;
 	uint64_t start = kt_symtab_address(symtab, "_etext") & ~3ULL;
 	uint64_t end = MIN(kt_symtab_address(symtab, "_sinittext"), start + MAX_SEARCH);
 

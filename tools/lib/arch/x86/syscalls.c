@@ -131,7 +131,8 @@ bool kt_x86_syscall_of(const struct kt_symtab *symtab, const char *symbol, struc
 {
 	const struct rename *rename = renames_32;
 
-	*call = (struct kt_syscall){ .nr_alike = ALL, .word_size = sizeof(uint32_t), .words = WORDS_32 };
+	*call = (struct kt_syscall){ .nr_alike = ALL, .word_size = sizeof(uint32_t),
+				     .words = WORDS_32 };
 	if (kt_scan(&symbol, "__x64_sys_")) {
 		rename = renames_64;
 		call->word_size = sizeof(uint64_t);

@@ -169,7 +169,8 @@ static bool find_rule(struct walk *walk, struct kt_orc *orc)
 	}
 	if (table && table->count) {
 		if (!kt_orc_find(unwinder->space, table, unwinder->version, address, orc))
-			return stop(walk, "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
+			return stop(walk,
+				    "the ORC table is damaged at the entry for 0x%" PRIx64, ip);
 		g_hash_table_insert(unwinder->rules, GSIZE_TO_POINTER(address),
 				    g_memdup2(orc, sizeof(*orc)));
 		return true;

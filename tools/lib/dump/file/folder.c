@@ -61,11 +61,13 @@ static bool is_dump(const char *name, const char *path)
 	g_autoptr(GBytes) start = NULL;
 
 	if (strstr(name, "dmesg") ||
-	    !(g_str_has_prefix(name + (*name == 'k'), "dump") || g_str_has_prefix(name, "vmcore")) ||
+	    !(g_str_has_prefix(name + (*name == 'k'), "dump") ||
+	      g_str_has_prefix(name, "vmcore")) ||
 	    g_str_has_suffix(name, "lock"))
 		return false;
 	start = kt_read_file(path, START_SIZE);
-	return !start || !kt_looks_like_text(g_bytes_get_data(start, NULL), g_bytes_get_size(start));
+	return !start ||
+	       !kt_looks_like_text(g_bytes_get_data(start, NULL), g_bytes_get_size(start));
 }
 
 /* When makedumpfile fails, kdump-tools leaves what it has beside a plain copy. */
@@ -76,7 +78,8 @@ static bool is_finished_dump(const char *name, const char *path)
 
 GPtrArray *kt_dumps_in(const char *folder)
 {
-	static bool (*const kinds[])(const char *, const char *) = { is_finished_dump, is_dump, NULL };
+	static bool (*const kinds[])(const char *, const char *) = { is_finished_dump,
+								     is_dump, NULL };
 
 	return find_first(folder, kinds, 0);
 }

@@ -10,7 +10,7 @@
 /* Starts zeroed. */
 struct kt_input {
 	char *name;		/* for messages */
-	GArray *files;		/* struct kt_file: one, or the parts of a split dump or of an image */
+	GArray *files;		/* struct kt_file: one, or the parts of a split dump or image */
 	GPtrArray *names;	/* of each */
 	GArray *addresses;	/* for each, the physical one that was given; or KT_NO_ADDRESS */
 	GArray *parts;		/* of struct kt_kdump; none in other formats */

@@ -66,7 +66,8 @@ static int open_elf(struct kt_memory *memory)
 	memory->unreadable = core.cut_short;
 	for (unsigned int i = 0; i < core.loads->len; i++) {
 		const Elf64_Phdr *load = &g_array_index(core.loads, Elf64_Phdr, i);
-		const struct extent extent = { load->p_paddr, load->p_offset, load->p_filesz, file };
+		const struct extent extent = { load->p_paddr, load->p_offset,
+					       load->p_filesz, file };
 
 		if (!kt_segment_is_ram(load))
 			continue;

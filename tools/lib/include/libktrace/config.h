@@ -30,7 +30,7 @@ int ktrace_plan_add_file(struct ktrace_plan *plan, const char *path);
 int ktrace_setup(struct ktrace_control *control, const char *const *paths, long *added);
 
 /**
- * typedef ktrace_absent_fn - hears of a probe that a configuration file names, and that is not there
+ * typedef ktrace_absent_fn - hears of a probe that a configuration file names, but is not there
  * @name: as given with --name
  * @origin: the file and the line
  * @optional: the line has --optional, so this kernel most likely lacks what it needs

@@ -217,7 +217,8 @@ struct ktrace_module_info {
  *
  * Return: never NULL.
  */
-const struct ktrace_machine_info *ktrace_inventory_machine(const struct ktrace_inventory *inventory);
+const struct ktrace_machine_info *
+ktrace_inventory_machine(const struct ktrace_inventory *inventory);
 
 /**
  * ktrace_inventory_buffer() - look a buffer up

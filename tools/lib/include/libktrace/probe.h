@@ -14,7 +14,7 @@
 #define KTRACE_SPEC_ALL		0x02	/* take every function of that name */
 #define KTRACE_SPEC_INLINED	0x04	/* and every inlined copy; needs DWARF */
 #define KTRACE_SPEC_ONCE	0x08	/* skip a probe if one just like it exists */
-#define KTRACE_SPEC_CALLS	0x20	/* two probes for each place: its calls' entries and exits */
+#define KTRACE_SPEC_CALLS	0x20	/* two probes for each place: the entry and the exit */
 #define KTRACE_SPEC_OPTIONAL	0x40	/* skip it if this kernel lacks what it names */
 
 /**

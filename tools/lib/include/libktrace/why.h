@@ -48,8 +48,8 @@ struct ktrace_why {
  * @command: a program and its arguments, and then NULL
  * @syscall: the name of the system call to explain; or NULL to choose one
  *
- * The command runs up to %KTRACE_WHY_MAX_RUNS times, with LC_ALL=C. Only the output of its first run
- * is shown. A signal that ends the program waits until the probes have been removed.
+ * The command runs up to %KTRACE_WHY_MAX_RUNS times, with LC_ALL=C. Only the output of its first
+ * run is shown. A signal that ends the program waits until the probes have been removed.
  *
  * Return: an answer for ktrace_why_free(); or NULL, with errno ENODATA if nothing has failed.
  */

@@ -85,8 +85,8 @@ static char *with_target(const struct oops *oops, const struct kt_instruction *i
 		return g_strdup(text);
 	if (instruction->target >= oops->frame->size)
 		return g_strdup_printf("%.*s ?", (int)(target - text), text);
-	return g_strdup_printf("%.*s %s+0x%" PRIx64, (int)(target - text), text, oops->frame->symbol,
-			       instruction->target);
+	return g_strdup_printf("%.*s %s+0x%" PRIx64, (int)(target - text), text,
+			       oops->frame->symbol, instruction->target);
 }
 
 static void disassemble(const struct oops *oops)
@@ -96,7 +96,8 @@ static void disassemble(const struct oops *oops)
 	unsigned int before, after = 0;
 
 	for (size_t at = find_start(oops, &before);
-	     after <= INSTRUCTIONS_AFTER && decode(oops, at, &instruction); at += instruction.size) {
+	     after <= INSTRUCTIONS_AFTER && decode(oops, at, &instruction);
+	     at += instruction.size) {
 		g_autofree char *place = g_strdup_printf("%s+0x%" PRIx64, oops->frame->symbol,
 							 oops->frame->offset - oops->at + at);
 		g_autofree char *text = NULL;
@@ -152,7 +153,8 @@ static bool examine_operand(const struct oops *oops, const struct kt_memory_oper
 	uint64_t base, index, address, logged;
 
 	if (operand->is_percpu || operand->base == KT_NO_REGISTER ||
-	    !read_register(oops, operand->base, &base) || !read_register(oops, operand->index, &index))
+	    !read_register(oops, operand->base, &base) ||
+	    !read_register(oops, operand->index, &index))
 		return false;
 	address = base + index * operand->scale + operand->offset;
 	if (kt_logged_address(oops->log, oops->complaint, &logged) &&
@@ -195,10 +197,12 @@ static void note_unloaded_module(const struct oops *oops)
 	g_autofree char *name = text ? g_strndup(text, strcspn(text, "(]")) : NULL;
 	uint64_t address = oops->frame->offset;
 
-	if (!name || (oops->frame->symbol && !kt_logged_address(oops->log, oops->complaint, &address)))
+	if (!name ||
+	    (oops->frame->symbol && !kt_logged_address(oops->log, oops->complaint, &address)))
 		return;
-	if (oops->arch == &kt_x86_64 ? address >= KT_X86_MODULES_START && address < KT_X86_MODULES_END :
-				       !oops->frame->symbol && address >> 48 == 0xffff)
+	if (oops->arch == &kt_x86_64 ?
+	    address >= KT_X86_MODULES_START && address < KT_X86_MODULES_END :
+	    !oops->frame->symbol && address >> 48 == 0xffff)
 		kt_explain_unloaded(address, name, kt_state_table(oops->state, "address"));
 }
 

@@ -21,7 +21,8 @@ static const char *find_release(const char *line)
 
 static void add_modules(struct kt_state *state, const char *list)
 {
-	g_autofree char *loaded = g_strndup(list, (strstr(list, " [last") ?: strchr(list, 0)) - list);
+	g_autofree char *loaded = g_strndup(list,
+					    (strstr(list, " [last") ?: strchr(list, 0)) - list);
 	struct ktrace_table *table = kt_state_table(state, "module");
 	g_auto(GStrv) words = g_strsplit(loaded, " ", 0);
 
@@ -52,7 +53,8 @@ static void read_machine(struct kt_state *state, const struct ktrace_table *log)
 			modules = line;
 		else if (kt_scan(&line, "Kernel command line: "))
 			command_line = line;
-		else if (kt_scan(&line, "systemd[1]: ") && strstr(line, "ostname") && strchr(line, '<'))
+		else if (kt_scan(&line, "systemd[1]: ") && strstr(line, "ostname") &&
+			 strchr(line, '<'))
 			host = strchr(line, '<') + 1;
 	}
 	word = release ? g_strndup(release, strcspn(release, " ")) : NULL;

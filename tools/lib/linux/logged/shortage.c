@@ -20,7 +20,8 @@ struct shortage {
 
 #define for_each_line(line, shortage) \
 	for (size_t row = (shortage)->complaint->head; \
-	     row < (shortage)->complaint->end && ((line) = kt_log_text((shortage)->log, row)); row++)
+	     row < (shortage)->complaint->end && ((line) = kt_log_text((shortage)->log, row)); \
+	     row++)
 
 /* The number after @key, where that starts a word; or 0. */
 static uint64_t number_in(const char *line, const char *key)
@@ -60,7 +61,8 @@ static uint64_t find_page_size(const struct shortage *shortage)
 
 	for_each_line(line, shortage)
 		if (g_str_has_prefix(line, "Node ") && strchr(line, '*'))
-			return CLAMP(g_ascii_strtoull(strchr(line, '*') + 1, NULL, 10), 4, 64) * KIB;
+			return CLAMP(g_ascii_strtoull(strchr(line, '*') + 1, NULL, 10), 4, 64) *
+			       KIB;
 	return 4ULL * KIB;
 }
 
@@ -114,7 +116,8 @@ static uint64_t huge_pages(const struct shortage *shortage)
 	uint64_t sum = 0;
 
 	for_each_line(line, shortage)
-		sum += number_in(line, "hugepages_total=") * number_in(line, "hugepages_size=") * KIB;
+		sum += number_in(line, "hugepages_total=") *
+		       number_in(line, "hugepages_size=") * KIB;
 	return sum;
 }
 

@@ -328,7 +328,8 @@ void kt_find_disks(struct kt_graph *graph)
 			struct kt_object bdev = kt_member(inode, "bdev"),
 					 disk = kt_deref(kt_member(bdev, "bd_disk"));
 
-			if (kt_read_or(kt_member(bdev, "bd_contains|bd_disk.part0"), 0) == bdev.address)
+			if (kt_read_or(kt_member(bdev, "bd_contains|bd_disk.part0"), 0) ==
+			    bdev.address)
 				(round ? find_lower_disks : examine_disk)(graph, disk);
 			if (round)
 				find_upper_disks(graph, bdev);

@@ -33,7 +33,8 @@ size_t kt_cpu_resource(struct kt_graph *graph, uint32_t cpu)
 
 bool kt_has_just_switched(struct kt_graph *graph, uint32_t cpu)
 {
-	uint64_t arrived = kt_read_or(kt_member(kt_current(graph->kernel, cpu), "sched_info.last_arrival"), 0);
+	uint64_t arrived =
+		kt_read_or(kt_member(kt_current(graph->kernel, cpu), "sched_info.last_arrival"), 0);
 
 	return arrived && arrived + JUST_NOW_NS > graph->sys->now;
 }

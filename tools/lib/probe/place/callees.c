@@ -34,7 +34,8 @@ static struct node *new_node(GHashTable *table, struct kt_call_site site)
 {
 	struct node *node = g_new(struct node, 1);
 
-	*node = (struct node){ site, g_array_new(false, false, sizeof(uint64_t)), g_ptr_array_new(), false };
+	*node = (struct node){ site, g_array_new(false, false, sizeof(uint64_t)),
+			       g_ptr_array_new(), false };
 	g_hash_table_insert(table, GSIZE_TO_POINTER(site.address), node);
 	return node;
 }
@@ -105,7 +106,8 @@ static void add_callees(struct kt_call_graph *graph, struct node *node, const GA
 static bool find_site(struct kt_call_graph *graph, const struct kt_function *function, int index,
 		      struct kt_call_site *site)
 {
-	const struct kt_operation *call = kt_operation(function, index), *before = call - (index > 0);
+	const struct kt_operation *call = kt_operation(function, index),
+				  *before = call - (index > 0);
 	const struct kt_memory_operand *operand = call->operands;
 	g_autofree uint8_t *verdict = kt_target_check(graph->target, &call->address, 1);
 
@@ -142,7 +144,8 @@ static bool add_site(struct kt_call_graph *graph, struct node *node,
 
 	if (!find_site(graph, function, index, &site))
 		return false;
-	g_ptr_array_add(node->sites, g_hash_table_lookup(graph->sites, GSIZE_TO_POINTER(site.address)) ?:
+	g_ptr_array_add(node->sites,
+			g_hash_table_lookup(graph->sites, GSIZE_TO_POINTER(site.address)) ?:
 			new_node(graph->sites, site));
 	return true;
 }
@@ -159,10 +162,13 @@ static void scan(struct kt_call_graph *graph, struct node *node, uint64_t addres
 
 		if (operation->flow == KT_FLOW_NEXT || operation->flow == KT_FLOW_RETURN)
 			continue;
-		/* A jump through memory is a switch, and a call through a variable is paravirt's. */
+		/*
+		 * A jump through memory is a switch, and a call through a variable is paravirt's.
+		 */
 		if (!nesting && !operation->target &&
 		    (operation->input != KT_NO_REGISTER ||
-		     (operation->flow == KT_FLOW_CALL && operation->operands->base != KT_NO_REGISTER)))
+		     (operation->flow == KT_FLOW_CALL &&
+		      operation->operands->base != KT_NO_REGISTER)))
 			node->is_cut |= !add_site(graph, node, function, i);
 		callee = operation->target ? entered_at(graph, operation->target) : NULL;
 		if (callee && callee->address != address)
@@ -225,8 +231,8 @@ struct kt_callees *kt_callees_of(struct kt_call_graph *graph, const GArray *func
 
 	*callees = (struct kt_callees){
 		g_array_new(false, false, sizeof(uint64_t)),
-		g_array_new(false, false, sizeof(struct kt_call_site)), g_hash_table_new(NULL, NULL),
-		false,
+		g_array_new(false, false, sizeof(struct kt_call_site)),
+		g_hash_table_new(NULL, NULL), false,
 	};
 	for (unsigned int i = 0; i < functions->len; i++)
 		reach(callees, g_array_index(functions, uint64_t, i));
@@ -234,7 +240,8 @@ struct kt_callees *kt_callees_of(struct kt_call_graph *graph, const GArray *func
 		for (unsigned int end = callees->functions->len;
 		     next < end && (!level || callees->functions->len < enough); next++)
 			reach_all(callees,
-				  function_at(graph, g_array_index(callees->functions, uint64_t, next)));
+				  function_at(graph,
+					      g_array_index(callees->functions, uint64_t, next)));
 	return callees;
 }
 

@@ -212,7 +212,9 @@ static int delete_doomed(struct ktrace_plan *plan)
 	return ktrace_probes_delete(plan->target.control, (uint32_t *)plan->doomed->data, count);
 }
 
-/* The module hooks a few returns in another way than many. Those with --max-active have no choice. */
+/*
+ * The module hooks a few returns in another way than many. Those with --max-active have no choice.
+ */
 static void count_returns(struct ktrace_plan *plan)
 {
 	plan->nr_returns = 0;

@@ -10,8 +10,8 @@
 #include "scan.h"
 
 /*
- * Paths in a cgroup namespace start at its own root, which no mount has to show. Returns a new mount
- * of that root, which is attached nowhere; or -1.
+ * Paths in a cgroup namespace start at its own root, which no mount has to show. Returns a new
+ * mount of that root, which is attached nowhere; or -1.
  */
 static int mount_own_root(void)
 {
@@ -31,7 +31,8 @@ static bool find_under(const char *root, const char *path, uint64_t *id)
 	struct statfs system;
 	struct stat folder;
 
-	if (statfs(whole, &system) || system.f_type != CGROUP2_SUPER_MAGIC || stat(whole, &folder) ||
+	if (statfs(whole, &system) || system.f_type != CGROUP2_SUPER_MAGIC ||
+	    stat(whole, &folder) ||
 	    !S_ISDIR(folder.st_mode))
 		return false;
 	*id = folder.st_ino;

@@ -181,7 +181,8 @@ static bool makes_a_task(const struct kt_place *place)
 {
 	static const char *const calls[] = { "clone", "clone3", "fork", "vfork", NULL };
 
-	return place->syscall.name && !place->optional && g_strv_contains(calls, place->syscall.name);
+	return place->syscall.name && !place->optional &&
+	       g_strv_contains(calls, place->syscall.name);
 }
 
 static int compile(struct kt_compiler *compiler, const char *const *fetches, const char *filter)

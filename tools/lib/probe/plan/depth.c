@@ -60,7 +60,8 @@ static bool is_at_site(const struct ktrace_probe_info *probe)
 }
 
 /* Fill @calls with each distinct struct indirect_call that the buffer holds, as GBytes. */
-static int read_indirect_calls(const struct kt_target *target, const char *buffer, GHashTable *calls)
+static int read_indirect_calls(const struct kt_target *target, const char *buffer,
+			       GHashTable *calls)
 {
 	const struct ktrace_probe_info *probe;
 	struct ktrace_trace *trace;
@@ -85,18 +86,22 @@ static int read_indirect_calls(const struct kt_target *target, const char *buffe
 	return ret;
 }
 
-/* The graph takes a target only for a site that it has reached, and each target may lead to more. */
+/*
+ * The graph takes a target only for a site that it has reached, and each target may lead to more.
+ */
 static struct kt_callees *search_graph(struct kt_target *target, uint64_t root, uint32_t depth,
 				       GHashTable *calls)
 {
 	g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint64_t));
 	struct kt_call_graph *graph = kt_call_graph_new(target, false);
-	struct kt_callees *callees = kt_callees_of(graph, g_array_append_val(roots, root), depth, MAX_FUNCTIONS);
+	struct kt_callees *callees = kt_callees_of(graph, g_array_append_val(roots, root), depth,
+						   MAX_FUNCTIONS);
 	GHashTableIter each;
 	void *bytes;
 
 	for (uint32_t level = 0; level < depth && g_hash_table_size(calls); level++) {
-		for (g_hash_table_iter_init(&each, calls); g_hash_table_iter_next(&each, &bytes, NULL);) {
+		for (g_hash_table_iter_init(&each, calls);
+		     g_hash_table_iter_next(&each, &bytes, NULL);) {
 			const struct indirect_call *call = g_bytes_get_data(bytes, NULL);
 
 			kt_call_graph_add_target(graph, call->site, call->target);
@@ -108,7 +113,8 @@ static struct kt_callees *search_graph(struct kt_target *target, uint64_t root, 
 	return callees;
 }
 
-static struct kt_callees *find_callees(struct kt_target *target, const struct ktrace_probe_spec *spec,
+static struct kt_callees *find_callees(struct kt_target *target,
+				       const struct ktrace_probe_spec *spec,
 				       const struct kt_place *root)
 {
 	g_autoptr(GHashTable) calls = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
@@ -129,8 +135,11 @@ static struct kt_callees *find_callees(struct kt_target *target, const struct kt
 	return NULL;
 }
 
-/* The fetches, the filter and the limits are the function's, and decide for all that is under it. */
-static int add_with_callees(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec, GArray *places)
+/*
+ * The fetches, the filter and the limits are the function's, and decide for all that is under it.
+ */
+static int add_with_callees(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
+			    GArray *places)
 {
 	g_autoptr(GArray) found = g_array_new(false, true, sizeof(struct kt_place));
 	/* A system call's first place is that of the native ABI. */
@@ -146,10 +155,12 @@ static int add_with_callees(struct ktrace_plan *plan, const struct ktrace_probe_
 	if (!callees)
 		return kt_plan_fail_or_skip(spec->options, spec->origin);
 	for (unsigned int i = 1; i < callees->functions->len; i++)
-		kt_add_place_at(&plan->target, g_array_index(callees->functions, uint64_t, i), found);
+		kt_add_place_at(&plan->target,
+				g_array_index(callees->functions, uint64_t, i), found);
 	once.options |= KTRACE_SPEC_ONCE;
 	return kt_plan_add_places(plan, &once, g_array_set_size(places, 1)) ?:
-	       kt_plan_add_places(plan, &under, found) ?: kt_plan_add_sites(plan, &under, callees->sites);
+	       kt_plan_add_places(plan, &under, found) ?:
+	       kt_plan_add_sites(plan, &under, callees->sites);
 }
 
 int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec)
@@ -157,5 +168,6 @@ int ktrace_plan_add(struct ktrace_plan *plan, const struct ktrace_probe_spec *sp
 	g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct kt_place));
 
 	return kt_plan_find_places(plan, spec, places) ?:
-	       (spec->depth && places->len ? add_with_callees : kt_plan_add_places)(plan, spec, places);
+	       (spec->depth && places->len ? add_with_callees(plan, spec, places) :
+					     kt_plan_add_places(plan, spec, places));
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Hold back the signals that would end the program, while it does what must not be left half done. */
+/*
+ * Hold back the signals that would end the program, while it does what must not be left half done.
+ */
 #ifndef KT_INTERRUPTS_H
 #define KT_INTERRUPTS_H
 

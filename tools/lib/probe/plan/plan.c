@@ -95,7 +95,8 @@ static bool is_valid_name(const char *name, size_t length)
 
 static const char *name_of(const struct ktrace_probe_spec *spec)
 {
-	return spec->name && spec->options & KT_SPEC_EVENT ? strchr(spec->name, '/') + 1 : spec->name;
+	return spec->name && spec->options & KT_SPEC_EVENT ? strchr(spec->name, '/') + 1 :
+							     spec->name;
 }
 
 static int check_spec(const struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
@@ -179,7 +180,8 @@ static int check_count(struct ktrace_plan *plan, const struct ktrace_probe_spec 
 	return probes > KTRACE_MAX_PROBES ? fail_too_many(plan->nr_probes + probes) : 0;
 }
 
-int kt_plan_add_places(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec, GArray *places)
+int kt_plan_add_places(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
+		       GArray *places)
 {
 	struct kt_spec *request;
 	uint64_t cgroup_id = 0;
@@ -189,7 +191,8 @@ int kt_plan_add_places(struct ktrace_plan *plan, const struct ktrace_probe_spec 
 
 	if (!places->len)
 		return 0;
-	if (check_spec(plan, spec, &buffer_id) || (spec->cgroup && kt_cgroup_id(spec->cgroup, &cgroup_id)))
+	if (check_spec(plan, spec, &buffer_id) ||
+	    (spec->cgroup && kt_cgroup_id(spec->cgroup, &cgroup_id)))
 		return kt_fail_from(spec->origin);
 	if ((spec->under && kt_calls_find_root(&plan->target, spec, places, &root, &root_asked)) ||
 	    check_count(plan, spec, places))
@@ -223,12 +226,14 @@ int kt_plan_add_places(struct ktrace_plan *plan, const struct ktrace_probe_spec 
 	if (spec->under) {
 		request->root = plan_item(plan, request, &root, true);
 		request->root->implicit = !root_asked;
-		request->root->flags &= root_asked ? ~0U : KTRACE_PROBE_KPROBE | KTRACE_PROBE_KRETPROBE;
+		request->root->flags &= root_asked ? ~0U :
+						     KTRACE_PROBE_KPROBE | KTRACE_PROBE_KRETPROBE;
 	}
 	return 0;
 }
 
-int kt_plan_find_places(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec, GArray *places)
+int kt_plan_find_places(struct ktrace_plan *plan, const struct ktrace_probe_spec *spec,
+			GArray *places)
 {
 	uint32_t buffer_id;
 
@@ -450,7 +455,8 @@ static void accept_item(struct ktrace_plan *plan, struct kt_item *item, const ch
 	item->planned.location = kt_plan_keep(plan, kt_place_format(&item->place));
 	item->planned.address = kt_place_address(&item->place);
 	item->planned.name = name;
-	item->planned.is_indirect_call = item->request->options & KT_SPEC_SKIP_REFUSED && !item->call;
+	item->planned.is_indirect_call =
+		item->request->options & KT_SPEC_SKIP_REFUSED && !item->call;
 	g_ptr_array_add(plan->checked, item);
 	if (!exits || !name)
 		return;
@@ -552,7 +558,8 @@ int ktrace_plan_check(struct ktrace_plan *plan)
 
 		if (request->count ? check_request(plan, request, verdicts) :
 				     check_removal(plan, request))
-			kt_errors_add(&errors, kt_plan_fail_or_skip(request->options, request->origin));
+			kt_errors_add(&errors,
+				      kt_plan_fail_or_skip(request->options, request->origin));
 	}
 	if (errors.last)
 		return kt_errors_finish(&errors);

@@ -68,7 +68,8 @@ int kt_device_attach(struct kt_device *device, const struct ktrace_buffer_info *
 		close(fd);
 		return err;
 	}
-	*device = (struct kt_device){ fd, buffer, request.image_size, request.nr_cpus, request.pid };
+	*device = (struct kt_device){ fd, buffer, request.image_size, request.nr_cpus,
+				      request.pid };
 	return 0;
 }
 

@@ -9,7 +9,8 @@
 #define HEADER		sizeof(struct ktrace_packet)
 #define MAX_TRIES	1000
 
-int kt_follower_init(struct kt_follower *f, const struct kt_live_ring *ring, struct kt_cutter *cutter)
+int kt_follower_init(struct kt_follower *f, const struct kt_live_ring *ring,
+		     struct kt_cutter *cutter)
 {
 	*f = (struct kt_follower){ .ring = *ring, .cutter = cutter, .lapped = true };
 	if (kt_image_open_live(&f->image, ring))
@@ -40,7 +41,8 @@ static bool copy_part(struct kt_follower *f, uint64_t start, uint64_t from, void
 	return oldest(f) <= start;
 }
 
-static bool is_sound(const struct kt_follower *f, const struct ktrace_packet *header, uint64_t start)
+static bool is_sound(const struct kt_follower *f, const struct ktrace_packet *header,
+		     uint64_t start)
 {
 	return kt_packet_belongs(header, f->image.ring.buffer, f->image.ring.cpu) &&
 	       header->sequence == kt_image_sequence(&f->image, start);

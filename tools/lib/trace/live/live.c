@@ -51,7 +51,8 @@ struct live {
 /* Changes with all that a saved folder should say at once. Counters can wait. */
 static uint64_t digest(const struct ktrace_inventory *inventory)
 {
-	return kt_inventory_header(inventory)->generation + kt_inventory_journal(inventory)->revision;
+	return kt_inventory_header(inventory)->generation +
+	       kt_inventory_journal(inventory)->revision;
 }
 
 static int refresh(struct live *live)
@@ -76,7 +77,8 @@ static int catch_up(struct kt_reading *reading, uint64_t generation)
 static void resume_stream(const struct live *live, struct kt_live_stream *s)
 {
 	const uint64_t *place = g_hash_table_lookup(live->places,
-						    kt_ring_key(s->stream.buffer->id, s->stream.cpu));
+						    kt_ring_key(s->stream.buffer->id,
+								s->stream.cpu));
 
 	kt_live_stream_resume(s, place ? *place : 0);
 }
@@ -189,7 +191,8 @@ static bool is_stale(const struct live *live)
 	int64_t offset = g_get_real_time() * 1000 - (int64_t)ktrace_now();
 
 	return ABS(offset - known) > KT_CLOCK_STEP_NS ||
-	       g_get_monotonic_time() - live->refreshed >= (live->buffers->len ? REFRESH_US : EMPTY_US);
+	       g_get_monotonic_time() - live->refreshed >=
+	       (live->buffers->len ? REFRESH_US : EMPTY_US);
 }
 
 static int wait_for_packets(struct live *live)

@@ -223,8 +223,8 @@ static int read_mapped(void *ring, uint64_t offset, void *to, size_t size)
 	return 0;
 }
 
-struct kt_live_stream *kt_live_stream_new(struct kt_reading *reading, const struct kt_device *device,
-					  uint32_t cpu)
+struct kt_live_stream *kt_live_stream_new(struct kt_reading *reading,
+					  const struct kt_device *device, uint32_t cpu)
 {
 	struct ktrace_ring_request request = { 0 };
 	struct kt_live_stream *s;
@@ -238,7 +238,8 @@ struct kt_live_stream *kt_live_stream_new(struct kt_reading *reading, const stru
 	s = g_new(struct kt_live_stream, 1);
 	*s = (struct kt_live_stream) {
 		.stream = {
-			.buffer = device->buffer, .cpu = cpu, .next = live_next, .release = live_release,
+			.buffer = device->buffer, .cpu = cpu, .next = live_next,
+			.release = live_release,
 		},
 		.cutter = {
 			.decoder = reading->trace->decoder, .keep = kt_sieve_keeps,

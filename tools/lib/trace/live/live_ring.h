@@ -34,8 +34,8 @@ struct kt_live_stream {
 };
 
 /* Fails with ENXIO if the CPU has no ring. The stream is for kt_stream_free(). */
-struct kt_live_stream *kt_live_stream_new(struct kt_reading *reading, const struct kt_device *device,
-					  uint32_t cpu);
+struct kt_live_stream *kt_live_stream_new(struct kt_reading *reading,
+					  const struct kt_device *device, uint32_t cpu);
 /* Before its first packet: start at this serial number, and not at the bookmark. */
 void kt_live_stream_resume(struct kt_live_stream *s, uint64_t events);
 /* Or pass over all that the ring has. Returns how many events that took out of it. */

@@ -42,7 +42,8 @@ void kt_sieve_start_round(struct kt_sieve *sieve)
 
 static bool is_of_command(struct kt_sieve *sieve, uint32_t pid, uint64_t time)
 {
-	struct ktrace_scope_request *asked = g_hash_table_lookup(sieve->members, GUINT_TO_POINTER(pid));
+	struct ktrace_scope_request *asked = g_hash_table_lookup(sieve->members,
+								 GUINT_TO_POINTER(pid));
 
 	if (!asked) {
 		asked = g_new(struct ktrace_scope_request, 1);

@@ -8,7 +8,7 @@
 struct kt_sieve {
 	uint32_t own_pid;	/* as events have it */
 	uint64_t since;		/* its hits from then on are the reader's */
-	int scope;		/* a descriptor of the device, if only one command is wanted; or -1 */
+	int scope;		/* the device's descriptor, if only one command is wanted; or -1 */
 	GHashTable *members;	/* for this round: since when each pid is of the command, or 0 */
 	uint64_t records, own;	/* in this round */
 };

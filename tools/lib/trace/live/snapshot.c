@@ -89,7 +89,8 @@ static int catch_up(struct snapshot *snapshot)
 
 static int copy_ring(struct mapped_ring *ring)
 {
-	struct kt_live_ring live = { .size = ring->backing.size, .read = read_mapped, .context = ring };
+	struct kt_live_ring live = { .size = ring->backing.size, .read = read_mapped,
+				     .context = ring };
 	int err = map(ring, &ring->head, 0, sizeof(struct ktrace_ring));
 
 	if (!err)

@@ -264,7 +264,8 @@ static bool yield_seen(struct kt_salvage *s, struct kt_packet *packet)
 static void count_consumed(struct kt_salvage *s)
 {
 	const struct ktrace_ring *ring = &s->image->ring;
-	uint64_t taken = kt_excess(ring->read_events, kt_excess(ring->overwritten, s->overwritten_since));
+	uint64_t taken = kt_excess(ring->read_events,
+				   kt_excess(ring->overwritten, s->overwritten_since));
 
 	s->stream->consumed = MAX(kt_excess(taken, s->held_events), s->stream->seen);
 }

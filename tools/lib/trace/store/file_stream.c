@@ -129,7 +129,8 @@ static bool read_header(const struct file_stream *s, uint64_t offset, struct ktr
 
 	if (fd < 0)
 		return false;
-	found = offset < size && kt_read_at(fd, header, sizeof(*header), offset) == sizeof(*header) &&
+	found = offset < size &&
+		kt_read_at(fd, header, sizeof(*header), offset) == sizeof(*header) &&
 		kt_packet_belongs(header, s->stream.buffer->id, s->stream.cpu);
 	close(fd);
 	return found;

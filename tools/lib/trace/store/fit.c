@@ -67,7 +67,8 @@ int kt_fit_plan(struct kt_fit *fit, struct kt_stream *stream, struct kt_decoder 
 
 		kt_packet_expand(&packet, decoder, &fit->cutter.expander);
 		extent = (struct extent) {
-			packet.header.first_event, packet.header.events, packet.header.content_bits / 8,
+			packet.header.first_event, packet.header.events,
+			packet.header.content_bits / 8,
 		};
 		g_array_append_val(extents, extent);
 	}

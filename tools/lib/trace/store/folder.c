@@ -111,7 +111,8 @@ static void add_missing_streams(struct ktrace_trace *trace, const char *folder, 
 
 		if (parse_name(name, &id, &cpu))
 			buffer = ktrace_inventory_buffer(trace->inventory, id);
-		if (!buffer || !kt_trace_wants(trace, buffer) || g_file_test(path, G_FILE_TEST_EXISTS) ||
+		if (!buffer || !kt_trace_wants(trace, buffer) ||
+		    g_file_test(path, G_FILE_TEST_EXISTS) ||
 		    !g_hash_table_add(missing, kt_ring_key(id, cpu)))
 			continue;
 		kt_note("%s is missing", path);
@@ -165,7 +166,8 @@ static int read_catalog(struct ktrace_inventory *inventory, int fd, uint64_t siz
 		got = kt_read_at(fd, memset(entry, 0, sizeof(*entry)), sizeof(*entry), at);
 		if (got == sizeof(*entry))
 			got = kt_read_at(fd, entry,
-					 CLAMP(entry->size, sizeof(*entry), KT_MAX_SAVED_ENTRY), at);
+					 CLAMP(entry->size, sizeof(*entry), KT_MAX_SAVED_ENTRY),
+					 at);
 		if (got < 0)
 			return kt_fail_errno("cannot read it");
 		err = add_entry(inventory, entry, got, first);

@@ -28,7 +28,9 @@ int kt_out_replace(const struct kt_out_folder *folder, const char *name, const v
 		   size_t size);
 int kt_out_sync(const struct kt_out_folder *folder, const char *name);
 
-/* Make or remove an empty file, by which a reader knows of a stream that is missing or not whole. */
+/*
+ * Make or remove an empty file, by which a reader knows of a stream that is missing or not whole.
+ */
 void kt_out_witness(const struct kt_out_folder *folder, const char *stream, const char *suffix,
 		    bool there);
 

@@ -3,10 +3,10 @@
  * A state of version 1 is a dictionary of arrays of tuples, which refer to each other by index.
  * Its strings are of type "ay", and any key may be absent.
  *
- * The end of the log and the backtraces are also in a file of their own, the epilogue, which has the
- * same kind of header and then records. A record is a 32-bit type, a 32-bit count, a 64-bit number,
- * and that count of strings, each with its NUL. Type 1 has a time and a line of the log. Type 2 has
- * a CPU, a note that may be empty, and the frames' names.
+ * The end of the log and the backtraces are also in a file of their own, the epilogue, which has
+ * the same kind of header and then records. A record is a 32-bit type, a 32-bit count, a 64-bit
+ * number, and that count of strings, each with its NUL. Type 1 has a time and a line of the log.
+ * Type 2 has a CPU, a note that may be empty, and the frames' names.
  */
 #include <string.h>
 

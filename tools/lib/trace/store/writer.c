@@ -124,7 +124,8 @@ static int append_symbols(struct ktrace_writer *writer)
 	if (kt_write_at(fd, entries->str, entries->len, writer->catalog_size)) {
 		err = kt_out_fail(&writer->folder, KT_FOLDER_CATALOG);
 		if (ftruncate(fd, (off_t)writer->catalog_size))
-			kt_note("%s/%s ends in part of an entry", writer->folder.path, KT_FOLDER_CATALOG);
+			kt_note("%s/%s ends in part of an entry", writer->folder.path,
+				KT_FOLDER_CATALOG);
 	}
 	writer->catalog_size += entries->len;
 	writer->unsynced = true;
@@ -150,7 +151,8 @@ static int save_inventory(struct ktrace_writer *writer)
 	writer->revision = writer->trace->revision;
 	writer->metadata_size = on_disk(metadata->len) + (blind ? blind->len : 0);
 	/* At no moment may that stream have events that the metadata lacks. */
-	return save_catalog(writer) ?: (blind ? 0 : save_own_events(writer, KT_FOLDER_BLIND, NULL)) ?:
+	return save_catalog(writer) ?:
+	       (blind ? 0 : save_own_events(writer, KT_FOLDER_BLIND, NULL)) ?:
 	       kt_out_replace(&writer->folder, name, metadata->str, metadata->len) ?:
 	       save_own_events(writer, KT_FOLDER_BLIND, blind);
 }
@@ -194,7 +196,8 @@ int ktrace_writer_sync(struct ktrace_writer *writer)
 	char *name;
 
 	if (writer->unsynced)
-		err = kt_out_sync(&writer->folder, KT_FOLDER_CATALOG) ?: kt_out_sync(&writer->folder, KT_FOLDER_PRIVATE) ?:
+		err = kt_out_sync(&writer->folder, KT_FOLDER_CATALOG) ?:
+		      kt_out_sync(&writer->folder, KT_FOLDER_PRIVATE) ?:
 		      kt_out_sync(&writer->folder, ".");
 	writer->unsynced = false;
 	g_hash_table_iter_init(&each, writer->files);
@@ -208,7 +211,8 @@ int ktrace_writer_sync(struct ktrace_writer *writer)
 
 static char *stream_name(const struct ktrace_writer *writer, const struct kt_stream *stream)
 {
-	return g_strdup_printf("%s" KT_FOLDER_STREAM, writer->prefix, stream->buffer->id, stream->cpu);
+	return g_strdup_printf("%s" KT_FOLDER_STREAM, writer->prefix, stream->buffer->id,
+			       stream->cpu);
 }
 
 /* A reader does without the index, so a failure here is none. */
@@ -262,12 +266,14 @@ static int prepare_history(struct ktrace_writer *writer, const struct kt_packet 
 {
 	uint64_t more = on_disk(kt_packet_size(packet)) + 3 * BLOCK, fixed = fixed_size(writer);
 	/* Large enough that most of it is events. */
-	uint64_t part = CLAMP(2 * (fixed + more), writer->max_size / NR_PARTS, writer->max_size / 2);
+	uint64_t part = CLAMP(2 * (fixed + more), writer->max_size / NR_PARTS,
+			      writer->max_size / 2);
 
 	if (!writer->streams_size || fixed + writer->streams_size + more <= part)
 		return make_room(writer, more);
 	kt_journal_forget(kt_inventory_journal(writer->trace->inventory), 0, writer->saved_until);
-	return ktrace_writer_sync(writer) ?: start_folder(writer, kt_shelf_next(writer->history, "")) ?:
+	return ktrace_writer_sync(writer) ?:
+	       start_folder(writer, kt_shelf_next(writer->history, "")) ?:
 	       make_room(writer, more);
 }
 
