@@ -15,6 +15,8 @@
 #define RWSEM_READER_OWNED	1
 #define RWSEM_WRITER_LOCKED	1
 #define RWSEM_READER_SHIFT	8
+/* The readers of a struct rwbase_rt are fewer than this only while a writer waits for them. */
+#define RT_WRITER_BIAS		(1U << 30)
 #define SB_FREEZE_LEVELS	3
 #define SB_FREEZE_COMPLETE	4
 /* The largest THREAD_SIZE. */
@@ -49,11 +51,9 @@ static const struct kt_task *faulting_waiter(struct kt_graph *graph, size_t row)
 	return NULL;
 }
 
-static void find_reader(struct kt_graph *graph, size_t row, struct kt_object lock,
+static void find_reader(struct kt_graph *graph, size_t row, struct kt_object lock, uint64_t count,
 			const struct kt_task *last, const struct kt_task *waiter)
 {
-	uint64_t count = kt_read_or(kt_member(lock, "count"), 0) >> RWSEM_READER_SHIFT;
-
 	kt_resource_text(graph, row, "state", "is held by %u reader%s", (unsigned int)count,
 			 count == 1 ? "" : "s");
 	kt_table_set(graph->resources, row, "readers", KTRACE_COLUMN_NUMBER, count);
@@ -96,10 +96,11 @@ static void find_owner(struct kt_graph *graph, size_t row, struct kt_object lock
 {
 	uint64_t owner = kt_read_or(kt_member(lock, "owner"), 0);
 	const struct kt_task *task = kt_tasks_find(graph->sys->tasks, owner & ~OWNER_FLAGS);
+	uint64_t count = kt_read_or(kt_member(lock, "count"), 0);
 
-	if (kt_type_is(&lock.type, "rw_semaphore") &&
-	    !(kt_read_or(kt_member(lock, "count"), 0) & RWSEM_WRITER_LOCKED)) {
-		find_reader(graph, row, lock, owner & RWSEM_READER_OWNED ? task : NULL, waiter);
+	if (kt_type_is(&lock.type, "rw_semaphore") && !(count & RWSEM_WRITER_LOCKED)) {
+		find_reader(graph, row, lock, count >> RWSEM_READER_SHIFT,
+			    owner & RWSEM_READER_OWNED ? task : NULL, waiter);
 	} else if (task && !is_younger(graph, task, waiter)) {
 		kt_held_by(graph, row, task, "held by", KT_RECORDED);
 	} else if (owner & ~OWNER_FLAGS && !graph->sys->tasks->damaged) {
@@ -216,25 +217,92 @@ static void find_spinners(struct kt_graph *graph, const struct lock_type *type)
 			find_spinner(graph, type, task);
 }
 
-static void find_rt_mutexes(struct kt_graph *graph)
+static uint32_t readers_in_the_way(struct kt_object sem)
 {
-	g_autoptr(GPtrArray) tasks =
-		kt_tasks_in(graph, KT_NAMES("*rt_mutex*", "*rtlock*", "futex_lock_pi"));
+	uint32_t readers = kt_read_or(kt_member(sem, "rwbase.readers"), 0);
 
-	kt_for_each_task(task, tasks) {
-		struct kt_object lock = kt_deref(kt_member(kt_task_object(graph->sys->tasks, task),
-							   "pi_blocked_on.lock"));
-		bool is_new;
-		size_t row;
+	return readers < RT_WRITER_BIAS ? readers : 0;
+}
 
-		if (!kt_exists(lock))
-			continue;
-		row = kt_resource(graph, "rt_mutex", lock.address, &is_new);
-		kt_waits_for(graph, task, row, KT_RECORDED);
-		if (!is_new)
-			continue;
-		kt_name_lock(graph, row, "rt_mutex_base", task);
-		find_owner(graph, row, lock, task);
+static const struct kt_task *rt_writer(struct kt_graph *graph, struct kt_object sem)
+{
+	return kt_tasks_find(graph->sys->tasks,
+			     kt_read_or(kt_member(sem, "rwbase.rtmutex.owner"), 0) & ~OWNER_FLAGS);
+}
+
+/* A writer first takes the rwsem's rt_mutex, and then waits on no list for the readers to leave. */
+static struct kt_object rwsem_of_rt_writer(struct kt_graph *graph, const struct kt_task *task)
+{
+	g_autoptr(GArray) words = kt_task_words(graph, task);
+
+	for (unsigned int i = 0; i < words->len; i++) {
+		struct kt_object sem = kt_struct_at(graph->kernel, "rw_semaphore",
+						    g_array_index(words, uint64_t, i));
+
+		if (may_be_lock(sem.address, task) && readers_in_the_way(sem) &&
+		    rt_writer(graph, sem) == task)
+			return sem;
+	}
+	return kt_struct_at(graph->kernel, "rw_semaphore", 0);
+}
+
+/* With PREEMPT_RT, mutexes and rwsems are built on rt_mutexes. They go by the same names. */
+static struct kt_object awaited_rt_lock(struct kt_graph *graph, const struct kt_task *task,
+					const char **kind)
+{
+	struct kt_object lock =
+		kt_deref(kt_member(kt_task_object(graph->sys->tasks, task), "pi_blocked_on.lock"));
+	struct kt_object mutex = kt_container_of(lock, "mutex", "rtmutex");
+
+	*kind = "rt_mutex";
+	if (kt_task_is_in(graph, task, KT_NAMES("rt_mutex_lock*", "*rtlock*", "futex_*")))
+		return lock;
+	if (kt_task_is_in(graph, task, KT_NAMES("*rwbase_*", "down_[rw]*"))) {
+		*kind = "rwsem";
+		return kt_exists(lock) ? kt_container_of(lock, "rw_semaphore", "rwbase.rtmutex") :
+					 rwsem_of_rt_writer(graph, task);
+	}
+	if (!kt_exists(mutex))
+		return lock;
+	*kind = "mutex";
+	return mutex;
+}
+
+static void describe_rt_lock(struct kt_graph *graph, size_t row, struct kt_object lock,
+			     const struct kt_task *waiter)
+{
+	const struct kt_task *writer = readers_in_the_way(lock) ? rt_writer(graph, lock) : NULL;
+	struct kt_object inner = kt_member(lock, "rtmutex|rwbase.rtmutex");
+
+	kt_name_lock(graph, row, !kt_exists(inner) ? "rt_mutex_base" :
+		     kt_type_is(&lock.type, "mutex") ? "mutex" : "rw_semaphore", waiter);
+	if (writer) {
+		kt_table_set(graph->resources, row, "writer", KTRACE_COLUMN_NUMBER, writer->tid);
+		find_reader(graph, row, lock, readers_in_the_way(lock), NULL, writer);
+	} else {
+		find_owner(graph, row, kt_exists(inner) ? inner : lock, waiter);
+	}
+}
+
+static void find_rt_locks(struct kt_graph *graph)
+{
+	g_autoptr(GPtrArray) tasks = kt_tasks_in(graph, KT_NAMES("*rt_mutex*", "*rtlock*",
+								 "*rwbase_*", "futex_lock_pi"));
+
+	/* All waiters must be known before a reader is guessed, as they have the address too. */
+	for (int pass = 0; pass < 2; pass++) {
+		kt_for_each_task(task, tasks) {
+			const char *kind;
+			struct kt_object lock = awaited_rt_lock(graph, task, &kind);
+			size_t row;
+
+			if (!kt_exists(lock))
+				continue;
+			row = kt_resource(graph, kind, lock.address, NULL);
+			kt_waits_for(graph, task, row, KT_RECORDED);
+			if (pass && !ktrace_table_text(graph->resources, row, "name"))
+				describe_rt_lock(graph, row, lock, task);
+		}
 	}
 }
 
@@ -324,7 +392,7 @@ void kt_find_lock_waits(struct kt_graph *graph)
 	kt_for_each(sb, &all)
 		if (kt_read_or(kt_member(sb, "s_writers.frozen"), 0))
 			find_frozen(graph, sb, kt_read_or(kt_member(sb, "s_writers.frozen"), 0));
-	find_rt_mutexes(graph);
+	find_rt_locks(graph);
 	graph->queued = queued;
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
 		find_sleepers(graph, &types[i]);
