@@ -33,6 +33,8 @@ workload() {
 }
 
 test_values_equal_those_of_tracefs() {
+	local late=hrtimer_rearm
+
 	need_options EXT4_FS BLK_DEV_LOOP
 	load_modules loop crc32c_generic ext4
 	mkdir disk
@@ -79,8 +81,9 @@ test_values_equal_those_of_tracefs() {
 	ktracectl probe list --format json > listed
 	ktracectl probe clear
 	losetup -d /dev/loop0
-	# That one fires as an interrupt ends, which perf takes for the code that was interrupted.
-	no_line -v '"missed":0,|"name":"hrtimer_rearm"' listed
+	# These fire as an interrupt ends, which perf takes for the code that was interrupted.
+	! kernel_has PREEMPT_RT || late+='|sched_(waking|wakeup|stat_runtime)'
+	no_line -v "\"missed\":0,|\"name\":\"($late)\"" listed
 }
 
 run_tests

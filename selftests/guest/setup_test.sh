@@ -151,7 +151,7 @@ test_record_counts_on_a_terminal() {
 	echo 'numbered 1 50; until grep -q "[1-9][0-9]* events, 0 lost" shown; do sleep 0.2; done' > job
 	TERM=xterm script -qec 'ktracectl record -o trace -- timeout --foreground 60 sh job' \
 		/dev/null < /dev/null > shown
-	matches "$(< shown)" $'[1-9][0-9]* events, 0 lost\e\\[K\r.*\e\\[K(ktracectl: [0-9]+ hits were throttled.*)?ktracectl: saved'
+	matches "$(< shown)" $'[1-9][0-9]* events, 0 lost\e\\[K\r.*\e\\[K(ktracectl: [0-9 ]*hits .*)?ktracectl: saved'
 	matches "$(ktracectl show trace --summary --probe "$name")" "$name +100 +100 +100 +0 +0"
 }
 

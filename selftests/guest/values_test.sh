@@ -19,7 +19,7 @@ line() {
 }
 
 test_types_and_expressions() {
-	load <<-'END'
+	cat > probes <<-'END'
 		values_show --name a v->mood v->moods v->huge v->plain_mood:enum(MOOD_CALM) v->mood:s32
 		values_show --name b v->port v->port:u16 v->ports v->saddr v->sequence v->cookie v->small:be16
 		values_show --name c v->saddr:ipv4 v->six v->hardware:mac v->burnt_in v->nickname
@@ -30,6 +30,8 @@ test_types_and_expressions() {
 		values_show --name h '((struct task_struct *)(lock->owner & ~7))->comm' current->comm '\"a=b"'
 		values_show --name i @values_per_cpu:s32 '(int)@values_global' 'v->failed:bytes[1]' '*(int *)v->failed'
 	END
+	! kernel_has PREEMPT_RT || sed -i 's/lock->owner/(long)lock->rtmutex.owner/' probes
+	load < probes
 	same "$message" "ktracectl: added 9 probes"
 	call_values
 	ktracectl snapshot -o trace
