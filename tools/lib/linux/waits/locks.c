@@ -9,6 +9,7 @@
 #include "linux/stopped.h"
 #include "locks.h"
 #include "names.h"
+#include "rcu.h"
 #include "users.h"
 
 #define OWNER_FLAGS		7
@@ -288,6 +289,7 @@ static void find_rt_locks(struct kt_graph *graph)
 {
 	g_autoptr(GPtrArray) tasks = kt_tasks_in(graph, KT_NAMES("*rt_mutex*", "*rtlock*",
 								 "*rwbase_*", "futex_lock_pi"));
+	g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
 
 	/* All waiters must be known before a reader is guessed, as they have the address too. */
 	for (int pass = 0; pass < 2; pass++) {
@@ -296,11 +298,11 @@ static void find_rt_locks(struct kt_graph *graph)
 			struct kt_object lock = awaited_rt_lock(graph, task, &kind);
 			size_t row;
 
-			if (!kt_exists(lock))
+			if (!kt_exists(lock) || kt_task_is_in(graph, task, kt_rcu_boosting))
 				continue;
 			row = kt_resource(graph, kind, lock.address, NULL);
 			kt_waits_for(graph, task, row, KT_RECORDED);
-			if (pass && !ktrace_table_text(graph->resources, row, "name"))
+			if (pass && g_hash_table_add(described, GSIZE_TO_POINTER(row)))
 				describe_rt_lock(graph, row, lock, task);
 		}
 	}

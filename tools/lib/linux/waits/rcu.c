@@ -6,6 +6,8 @@
 #define RCU_SEQ_STATE_MASK	3
 #define MAX_NODES		1024
 
+const char *const kt_rcu_boosting[] = { "rcu_boost*", NULL };
+
 /*
  * A leaf lists the readers that were switched out, and has a bit for each CPU that owes a report.
  */
@@ -90,6 +92,7 @@ void kt_find_rcu_waits(struct kt_graph *graph)
 		kt_tasks_in(graph, KT_NAMES("synchronize_rcu", "synchronize_rcu_normal",
 					    "synchronize_rcu_expedited", "synchronize_net",
 					    "rcu_barrier", "rcu_exp_wait_wake", "rcu_sync_enter"));
+	g_autoptr(GPtrArray) boosters = kt_tasks_in(graph, kt_rcu_boosting);
 	struct kt_object state = kt_variable(graph->kernel, "rcu_state");
 	uint64_t age = 0, start;
 	size_t row;
@@ -106,5 +109,8 @@ void kt_find_rcu_waits(struct kt_graph *graph)
 		kt_resource_is_stuck(graph, row, age);
 	kt_for_each_task(task, tasks)
 		kt_waits_for(graph, task, row, KT_RECORDED);
+	kt_for_each_task(task, boosters)
+		if (task->state == 'D')
+			kt_waits_for(graph, task, row, KT_RECORDED);
 	find_blocker(graph, row, state);
 }
