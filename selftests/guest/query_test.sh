@@ -154,8 +154,9 @@ test_explain() {
 test_watch_locks_under_10_mib() {
 	"$KTRACE_PROGRAMS/tools/ktracectl" watch -o incidents &
 	eventually is_watching $!
-	eventually grep -Eq '^VmLck:\s+[1-9]' /proc/$!/status
-	locked=$(awk '/^VmLck/ { print $2 }' /proc/$!/status)
+	eventually grep -qx -- -1000 /proc/$!/oom_score_adj
+	# VmLck also counts the gaps between a library's segments, which are large on arm64.
+	locked=$(awk '/^Rss:/ { rss = $2 } /^VmFlags:.* lo/ { sum += rss } END { print sum }' /proc/$!/smaps)
 	kill $!
 	wait $!
 	echo "watch locks $locked KiB" > "$KTRACE_OUT/locked"
