@@ -21,6 +21,8 @@ mkdir -p /run/why/full/inner
 head -c 8K /dev/zero > /run/why/file
 sync /run/why/file
 
+[ $ARCH = x86 ] && RMDIR=rmdir || RMDIR=unlinkat
+
 nothing_is_left() {
 	no_line ktrace-why <(ktracectl buffer list; ktracectl probe list)
 }
@@ -52,7 +54,7 @@ test_a_folder_that_is_not_empty() {
 	ktracectl why -- rmdir /run/why/full > answer 2> said
 	matches "$(< said)" '^ktracectl: this runs the command again.*rmdir: failed'
 	same "$(grep -c 'rmdir: failed' said)" 1
-	same "$(head -n 1 answer)" 'rmdir() failed with -ENOTEMPTY in rmdir. The error came from ext4_rmdir [ext4]:'
+	same "$(head -n 1 answer)" "$RMDIR() failed with -ENOTEMPTY in rmdir. The error came from ext4_rmdir [ext4]:"
 	matches "$(< answer)" '    vfs_rmdir\(\) = -ENOTEMPTY'
 }
 

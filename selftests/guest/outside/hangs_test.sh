@@ -18,6 +18,10 @@ no_other_finding() {
 	no_line '"type":"finding"' lines
 }
 
+need_spinning_locks() {
+	! kernel_has PREEMPT_RT || skip_case 'with PREEMPT_RT, a spinlock sleeps'
+}
+
 test_a_disk_stops() {
 	hangs 6.12 qemu 'load_modules virtio_blk; mount_disk /dev/vda; stop_the_disk
 		start logger write_log; start syncer sync /run/disk; start logger write_log
@@ -116,16 +120,25 @@ test_a_task_returns_inside_rcu_read_lock() {
 }
 
 test_two_spinlocks_in_opposite_order() {
+	need_spinning_locks
 	hangs 6.1 qemu 'until_the_watchdog; start rx on_cpu_0 part receive; as tx part transmit'
 	verdict deadlock likely 'spinlock rx_lock.* and spinlock tx_lock' 'in receive' 'in transmit'
 }
 
+test_two_sleeping_spinlocks_in_opposite_order() {
+	need_options PREEMPT_RT
+	hangs 6.12-rt qemu 'start rx on_cpu_0 part receive; start tx part transmit; sleep 2; by_hand'
+	verdict deadlock certain 'rt_mutex [rt]x_lock.* and rt_mutex [rt]x_lock' 'in receive' 'in transmit'
+}
+
 test_a_timer_wants_the_lock_of_the_code_that_it_interrupted() {
+	need_spinning_locks
 	hangs 6.12-arm64 qemu 'until_the_watchdog; as rx part lock_without_bh'
 	verdict deadlock likely 'spinlock rx_lock' 'in rx_timeout' 'interrupted code'
 }
 
 test_a_timer_is_deleted_under_its_own_lock() {
+	need_spinning_locks
 	hangs 6.12 qemu 'until_the_watchdog; as ifdown part delete_under_lock'
 	verdict deadlock likely 'spinlock rx_lock.* and the timer rx_timeout' 'in delete_under_lock'
 }
