@@ -71,6 +71,7 @@ make_changes() {
 	echo nonsense 2> /dev/null > /proc/sys/vm/swappiness || :
 	echo 256 > /sys/block/loop0/queue/read_ahead_kb
 	echo 7 > $CGROUPS/admin/cgroup.max.depth
+	echo 4000000 2> /dev/null > $CGROUPS/admin/cgroup.procs || :
 	mkfs.ext4 -q /dev/loop0
 	mount /dev/loop0 mnt
 	mount -o remount,noatime mnt
@@ -81,6 +82,9 @@ make_changes() {
 	swapon /dev/loop0
 	swapoff /dev/loop0
 	busybox ip link set lo up
+	awk -F : '/workqueue:online/ { print $1 + 0 }' /sys/devices/system/cpu/hotplug/states \
+		> /sys/devices/system/cpu/cpu1/hotplug/fail
+	echo 0 2> /dev/null > /sys/devices/system/cpu/cpu1/online || :
 	echo 0 > /sys/devices/system/cpu/cpu1/online
 	echo 1 > /sys/devices/system/cpu/cpu1/online
 	sleep 100 &
@@ -102,11 +106,12 @@ test_changes_come_with_the_task_its_parents_and_its_cgroup() {
 	list_changes
 	has_lines changes ':[0-9]+ \(from [a-z_.]+ from [a-z_.]+, in admin\) wrote "31" to /proc/sys/vm/swappiness$' \
 		'wrote "nonsense" to /proc/sys/vm/swappiness, which failed with EINVAL$' \
-		'wrote "256" to /sys/devices/.*/loop0/queue/read_ahead_kb' 'wrote "7" to .*/admin/cgroup.max.depth' \
+		'wrote "256" to /sys/devices/.*/loop0/queue/read_ahead_kb' 'wrote "7" to .*/admin/cgroup.max.depth$' \
 		'(mounted /dev/|attached )loop0 at /.*/mnt' 'unmounted /.*/mnt$' \
 		'fsfreeze:.* froze the file system on loop0$' 'thawed the file system on loop0' \
 		'began to swap to /dev/loop0' 'turned off the swap space /dev/loop0$' 'added the disk loop0' \
 		'set the link lo up' 'took cpu1 offline$' 'brought cpu1 online' \
+		'cpu1/online, which failed with EAGAIN$' 'took cpu1 offline, which failed with EAGAIN$' \
 		'chrt:.* gave .*:[0-9]+ the policy SCHED_RR 7$' 'sent SIGKILL to ' \
 		'insmod:.* loaded the module ktrace_twin_a' 'unloaded the module ktrace_twin_a'
 	no_line 'cgroup.procs' changes

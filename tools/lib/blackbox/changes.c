@@ -112,23 +112,35 @@ static const char *fill_in(struct kt_changes *changes, const struct ktrace_item 
 	return keep(changes, deed->str);
 }
 
-struct kt_change *kt_last_change_of(const struct kt_changes *changes, uint32_t tid)
+static void *key_in_buffer(const struct ktrace_item *item)
+{
+	return GSIZE_TO_POINTER((item->event.probe->buffer + 1ULL) << 32 | item->tid);
+}
+
+static struct kt_change *last_by_key(const struct kt_changes *changes, void *key)
 {
 	void *index;
 
-	return g_hash_table_lookup_extended(changes->last, GUINT_TO_POINTER(tid), NULL, &index) ?
+	return g_hash_table_lookup_extended(changes->last, key, NULL, &index) ?
 	       kt_change_at(changes, GPOINTER_TO_UINT(index)) : NULL;
 }
 
-/* The event that entered the call may have been overwritten, and the task's last be another. */
+struct kt_change *kt_last_change_of(const struct kt_changes *changes, uint32_t tid)
+{
+	return last_by_key(changes, GUINT_TO_POINTER(tid));
+}
+
+/*
+ * A call may have made changes of other kinds meanwhile, so the buffer must match. If the event of
+ * its entry was overwritten, the task's last is a far older one. The two probes read the clock in
+ * either order, and the CPU may be taken away between them.
+ */
 static void note_failure(struct kt_changes *changes, const struct ktrace_item *item)
 {
 	uint64_t entered = item->time - kt_event_number(item, "duration_ns", 0);
-	struct kt_change *change = kt_last_change_of(changes, item->tid);
-	uint64_t slack = 100000;
+	struct kt_change *change = last_by_key(changes, key_in_buffer(item));
 
-	if (change && change->buffer == item->event.probe->buffer &&
-	    change->time + slack >= entered)
+	if (change && change->time + KT_SECOND / 10 >= entered)
 		change->error = text_of(changes, item, "retval") ?: "an error";
 }
 
@@ -167,9 +179,12 @@ bool kt_changes_add(struct kt_changes *changes, const struct ktrace_item *item)
 	if (is_oom_killers_signal(changes, item))
 		return true;
 	change.deed = fill_in(changes, item, &change, form->deed);
-	if (!change.by_interrupt)
-		g_hash_table_insert(changes->last, GUINT_TO_POINTER(item->tid),
-				    GUINT_TO_POINTER(changes->all->len));
+	if (!change.by_interrupt) {
+		void *index = GUINT_TO_POINTER(changes->all->len);
+
+		g_hash_table_insert(changes->last, GUINT_TO_POINTER(item->tid), index);
+		g_hash_table_insert(changes->last, key_in_buffer(item), index);
+	}
 	g_array_append_val(changes->all, change);
 	return true;
 }

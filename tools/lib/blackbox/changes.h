@@ -23,7 +23,7 @@ struct kt_change {
 
 struct kt_changes {
 	GArray *all;		/* struct kt_change, by time */
-	GHashTable *last;	/* by tid, the index of its last change */
+	GHashTable *last;	/* by tid, and by tid and buffer, the index of the last change */
 	GStringChunk *strings;
 };
 
