@@ -36,7 +36,7 @@ bool kt_is_helper(const char *symbol)
 		"*wait_for_common", "complete", "complete_all", "__wake_up*", "wake_up_*",
 		"try_to_wake_up", "*queue_work*", "*queue_delayed_work*", "*mod_timer*",
 		"add_timer*", "*call_rcu*", "*flush_work*", "*cancel_work*", "percpu_*",
-		"__percpu_*", "rtlock_*", "*rwbase_*", "*wait_on_bit*", "bit_wait*",
+		"__percpu_*", "*rtlock*", "*rwbase_*", "*wait_on_bit*", "bit_wait*",
 		"folio_wait_bit*", "__folio_lock*", "kthread_stop", "synchronize_rcu*",
 		"__wait_rcu_gp", "kvm_wait", "pv_*", "native_safe_halt", "native_halt",
 		"*synchronize_srcu*", "*timer_delete_sync", "del_timer_sync",

@@ -95,7 +95,10 @@ void kt_find_storm(struct kt_graph *graph, size_t row, uint32_t number)
 	if (!cpu || !is_storm(graph, desc, cpu) ||
 	    !kt_read_string(kt_member(desc, "action.name"), name, sizeof(name)))
 		return;
-	handler = kt_address_name(graph->kernel, kt_read_or(kt_member(desc, "action.handler"), 0));
+	/* The first handler of a threaded interrupt often only wakes the thread. */
+	handler = kt_address_name(graph->kernel,
+				  kt_read_or(kt_member(desc, "action.thread_fn"), 0) ?:
+				  kt_read_or(kt_member(desc, "action.handler"), 0));
 	storm = kt_resource(graph, "irq", desc.address, NULL);
 	kt_resource_text(graph, storm, "name", "the interrupt of %s", name);
 	kt_resource_text(graph, storm, "state",
