@@ -79,16 +79,6 @@ test_budget_throttles_the_hot_probe_and_spares_the_rare() {
 	ktracectl probe clear
 }
 
-test_with_no_budget_probes_leave_a_tenth_of_the_cpu() {
-	new_buffer
-	seq 60 | sed "s/.*/${NUMBERED[0]} --stack --name heavy& --buffer $name/" | ktracectl probe load -
-	numbered 1 900000000 0 &
-	# While the host gives the guest under nine tenths of a CPU, the probes cannot take as much.
-	eventually is_held_back || eventually is_held_back || eventually is_held_back
-	kill $!
-	ktracectl probe clear
-}
-
 test_doctor_names_the_probe_that_floods_a_buffer() {
 	new_buffer --size 16K --subbuf-size 4K
 	new_probe "${NUMBERED[@]}"
@@ -171,7 +161,7 @@ test_idle_probes_are_written_once() {
 	need_options TASK_IO_ACCOUNTING
 	new_buffer
 	new_probe "${NUMBERED[@]}"
-	ktracectl probe add 'xfrm_*' --buffer "$name" 2> /dev/null
+	ktracectl probe add 'tcp_[a-m]*' --buffer "$name" 2> /dev/null
 	start_reader record --buffer "$name" -o trace
 	eventually test -s trace/metadata
 	# The catalog may change once more, as what earlier tests deleted is freed.

@@ -41,4 +41,16 @@ test_a_slow_machine_is_charged_its_own_time() {
 	done < figures
 }
 
+flood() {
+	ktracectl buffer create flooded
+	seq 60 | sed "s/.*/${NUMBERED[0]} --stack --name heavy& --buffer flooded/" | ktracectl probe load -
+	timeout 5 numbered 1 900000000 0 || :
+	ktracectl status
+}
+
+test_with_no_budget_probes_leave_a_tenth_of_the_cpu() {
+	boot_function flood --icount --qemu -icount --qemu shift=3 -o "$KTRACE_OUT/ceiling" > status
+	matches "$(< status)" 'flooded was blind for.*(throttled|unhooked)'
+}
+
 run_tests
