@@ -9,6 +9,9 @@
 #define OO_MASK		0xffff
 #define MAX_SHEAF	4096
 #define MAX_NUMA_NODES	1024
+#define X86_KASAN_SHADOW_OFFSET	0xdffffc0000000000ULL
+#define KASAN_SLAB_FREE_META	0xfa
+#define KASAN_SLAB_FREE		0xfb
 
 struct search {
 	struct kt_object cache, slab;
@@ -89,12 +92,30 @@ static void search_barn(struct search *search, struct kt_object node)
 		search_sheaf(search, sheaf);
 }
 
+/* KASAN keeps a freed object in quarantine, off the lists. Its shadow memory tells. */
+static void search_quarantine(struct search *search)
+{
+	struct kt_kernel *kernel = search->cache.kernel;
+	uint8_t shadow;
+
+	if (!kt_exists(kt_member(search->cache, "kasan_info.free_meta_offset")))
+		return;
+	/* Only x86 has this variable. */
+	if (kt_kernel_address(kernel, "phys_base") &&
+	    kt_space_read(kernel->space, (search->wanted >> 3) + X86_KASAN_SHADOW_OFFSET,
+			  &shadow, sizeof(shadow)))
+		search->found |= shadow == KASAN_SLAB_FREE || shadow == KASAN_SLAB_FREE_META;
+	else
+		search->incomplete = true;
+}
+
 static enum kt_slab_state state_of(struct search *search)
 {
 	struct kt_kernel *kernel = search->cache.kernel;
 	uint64_t nr_nodes = kt_read_or(kt_variable(kernel, "nr_node_ids"), 1);
 
 	search_freelist(search, kt_member(search->slab, "freelist"));
+	search_quarantine(search);
 	search->incomplete |= !kt_nr_cpus(kernel);
 	kt_for_each_possible_cpu(cpu, kernel)
 		search_cpu(search, cpu);
