@@ -115,7 +115,9 @@ test_who_killed_and_who_deleted() {
 }
 
 knock() {
-	timeout 0.3 bash -c ': < /dev/tcp/127.0.0.1/8080' || :
+	(: < /dev/tcp/127.0.0.1/8080) &
+	/bin/sleep 0.3
+	kill $! || :
 }
 
 test_dropped_connections_and_a_blind_recorder() {
