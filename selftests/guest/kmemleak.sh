@@ -17,11 +17,11 @@ echo scan > $control
 sleep 5
 echo scan > $control
 
-# Once a module is unloaded, its frames are bare addresses.
+# Once a module is unloaded, its frames are bare addresses. ktrace_leaks leaks on purpose.
 status=0
 awk '
 	function flush() {
-		if (report ~ /\[ktrace[a-z_]*\]|0xffffffff[a-f][0-9a-f]+\n/) {
+		if (report ~ /\[ktrace[a-z_]*\]|0xffffffff[a-f][0-9a-f]+\n/ && report !~ /ktrace_leaks/) {
 			printf "%s", report
 			found = 1
 		}
