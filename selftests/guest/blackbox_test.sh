@@ -50,7 +50,7 @@ sampled() {
 }
 
 test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
-	local lacking='dev_suspend|rt_mutex_s[a-z_]*'
+	local lacking='dev_suspend|rt_mutex_schedule'
 
 	need_options "${USUAL_OPTIONS[@]}"
 	kernel_has LIVEPATCH || lacking+='|klp_enable_patch'
@@ -62,7 +62,7 @@ test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
 		ktracectl doctor --format json' > found || :
 	has_lines found '"setup","result":"ok".*optional probe absent' '"vitals","result":"ok"' \
 		'"setup","result":"warn".*probe needed of /etc/ktrace/own.conf:2'
-	no_line -v 'absent|needed|live_patch' <(grep '"setup"' found)
+	no_line -v 'absent|needed|live_patch|rt_lock_wait' <(grep '"setup"' found)
 }
 
 make_changes() {

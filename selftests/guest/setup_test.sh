@@ -69,7 +69,7 @@ write_to_a_disk() {
 test_presets_see_what_they_are_for() {
 	need_options BLK_DEV_LOOP MEMCG
 	ktracectl setup "$packaging/presets" 2> notes
-	no_line -v '^ktracectl: added [0-9]+ probes$|optional: .* unknown symbol .(dev_suspend|klp_enable_patch|rt_mutex_s|tcp_v6_)' notes
+	no_line -v '^ktracectl: added [0-9]+ probes$|optional: .* unknown symbol .(dev_suspend|klp_enable_patch|rt_mutex_schedule|tcp_v6_)' notes
 	# recipes_test.sh has these, which are hit all the time.
 	ktracectl probe del 'slab_*' off_cpu on_cpu
 	# An emulator is too slow for it.

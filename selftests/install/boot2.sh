@@ -11,7 +11,7 @@ test_missing_probe_is_reported_and_the_others_load() {
 	systemctl is-active ktrace
 	matches "$(journalctl -b -u ktrace -o cat)" 'local.conf:1: .*gone_in_this_kernel'
 	# Each other probe of the files is there.
-	no_line -v 'probe gone of' <(ktracectl doctor | grep ' setup ')
+	no_line -v 'probe (gone of|rt_lock_wait is)' <(ktracectl doctor | grep ' setup ')
 	matches "$(ktracectl probe list)" kept
 }
 
