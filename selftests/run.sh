@@ -201,9 +201,9 @@ worker)
 	work "$3/host" ;;
 all | local)
 	names=("${@:2}")
-	# Results of other kernels and earlier runs must not be taken for this run's.
+	# Files of earlier runs must not be taken for this run's. No job needs those of another.
 	for kernel in ${KERNELS-}; do
-		[ "${FOLDERS-}" = host ] || [ -n "${RESUME-}" ] || rm -rf "${results:?}/$kernel"
+		[ "${FOLDERS-}" = host ] || rm -rf "${results:?}/$kernel"
 	done
 	mkdir -p "$results"
 	log=$(mktemp "$results/log.XXXXXX")

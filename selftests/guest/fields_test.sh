@@ -77,6 +77,7 @@ test_values_equal_those_of_tracefs() {
 	[ ! -d $BEFORE ] || rmdir $BEFORE
 	: > $TRACEFS/set_event
 	echo 1 > $TRACEFS/tracing_on
+	rm -rf "$KTRACE_OUT/fields"
 	ktracectl snapshot --buffer fields -o "$KTRACE_OUT/fields"
 	ktracectl probe list --format json > listed
 	ktracectl probe clear
