@@ -21,7 +21,7 @@ mkdir -p /run/why/full/inner
 head -c 8K /dev/zero > /run/why/file
 sync /run/why/file
 
-[ $ARCH = x86 ] && RMDIR=rmdir || RMDIR=unlinkat
+[ $ARCH = x86 ] && RMDIR='rmdir' || RMDIR='unlinkat'
 
 nothing_is_left() {
 	no_line ktrace-why <(ktracectl buffer list; ktracectl probe list)

@@ -167,7 +167,7 @@ int kt_sandbox_call(struct kt_sandbox *sandbox, const char **text)
 		reply = sandbox->ops->answer(sandbox->context, message->question);
 	}
 	if (prctl(PR_GET_SECCOMP) < 0)
-		return kt_fail(ENOSYS, "this kernel has no seccomp for its sandbox");
+		return kt_fail(EOPNOTSUPP, "this kernel has no seccomp for its sandbox");
 	return kt_fail(ECHILD, "its sandbox has ended");
 }
 
