@@ -50,7 +50,7 @@ flood() {
 
 test_with_no_budget_probes_leave_a_tenth_of_the_cpu() {
 	boot_function flood --icount --qemu -icount --qemu shift=3 -o "$KTRACE_OUT/ceiling" > status
-	matches "$(< status)" 'flooded was blind for.*(throttled|unhooked)'
+	matches "$(< status)" ', [1-9][0-9]* throttled\).*there is no budget'
 }
 
 run_tests
