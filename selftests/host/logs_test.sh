@@ -101,6 +101,17 @@ test_a_retpoline_in_an_interrupt_does_not_blame_the_task() {
 	says log 'A CPU is stuck in ktrace_trouble_spin'
 }
 
+test_a_guessed_caller_counts_if_its_callee_has_no_frame_yet() {
+	local wanted
+
+	wanted=$(verdict_of "$logs/null_argument.log")
+	sed 's/ link_up+/ ? link_up+/' "$logs/null_argument.log" > log
+	says log 'netif_carrier_on <- plant_null_argument'
+	sed -i 's/RBP: 0000000000000010/RBP: ffffce96004afb20/' log
+	says log 'netif_carrier_on <- link_up <- plant_null_argument'
+	same "$(verdict_of log)" "$wanted"
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

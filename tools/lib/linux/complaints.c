@@ -9,6 +9,9 @@
 #define END_OF_TRACE	"---[ end "
 /* A slow console can hold up one complaint's lines for so long. */
 #define MAX_PAUSE_NS	2000000000ULL
+/* On x86, a function starts with endbr64 and the call for ftrace. */
+#define FENTRY_END	9
+#define MAX_FRAME_SIZE	4096
 /* The message of a WARN may have so many lines. */
 #define MAX_MESSAGE	8
 #define MAX_FRAMES	2048
@@ -211,13 +214,25 @@ static bool runs_softirqs(const char *frame)
 	return g_str_has_prefix(frame, "handle_softirqs+") || g_str_has_prefix(frame, "__do_softirq+");
 }
 
+/* With frame pointers, x86's unwinder passes over the caller of such a function. */
+static bool has_no_frame_yet(const struct ktrace_table *log, const struct kt_complaint *complaint,
+			     const struct kt_logged_frame *frame)
+{
+	uint64_t sp, bp;
+
+	return complaint->class <= KT_OOPS && frame->exact && frame->offset <= FENTRY_END &&
+	       kt_logged_register(log, complaint, "sp", &sp) &&
+	       kt_logged_register(log, complaint, "bp", &bp) && bp > sp && bp - sp < MAX_FRAME_SIZE;
+}
+
 /*
- * After a call to where no code is, the caller is the first word beyond the frames of the
- * exception. x86 marks it as a guess. ORC stops there, and marks the rest of the stack likewise.
+ * Then, and after a call to where no code is, the caller is the first word beyond the frames of
+ * the exception. x86 marks it as a guess. If ORC stops there, it marks the rest likewise.
  */
 static void add_guesses(GArray *frames, const struct ktrace_table *log,
 			const struct kt_complaint *complaint)
 {
+	const char *own = g_array_index(frames, struct kt_logged_frame, 0).symbol;
 	const char *caller = NULL, *softirq = NULL;
 	bool has_stopped = frames->len == 1;
 
@@ -231,6 +246,8 @@ static void add_guesses(GArray *frames, const struct ktrace_table *log,
 			   g_str_has_prefix(line, "page_fault+") ||
 			   g_str_has_prefix(line, "general_protection+")) {
 			caller = NULL;
+		} else if (own && g_str_has_prefix(line, own) && line[strlen(own)] == '+') {
+			continue;
 		} else if (!caller && !is_function_start(line)) {
 			caller = line;
 		} else if (runs_softirqs(line)) {
@@ -301,7 +318,8 @@ GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complai
 	}
 	if (frames->len && g_array_index(frames, struct kt_logged_frame, 0).exact)
 		add_caller(frames, kt_complaint_field(log, complaint, "lr : "));
-	if (frames->len && !g_array_index(frames, struct kt_logged_frame, 0).symbol)
+	if (frames->len && (!g_array_index(frames, struct kt_logged_frame, 0).symbol ||
+			    has_no_frame_yet(log, complaint, (const void *)frames->data)))
 		add_guesses(frames, log, complaint);
 	if (complaint->class == KT_RCU_STALL ||
 	    (complaint->class == KT_LOCKUP && frames->len &&
