@@ -148,7 +148,8 @@ static bool is_bad_free_list(const struct access *access)
 		"*kmem_cache_alloc*",	 "*kmalloc*",
 		"*slab_alloc*",		 "deactivate_slab",
 		"*get_partial*",	 "*refill_objects*",
-		"*alloc_from_new_slab*", NULL,
+		"*alloc_from_new_slab*", "get_from_*partial*",
+		NULL,
 	};
 	const struct ktrace_table *addresses = kt_table_of(access->inquiry, "address");
 	const char *cache = NULL;

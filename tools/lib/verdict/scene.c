@@ -270,9 +270,12 @@ void kt_describe_scene(struct kt_finding *finding, const struct kt_scene *scene)
 	finding->on_panic_cpu = scene->on_panic_cpu;
 	finding->has_frames = scene->chain.nr_frames;
 	finding->is_unnamed |= !kt_symbol_at(scene, scene->culprit);
-	/* A victim's caller is chance, and so is the frame in which a stack runs out. */
+	/*
+	 * A victim's caller is chance, and so is the frame in which a stack runs out. After a call
+	 * to where no code is, only some unwinders get that far.
+	 */
 	if (!finding->found_by_victim && strcmp(finding->finding.kind, "stack-overflow") != 0 &&
-	    strstr(finding->finding.title, " in "))
+	    strstr(finding->finding.title, " in ") && kt_symbol_at(scene, 0))
 		kt_identify_by_caller(finding, scene);
 	if (scene->comm && scene->context == KT_IN_TASK)
 		kt_say(finding, "It ran in the task %s:%u on CPU %u%s.", scene->comm, scene->tid,
