@@ -174,8 +174,10 @@ test_a_real_time_task_starves_a_kworker() {
 		start controller eval "chrt -f -p 99 \$BASHPID; on_cpu_0 eval \"while :; do :; done\""
 		start monitor eval "echo 1 > /proc/sys/vm/stat_refresh"; until_khungtaskd
 		! kernel_has PREEMPT_RT || by_hand'
+	kernel_has PREEMPT_RT && victims=(ktimers/0) ||
+		victims=('monitor:[0-9]+ waits for the work item refresh_vm_stats' kworker/0)
 	verdict starvation certain 'controller:[0-9]+ runs with SCHED_FIFO 99 on CPU 0' \
-		'monitor:[0-9]+ waits for the work item refresh_vm_stats' 'kworker/0' 'for [0-9.]+ s'
+		"${victims[@]}" 'for [0-9.]+ s'
 }
 
 test_the_cpu_limit_of_a_cgroup() {
