@@ -50,10 +50,11 @@ sampled() {
 }
 
 test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
-	local lacking='dev_suspend|rt_mutex_schedule'
+	local lacking=dev_suspend
 
 	need_options "${USUAL_OPTIONS[@]}"
 	kernel_has LIVEPATCH || lacking+='|klp_enable_patch'
+	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_mutex_schedule'
 	no_line -v "^ktracectl: added|optional: .*unknown symbol '($lacking)'" /var/lib/notes
 	printf '%s\n' 'no_such_function --name absent --optional' 'gone --name needed' > own.conf
 	eventually sampled version=1

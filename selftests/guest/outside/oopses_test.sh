@@ -6,10 +6,13 @@
 # shellcheck source=selftests/guest/outside/gallery.sh
 . "$KTRACE_TOP/selftests/guest/outside/gallery.sh"
 
+# netif_carrier_on() touches this first.
+[[ $KTRACE_KERNEL = newest* ]] && FIRST_MEMBER='`net_device.proto_down`' || FIRST_MEMBER='`net_device.state`'
+
 test_null_argument_of_stock_code() {
 	dies 6.12 qemu 'as ifup plant null_argument'
 	verdict bad-pointer certain 'NULL pointer dereference in netif_carrier_on' \
-		'`dev` is NULL' '`net_device.(state|proto_down)`' 'link_up \[ktrace_faults\] passed it' \
+		'`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it' \
 		'dev_get_by_name\(\)' 'out of tree' 'ifup:[0-9]+'
 	page_has '^earlier .* before: WARNING in plant_old_warning \[ktrace_faults\]$' \
 		'^ *> +netif_carrier_on\+0x' '^ +(di|x0) 0{16} +NULL$'
@@ -18,7 +21,7 @@ test_null_argument_of_stock_code() {
 test_null_argument_on_5_10() {
 	[ -n "${SHARE-}" ] || need_x86 'a flattened dump'
 	dies 5.10 kdump 'as ifup plant null_argument' --kdump flattened,report
-	verdict bad-pointer certain '`dev` is NULL' '`net_device.(state|proto_down)`' 'link_up \[ktrace_faults\] passed it'
+	verdict bad-pointer certain '`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it'
 	page_has '^--- CPU 0, in ffmpeg' '=> do_syscall_64'
 	# The static program has made that in the crash kernel.
 	diff -I '^next\|^kernel' page "$out/vmcore.report"
@@ -26,7 +29,7 @@ test_null_argument_on_5_10() {
 
 test_null_argument_with_no_kallsyms_all() {
 	dies 6.1-arm64 qemu 'as ifup plant null_argument'
-	verdict bad-pointer certain '`dev` is NULL' '`net_device.(state|proto_down)`' 'link_up \[ktrace_faults\] passed it'
+	verdict bad-pointer certain '`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it'
 	page_has '^--- CPU 0, in ffmpeg'
 }
 
@@ -113,9 +116,12 @@ test_recursion_on_arm64() {
 }
 
 test_bug_in_a_tasklet_after_other_trouble() {
+	local task='only interrupted ffmpeg'
+
+	! kernel_has PREEMPT_RT || task='run by ksoftirqd'
 	dies 6.1 qemu 'plant old_warning; plant underflow; sleep 6; plant tasklet'
 	verdict bug certain 'BUG in receive_burst' 'ktrace_faults.c:[0-9]+' 'tasklet' softirq \
-		'only interrupted ffmpeg|run by ksoftirqd'
+		"$task"
 	page_has '[67]\.[0-9]+ s before: Reference count underflow in port_put' \
 		'before: WARNING in plant_old_warning .*, twice$'
 }
