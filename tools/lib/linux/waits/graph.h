@@ -88,4 +88,14 @@ static inline bool kt_next_task(const GPtrArray *array, const struct kt_task ***
 	for (const struct kt_task **next = (void *)(array)->pdata, *(task); \
 	     kt_next_task(array, &next, &(task));)
 
+/* The largest THREAD_SIZE. */
+#define KT_MAX_STACK	65536
+
+/* Could a word from the stack of @task be the address of a lock? */
+static inline bool kt_may_be_lock(uint64_t word, const struct kt_task *task)
+{
+	return (int64_t)word < 0 && word % sizeof(word) == 0 &&
+	       word - task->stack >= KT_MAX_STACK / 4;
+}
+
 #endif

@@ -4,7 +4,7 @@
 
 #include "graph.h"
 
-/* Waits for mutexes, rwsems, rt_mutexes and per-CPU rwsems, which freeze file systems too. */
+/* Waits for mutexes and rwsems. */
 void kt_find_lock_waits(struct kt_graph *graph);
 
 #endif

@@ -5,7 +5,9 @@
 #include "journals.h"
 #include "linux/complaints.h"
 #include "locks.h"
+#include "percpu_rwsems.h"
 #include "rcu.h"
+#include "rt_locks.h"
 #include "running.h"
 #include "spinlocks.h"
 #include "waits.h"
@@ -16,7 +18,8 @@
 
 /* A task keeps the first wait that is found for it, so what the kernel records comes first. */
 static void (*const finders[])(struct kt_graph *graph) = {
-	kt_find_cpu_waits, kt_find_mount_waits, kt_find_disks, kt_find_lock_waits,
+	kt_find_cpu_waits, kt_find_mount_waits, kt_find_disks, kt_find_freeze_waits,
+	kt_find_rt_lock_waits, kt_find_lock_waits, kt_find_percpu_rwsem_waits,
 	kt_find_page_waits, kt_find_journal_waits, kt_find_work_waits, kt_find_rcu_waits,
 	kt_find_callback_waits, kt_find_spinning, kt_find_remote_calls, kt_find_disk_waits,
 };
