@@ -98,7 +98,7 @@ static void set_names(struct kt_syscall *call, const char *stem, size_t length, 
 
 /*
  * The call with 16-bit ids or a 32-bit time has kept the plain name, and its successor has a
- * suffix.
+ * suffix. A kernel that is built without the old call has a weak function for it.
  */
 static void name_32(const struct kt_symtab *symtab, const char *function, struct kt_syscall *call)
 {
@@ -114,13 +114,13 @@ static void name_32(const struct kt_symtab *symtab, const char *function, struct
 	set_names(call, function, length, "");
 	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
 		const char *old = suffixes[i][0], *new = suffixes[i][1];
+		g_autofree char *older = g_strconcat("__ia32_sys_", function, old, NULL);
 
 		if (g_str_has_suffix(function, old)) {
 			set_names(call, function, length - strlen(old), "");
 			return;
 		}
-		if (*new ? g_str_has_suffix(function, new) :
-			   find_function(symtab, "__ia32_sys_", function, old) != 0) {
+		if (*new ? g_str_has_suffix(function, new) : !!kt_symtab_find(symtab, "", older)) {
 			set_names(call, function, length - strlen(new), suffixes[i][2]);
 			return;
 		}
