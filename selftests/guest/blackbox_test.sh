@@ -50,12 +50,12 @@ sampled() {
 }
 
 test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
-	local lacking=dev_suspend
+	local lacking='absent|needed'
 
 	need_options "${USUAL_OPTIONS[@]}"
-	kernel_has LIVEPATCH || lacking+='|klp_enable_patch'
-	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_mutex_schedule'
-	no_line -v "^ktracectl: added|optional: .*unknown symbol '($lacking)'" /var/lib/notes
+	kernel_has LIVEPATCH || lacking+='|live_patch'
+	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_lock_wait'
+	no_line -v "^ktracectl: added|optional: .*unknown symbol '($(functions_lacking))'" /var/lib/notes
 	printf '%s\n' 'no_such_function --name absent --optional' 'gone --name needed' > own.conf
 	eventually sampled version=1
 	unshare -m bash -ec 'mount -t tmpfs none /etc; mkdir /etc/ktrace
@@ -63,7 +63,7 @@ test_only_what_this_kernel_lacks_is_skipped_and_doctor_says_so() {
 		ktracectl doctor --format json' > found || :
 	has_lines found '"setup","result":"ok".*optional probe absent' '"vitals","result":"ok"' \
 		'"setup","result":"warn".*probe needed of /etc/ktrace/own.conf:2'
-	no_line -v 'absent|needed|live_patch|rt_lock_wait' <(grep '"setup"' found)
+	no_line -v "$lacking" <(grep '"setup"' found)
 }
 
 make_changes() {

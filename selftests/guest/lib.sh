@@ -63,6 +63,16 @@ kernel_has() {
 	grep -q "^CONFIG_$1=[ym]" "$KTRACE_TOP/.build/kernels/$KTRACE_KERNEL/headers/.config"
 }
 
+# Print a regex for the functions that the presets' optional probes do not find in this guest.
+functions_lacking() {
+	local lacking=dev_suspend
+
+	kernel_has LIVEPATCH || lacking+='|klp_enable_patch'
+	kernel_has IPV6 || lacking+='|tcp_v6_conn_request|tcp_v6_syn_recv_sock'
+	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_mutex_schedule'
+	echo "$lacking"
+}
+
 # need_options OPTION...: or this test is skipped.
 need_options() {
 	local option

@@ -69,7 +69,7 @@ write_to_a_disk() {
 test_presets_see_what_they_are_for() {
 	need_options BLK_DEV_LOOP MEMCG
 	ktracectl setup "$packaging/presets" 2> notes
-	no_line -v '^ktracectl: added [0-9]+ probes$|optional: .* unknown symbol .(dev_suspend|klp_enable_patch|rt_mutex_schedule|tcp_v6_)' notes
+	no_line -v "^ktracectl: added [0-9]+ probes$|optional: .* unknown symbol '($(functions_lacking))'" notes
 	# recipes_test.sh has these, which are hit all the time.
 	ktracectl probe del 'slab_*' off_cpu on_cpu
 	# An emulator is too slow for it.
@@ -144,6 +144,10 @@ test_doctor_names_each_fault() {
 }
 
 test_record_counts_on_a_terminal() {
+	local note=
+
+	# With PREEMPT_RT, the probes of an earlier case miss some wake-ups.
+	! kernel_has PREEMPT_RT || note='(ktracectl: hits that never reached a ring.*)?'
 	ktracectl probe clear
 	mkdir -p /dev/pts
 	mountpoint -q /dev/pts || mount -t devpts devpts /dev/pts
@@ -151,7 +155,7 @@ test_record_counts_on_a_terminal() {
 	echo 'numbered 1 50; until grep -q "[1-9][0-9]* events, 0 lost" shown; do sleep 0.2; done' > job
 	TERM=xterm script -qec 'ktracectl record -o trace -- timeout --foreground 60 sh job' \
 		/dev/null < /dev/null > shown
-	matches "$(< shown)" $'[1-9][0-9]* events, 0 lost\e\\[K\r.*\e\\[K(ktracectl: [0-9 ]*hits .*)?ktracectl: saved'
+	matches "$(< shown)" $'[1-9][0-9]* events, 0 lost\e\\[K\r.*\e\\[K'"$note"'ktracectl: saved'
 	matches "$(ktracectl show trace --summary --probe "$name")" "$name +100 +100 +100 +0 +0"
 }
 

@@ -8,10 +8,13 @@
 need_guest
 
 test_missing_probe_is_reported_and_the_others_load() {
+	local lacking='gone of'
+
+	[[ $(uname -r) != 6.1.* ]] || lacking+='|rt_lock_wait is'
 	systemctl is-active ktrace
 	matches "$(journalctl -b -u ktrace -o cat)" 'local.conf:1: .*gone_in_this_kernel'
 	# Each other probe of the files is there.
-	no_line -v 'probe (gone of|rt_lock_wait is)' <(ktracectl doctor | grep ' setup ')
+	no_line -v "probe ($lacking)" <(ktracectl doctor | grep ' setup ')
 	matches "$(ktracectl probe list)" kept
 }
 
