@@ -141,6 +141,14 @@ has_passed() {
 	! grep -aEq '^(# )*not ok' "$1" && tail -n 1 "$1" | grep -q '^# The job took'
 }
 
+# sum_job KERNEL TEST...: a checksum of all that its result depends on.
+sum_job() {
+	local tests=("${@:2}")
+
+	(cd "$sources" && cat - "${tests[@]%%:*}") <<< "$sources_sum $* ${CASES-} ${SHARE-}" |
+		sha1sum | cut -c -40
+}
+
 # work QUEUE: run each job there that no other worker has taken, and print its output in one piece.
 work() {
 	local job folder record number=0
@@ -148,7 +156,7 @@ work() {
 	while read -r -a job; do
 		folder=$1.$((++number))
 		mkdir "$folder" 2> /dev/null || continue
-		record=$results/passed/$(sha1sum <<< "$sources_sum ${job[*]:1} ${CASES-} ${SHARE-}" | cut -c -40)
+		record=$results/passed/$(sum_job "${job[@]:1}")
 		if [ -n "${RESUME-}" ] && [ -e "$record" ]; then
 			echo '# This job has passed before.' | cat - "$record" > "$folder/output"
 		else
