@@ -78,6 +78,7 @@ test_errors_lead_to_the_function_that_first_returned_them() {
 }
 
 test_under_follows_a_task_to_another_cpu_and_no_other_task() {
+	need_options DEBUG_INFO_BTF
 	load <<- EOF
 		tracepoint:sched_switch 'next->pid' --under syscall:sched_setaffinity
 		finish_task_switc* --calls --under syscall:sched_setaffinity
@@ -96,6 +97,7 @@ test_under_follows_a_task_to_another_cpu_and_no_other_task() {
 }
 
 test_fetches_go_to_the_end_that_has_them() {
+	need_options DEBUG_INFO_BTF
 	load <<- EOF
 		probed_recurs[e] --calls n 'twice=\$retval*2:s32'
 		probed_strin[g] --calls n --filter 'n == 5'
@@ -213,7 +215,7 @@ test_a_call_outlasts_the_probes_that_were_added_with_it() {
 	same "$(tree show trace | tail -n 1)" '} /* vfs_read: has not returned */'
 	printf x >&3
 	wait
-	same "$(tree read | tail -n 1)" '} = 1 /* vfs_read */'
+	same "$(tree read | tail -n 1)" "} = $(kernel_has DEBUG_INFO_BTF || echo 0x)1 /* vfs_read */"
 	eventually no_line probed_number $T/enabled_functions
 }
 

@@ -32,6 +32,7 @@ test_subsystems_are_honoured() {
 }
 
 test_fields_by_name_with_a_stack_and_across_hotplug() {
+	need_options DEBUG_INFO_BTF
 	load <<-'END'
 		tracepoint:task:task_rename $fields current->pid --name all --filter 'newcomm ~ "new*"'
 		tracepoint:task_rename oldcomm newcomm --stack --name stack --filter 'newcomm == new1'

@@ -68,11 +68,14 @@ hang() {
 }
 
 test_hung_task() {
+	local verdict='mutex trouble_mutex .* is held by a task that sleeps'
+
 	need_options DETECT_HUNG_TASK
+	kernel_has DEBUG_INFO_BTF || verdict='Hung task, whose root is unknown \(unknown\)'
 	expect_complaint 'blocked for more than|blocked on a mutex'
 	incident hung-task 'blocked for more than' with $sysctl/hung_task_timeout_secs 1 hang
 	expect_complaint
-	matches "$(head -n 1 incidents/00000001-*/ktrace.txt)" '^verdict +mutex trouble_mutex .* is held by a task that sleeps'
+	matches "$(head -n 1 incidents/00000001-*/ktrace.txt)" "^verdict +$verdict"
 	no_line 'happened.*khungtaskd' incidents/00000001-*/ktrace.txt
 }
 

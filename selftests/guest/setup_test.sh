@@ -67,7 +67,7 @@ write_to_a_disk() {
 }
 
 test_presets_see_what_they_are_for() {
-	need_options BLK_DEV_LOOP MEMCG
+	need_options DEBUG_INFO_BTF BLK_DEV_LOOP MEMCG
 	ktracectl setup "$packaging/presets" 2> notes
 	no_line -v "^ktracectl: added [0-9]+ probes$|optional: .* unknown symbol '($(functions_lacking))'" notes
 	# recipes_test.sh has these, which are hit all the time.
@@ -132,6 +132,7 @@ test_doctor_names_each_fault() {
 	local all
 
 	ktracectl stop --buffer late
+	ktracectl budget none
 	echo 2 > /proc/sys/kernel/kptr_restrict
 	all=$(findings unshare -m sh -c '[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf &&
 		mount -t tmpfs none /sys/module/ktrace && echo 0.1 > /sys/module/ktrace/version &&

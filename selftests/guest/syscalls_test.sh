@@ -34,9 +34,11 @@ test_every_call_is_named_as_strace_names_it() {
 }
 
 test_arguments_results_and_durations() {
-	local bits
+	local bits mode=2
 
 	need_options FTRACE_SYSCALLS
+	# Only BTF knows that umode_t is a number.
+	kernel_has DEBUG_INFO_BTF || mode=0x2
 	load <<-'END'
 		tracepoint:syscalls:sys_enter_openat --filter 'comm ~ calls* && dfd == -100'
 		syscall:open[a]t --return --filter 'comm ~ calls* && retval == -ENOENT'
@@ -47,8 +49,8 @@ test_arguments_results_and_durations() {
 		cp "$CALLS$bits" .
 		as_nobody "./calls$bits"
 		message=$(shown)
-		said '^openat dfd=-100 filename="/no/such/file" flags=2 mode=2$'
-		said '^openat__return duration_ns=[1-9][0-9]* dfd=-100 filename="/no/such/file" flags=2 mode=2 retval=-ENOENT$'
+		said '^openat dfd=-100 filename="/no/such/file" flags=2 mode='$mode'$'
+		said '^openat__return duration_ns=[1-9][0-9]* dfd=-100 filename="/no/such/file" flags=2 mode='$mode' retval=-ENOENT$'
 		said '^execve__return .* filename=0x[1-9a-f][0-9a-f]{6,} retval=0$'
 	done
 	start_afresh

@@ -8,6 +8,7 @@
 . "$KTRACE_TOP/selftests/guest/outside/gallery.sh"
 # shellcheck source=selftests/guest/outside/resets.sh
 . "$KTRACE_TOP/selftests/guest/outside/resets.sh"
+{ kernel_has DEBUG_INFO_BTF_MODULES && kernel_has KALLSYMS_ALL; } || skip_all "needs BTF and KALLSYMS_ALL"
 
 out=$KTRACE_OUT/history
 COMPLAINTS='Out of memory|page allocation failure|detected (expedited )?stall'
@@ -236,7 +237,6 @@ reset_by_each() {
 live_through() {
 	local folder=$out/$1
 
-	need_options DEBUG_INFO_BTF_MODULES KALLSYMS_ALL
 	rm -rf "$folder"
 	mkdir -p "$folder"
 	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 "$folder/image" 32M > made

@@ -17,7 +17,7 @@ litter() {
 	numbered 1 1000
 	ktracectl snapshot --raw -o /tmp/earlier
 	rmmod ktrace
-	cp /sys/kernel/btf/vmlinux "$KTRACE_OUT/btf"
+	! kernel_has DEBUG_INFO_BTF || cp /sys/kernel/btf/vmlinux "$KTRACE_OUT/btf"
 	on_host dump_guest "$KTRACE_OUT/unloaded"
 
 	insmod "$KTRACE_KO"
@@ -157,6 +157,7 @@ spoil_btf() {
 }
 
 test_a_file_of_btf_stands_in() {
+	need_options DEBUG_INFO_BTF
 	spoil_btf < "$dumps/elf" > bare
 	ktracectl report bare --tasks all > page
 	no_line '^kthreadd:2 ' page
