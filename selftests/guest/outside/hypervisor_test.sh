@@ -114,6 +114,10 @@ test_vmcoreinfo_is_found_in_the_ram() {
 		events_of "$dumps/$dump" | cmp - "$dumps/wanted"
 		no_line VMCOREINFO notes
 	done
+}
+
+test_a_report_needs_neither_the_module_nor_a_note_of_vmcoreinfo() {
+	need_options DEBUG_INFO_BTF
 	ktracectl report "$dumps/unloaded" --tasks all > page
 	grep -q '^kthreadd:2 ' page
 	no_line '^missing' page
