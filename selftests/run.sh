@@ -23,8 +23,6 @@ mode=${1-}
 BASE_DIR=$top/.build/linux/tools/testing/selftests
 # shellcheck source=/dev/null
 . "$BASE_DIR/kselftest/runner.sh"
-# Guests have shorter limits of their own. This includes waiting for a turn.
-export kselftest_override_timeout=1500
 export KTRACE_TOP=$top
 # The runner preloads stdbuf's library.
 export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
@@ -54,7 +52,10 @@ host_folders() {
 # run_test SOURCE[:CASES] NUMBER
 run_test() {
 	local file=${1%%:*} program start=$SECONDS
+	# Guests have shorter limits of their own. This includes waiting for a turn.
+	local -x kselftest_override_timeout=1500
 
+	[[ ${KTRACE_KERNEL-} != *-@(debug|arm64*) ]] || kselftest_override_timeout=4500
 	[[ $1 != *:* ]] || local -x CASES=${1#*:}
 	[[ $file == *.c ]] && program=$built/${file%.c} || program=$sources/$file
 	run_one "${file%/*}${KTRACE_KERNEL:+ $KTRACE_KERNEL}" "$program" "$2"

@@ -21,7 +21,7 @@ workload() {
 	rm -r disk/[dgh]
 	umount disk
 	busybox nc -l -p 7000 < /dev/null > /dev/null &
-	sleep 0.5
+	eventually grep -qs ':1B58 [0:]* 0A ' /proc/net/tcp /proc/net/tcp6
 	echo text > /dev/tcp/127.0.0.1/7000
 	echo > /dev/udp/127.0.0.1/9
 	(: < /dev/tcp/127.0.0.1/9) 2> /dev/null || :

@@ -112,6 +112,24 @@ test_a_guessed_caller_counts_if_its_callee_has_no_frame_yet() {
 	same "$(verdict_of log)" "$wanted"
 }
 
+test_a_fault_in_kasans_check_is_told_as_the_access() {
+	says "$logs/kasan_check.log" 'error pointer -ENOENT.* at offset 112' "KASAN's check of that address"
+	# With no code to read, only the range that the kernel has logged is left.
+	grep -v ' Code: ' "$logs/kasan_check.log" > log
+	says log 'NULL pointer dereference in plant_error_pointer' 'The pointer is 0x68'
+}
+
+test_what_kasan_has_caught_comes_before_an_oops_and_a_warning() {
+	local title='^verdict +Use after free in port_count'
+
+	says "$logs/kasan_freed.log" "$title" 'allocated by port_new .* freed by plant_freed' \
+		'followed by: Oops'
+	sed '/Oops: /,$d' "$logs/kasan_freed.log" > log
+	says log "$title"
+	echo '[  900.000000] WARNING: CPU: 0 PID: 5 at a.c:1 later+0x1/0x9' >> log
+	says log "$title" 'The machine outlived it'
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

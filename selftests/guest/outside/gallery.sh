@@ -109,6 +109,11 @@ verdict() {
 	no_line old_warning cause
 }
 
+# is_built_with OPTION: the kernels of a plain 'make test' have no options for debugging.
+is_built_with() {
+	[ -z "${SHARE-}" ] && kernel_has "$1"
+}
+
 # not_on_5_10 WHAT_IT_LACKS
 not_on_5_10() {
 	[ -n "${SHARE-}" ] || [ "$KTRACE_KERNEL" != 5.10 ] || skip_case "needs $1, which 5.10 lacks"

@@ -8,13 +8,23 @@
 
 # netif_carrier_on() touches this first.
 [[ $KTRACE_KERNEL = newest* ]] && FIRST_MEMBER='`net_device.proto_down`' || FIRST_MEMBER='`net_device.state`'
+is_built_with DEBUG_LOCK_ALLOC && PORT_CACHE=kmalloc-512 || PORT_CACHE=kmalloc-192
+FATAL='echo 1 > /proc/sys/kernel/panic_on_warn;'
+
+# with_kasan COMMANDS KIND CONFIDENCE REGEX...: KASAN catches that fault first, so this ends a case.
+with_kasan() {
+	is_built_with KASAN || return 0
+	picture=${FUNCNAME[1]}_with_kasan dies - qemu "$1"
+	verdict "${@:2}" 'KASAN has caught it'
+	exit 0
+}
 
 test_null_argument_of_stock_code() {
 	dies 6.12 qemu 'as ifup plant null_argument'
 	verdict bad-pointer certain 'NULL pointer dereference in netif_carrier_on' \
 		'`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it' \
 		'dev_get_by_name\(\)' 'out of tree' 'ifup:[0-9]+'
-	page_has '^earlier .* before: WARNING in plant_old_warning \[ktrace_faults\]$' \
+	page_has '^(earlier)? +[0-9.]+ m?s before: WARNING in plant_old_warning \[ktrace_faults\]$' \
 		'^ *> +netif_carrier_on\+0x' '^ +(di|x0) 0{16} +NULL$'
 }
 
@@ -37,16 +47,20 @@ test_null_member_and_a_folder_says_the_same() {
 	not_on_5_10 'the module'
 	dies 6.1 kdump 'insmod "$KTRACE_KO"; plant null_member'
 	verdict bad-pointer certain 'in port_count \[ktrace_faults\]' '`port->stats` is NULL' \
-		'`port_stats.bytes`' 'kmalloc-192'
+		'`port_stats.bytes`' $PORT_CACHE
 	ktracectl recover "$dump" -o saved
 	ktracectl report saved | diff -I '^next' page -
 	ktracectl report saved --format json | cmp lines -
 }
 
 test_null_lock_blames_the_caller() {
+	local pointer=('result of port_lookup\(\) is NULL' '`port.lock`')
+
+	# There mutex_lock_nested() ends in a tail call.
+	! is_built_with DEBUG_LOCK_ALLOC || pointer=('`lock` is 16' 'a function that left no frame')
 	dies 6.12-arm64 qemu 'plant null_lock'
-	verdict bad-pointer certain 'NULL pointer dereference in plant_null_lock' \
-		'result of port_lookup\(\) is NULL' '`port.lock`' mutex_lock
+	verdict bad-pointer certain 'NULL pointer dereference in plant_null_lock' "${pointer[@]}" \
+		mutex_lock
 }
 
 test_error_pointer() {
@@ -56,6 +70,7 @@ test_error_pointer() {
 }
 
 test_call_through_a_reused_object() {
+	with_kasan 'plant reused' use-after-free likely 'in port_notify' 'freed by port_free_and_reuse'
 	dies 6.1 qemu 'plant reused'
 	verdict use-after-free likely 'in port_notify' '`port->notify` is the ASCII text' \
 		kmalloc-192 'quick brown'
@@ -63,6 +78,8 @@ test_call_through_a_reused_object() {
 }
 
 test_freed_object() {
+	with_kasan 'plant freed' use-after-free likely 'in port_count' \
+		'kmalloc-512 object was allocated by port_new .*, and freed by plant_freed'
 	dies 6.12 qemu 'plant freed'
 	verdict use-after-free likely 'in port_count' '`port->stats` is NULL' 'kmalloc-192.*FREE'
 }
@@ -73,6 +90,7 @@ test_walk_past_a_deleted_entry() {
 }
 
 test_object_freed_on_a_list() {
+	with_kasan 'plant freed_on_list' use-after-free likely 'in port_remove' 'list_del corruption'
 	not_on_5_10 'the address of the neighbour in its message'
 	dies 6.12 kdump 'plant freed_on_list'
 	verdict corruption certain 'List corruption in port_remove' 'all_ports \[ktrace_faults\]' \
@@ -88,6 +106,7 @@ test_timer_of_an_unloaded_module() {
 }
 
 test_work_item_of_an_unloaded_module() {
+	! is_built_with LOCKDEP || skip_case "lockdep first faults on the name of the work item's timer"
 	dies 6.12-arm64 qemu 'insmod "$KTRACE_TEST_MODULES/ktrace_leaver.ko" in_guest=1 leave=work
 		rmmod ktrace_leaver'
 	verdict unloaded-module likely 'work item' ktrace_leaver
@@ -147,11 +166,13 @@ test_skb_put_past_the_end() {
 }
 
 test_usercopy() {
+	with_kasan "$FATAL plant usercopy" corruption certain 'out of bounds in plant_usercopy' 'size 400'
 	dies newest qemu 'plant usercopy'
 	verdict corruption certain 'in plant_usercopy' "kmalloc-192' \(offset 0, size 400"
 }
 
 test_smashed_canary() {
+	with_kasan "$FATAL plant canary" corruption certain 'out of bounds in format_name'
 	dies 6.12 qemu 'plant canary'
 	verdict corruption certain 'Stack buffer overflow in format_name \[ktrace_faults\]'
 }
@@ -183,6 +204,7 @@ test_flipped_bit() {
 }
 
 test_overrun_of_a_vmalloc_area() {
+	with_kasan "$FATAL plant overrun" corruption certain 'outside any vmalloc area in (fill|plant_overrun)'
 	dies newest qemu 'plant overrun'
 	verdict corruption certain 'buffer overrun in (fill|plant_overrun)' 'guard page' 'by plant_overrun'
 }
@@ -198,12 +220,14 @@ test_write_to_read_only_data() {
 }
 
 test_double_free() {
+	with_kasan "$FATAL plant double_free" use-after-free certain 'Double or invalid free in port_release'
 	[[ $KTRACE_KERNEL != newest* ]] || skip_case 'SLUB does not notice a double free into a sheaf'
 	dies 6.1 qemu 'plant double_free'
 	verdict use-after-free certain 'Double free in port_release' kmalloc-192
 }
 
 test_the_allocator_is_only_the_victim() {
+	with_kasan "$FATAL plant free_list" use-after-free certain 'in (fill|plant_free_list)' port_frames
 	dies 6.12 qemu 'plant free_list'
 	verdict corruption likely 'free list' port_frames victim
 	no_line plant_free_list title

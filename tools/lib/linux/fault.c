@@ -3,6 +3,7 @@
 
 #include "clues.h"
 #include "fault.h"
+#include "kasan.h"
 #include "trap.h"
 
 #define INSTRUCTIONS_BEFORE	6
@@ -168,7 +169,8 @@ static const struct kt_memory_operand *bad_operand(const struct fault *fault,
 	       &first[operation->nr_operands - 1] : first;
 }
 
-static void examine_access(struct fault *fault, const struct kt_memory_operand *operand)
+static void examine_access(struct fault *fault, const struct kt_memory_operand *operand,
+			   bool is_check)
 {
 	uint64_t address = address_of(fault, operand);
 	uint64_t start = address - value_of(fault, operand->index) * operand->scale;
@@ -176,7 +178,8 @@ static void examine_access(struct fault *fault, const struct kt_memory_operand *
 	int reg = bad_index || operand->base == KT_NO_REGISTER ? operand->index : operand->base;
 	struct kt_origin origin;
 
-	kt_put_text(fault->table, "access", operand->is_written ? "write" : "read");
+	kt_put_text(fault->table, "access",
+		    is_check ? "check" : operand->is_written ? "write" : "read");
 	if (operand->is_percpu)
 		kt_put_flag(fault->table, "percpu", true);
 	else
@@ -236,6 +239,7 @@ static void examine(struct fault *fault)
 	const struct kt_trap *trap = fault->trap;
 	g_autoptr(kt_function) function = NULL;
 	const struct kt_operation *operation;
+	struct kt_memory_operand checked;
 	uint64_t target;
 
 	fault->frame = went_astray(fault, &target);
@@ -256,8 +260,11 @@ static void examine(struct fault *fault)
 		kt_put_text(fault->table, "access", "divide");
 	if (fault->frame || operation->divides || operation->input != KT_NO_REGISTER)
 		examine_input(fault, operation);
+	else if (kt_is_kasan_check(kt_operation(function, 0), function->at, &trap->registers,
+				   &checked))
+		examine_access(fault, &checked, true);
 	else if (operation->nr_operands)
-		examine_access(fault, bad_operand(fault, operation));
+		examine_access(fault, bad_operand(fault, operation), false);
 }
 
 static void add_fault(struct kt_linux *sys, struct ktrace_table *table, const struct kt_trap *trap,

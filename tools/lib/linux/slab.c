@@ -3,13 +3,13 @@
  * SLUB does not mark a free object. It is free if it is on its slab's list, on a CPU's list, or
  * from 6.18 on in a sheaf. If one of those cannot be read to its end, the state stays unknown.
  */
+#include "kasan.h"
 #include "kernel/walk.h"
 #include "slab.h"
 
 #define OO_MASK		0xffff
 #define MAX_SHEAF	4096
 #define MAX_NUMA_NODES	1024
-#define X86_KASAN_SHADOW_OFFSET	0xdffffc0000000000ULL
 #define KASAN_SLAB_FREE_META	0xfa
 #define KASAN_SLAB_FREE		0xfb
 
@@ -102,7 +102,8 @@ static void search_quarantine(struct search *search)
 		return;
 	/* Only x86 has this variable. */
 	if (kt_kernel_address(kernel, "phys_base") &&
-	    kt_space_read(kernel->space, (search->wanted >> 3) + X86_KASAN_SHADOW_OFFSET,
+	    kt_space_read(kernel->space,
+			  (search->wanted >> KT_KASAN_SHADOW_SHIFT) + KT_X86_KASAN_SHADOW_OFFSET,
 			  &shadow, sizeof(shadow)))
 		search->found |= shadow == KASAN_SLAB_FREE || shadow == KASAN_SLAB_FREE_META;
 	else

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "checks.h"
+#include "sanitizer.h"
 #include "scan.h"
 #include "values.h"
 
@@ -220,7 +221,9 @@ void kt_judge_check(struct kt_finding *finding, const struct kt_scene *scene)
 		kt_say(finding, "%s", type->meaning);
 	if (detail != scene->complaint)
 		kt_because(finding, "%s", kt_log_text(scene->inquiry->log, detail->head));
-	if (!strcmp(type->name, "List corruption")) {
+	if (kt_is_caught_misuse(scene->inquiry, detail)) {
+		kt_tell_caught_misuse(finding, detail);
+	} else if (!strcmp(type->name, "List corruption")) {
 		tell_list(finding, scene);
 	} else if (!strcmp(type->name, "Division by zero")) {
 		tell_divisor(finding, scene);

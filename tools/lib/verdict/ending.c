@@ -2,6 +2,7 @@
 #include "ending.h"
 #include "globs.h"
 #include "history.h"
+#include "sanitizer.h"
 #include "scene.h"
 
 #define PANIC_PREFIX	"Kernel panic - not syncing: "
@@ -116,7 +117,10 @@ static const struct kt_complaint *what_panic_follows(struct kt_inquiry *inquiry)
 	return NULL;
 }
 
-/* Trouble comes in runs, whose first tells most. But a warning that panics is the cause itself. */
+/*
+ * Trouble comes in runs, whose first tells most. But a warning that panics is the cause itself,
+ * and what KASAN has caught is graver than any other warning.
+ */
 static const struct kt_complaint *first_of_run(const struct kt_inquiry *inquiry,
 					       const struct kt_complaint *last)
 {
@@ -129,7 +133,8 @@ static const struct kt_complaint *first_of_run(const struct kt_inquiry *inquiry,
 	for (const struct kt_complaint *one = last; one != complaint_at(inquiry, 0) &&
 	     one[-1].time + KT_AFTERSHOCK_NS >= first->time;)
 		if ((--one)->class == last->class &&
-		    (one->class != KT_HARDWARE || one->type == last->type))
+		    (one->class != KT_HARDWARE || one->type == last->type) &&
+		    (kt_is_caught_misuse(inquiry, one) || !kt_is_caught_misuse(inquiry, first)))
 			first = one;
 	return first;
 }
@@ -145,8 +150,8 @@ static const struct kt_complaint *last_in_log(const struct kt_inquiry *inquiry)
 	for (unsigned int i = inquiry->complaints->len; i--;) {
 		const struct kt_complaint *one = complaint_at(inquiry, i);
 
-		if (one->class != KT_WARNING && !kt_is_corrected(one->type) &&
-		    one->time + age >= inquiry->end)
+		if ((one->class != KT_WARNING || kt_is_caught_misuse(inquiry, one)) &&
+		    !kt_is_corrected(one->type) && one->time + age >= inquiry->end)
 			return one;
 	}
 	return kt_was_restarted(inquiry) ? NULL : last_of(inquiry, CLASS(KT_WARNING), MAX_DELAY);

@@ -5,6 +5,7 @@
 #include "ending.h"
 #include "oops.h"
 #include "pointer.h"
+#include "sanitizer.h"
 #include "scene.h"
 
 /* An oops that is older is not why anyone ended the machine. */
@@ -34,36 +35,50 @@ static void judge(struct kt_finding *finding, const struct kt_scene *scene)
 		kt_say(finding, "The log has lost the oops, but its registers and its stack are left.");
 	}
 	kt_describe_scene(finding, scene);
-	if (instruction && access && !jumped)
+	if (!g_strcmp0(access, "check"))
+		kt_because(finding, "what faulted is KASAN's check of that address, at %s",
+			   ktrace_table_text(faults, scene->fault, "place") ?: "?");
+	else if (instruction && access && !jumped)
 		kt_because(finding, "the instruction is `%s`, at %s", instruction,
 			   ktrace_table_text(faults, scene->fault, "place") ?: "?");
 	finding->finding.next = scene->fault != KT_NO_ROW ? "--section fault,origin,address" :
 							    "--log all";
 }
 
-/* Sleeping in atomic context wrecks the CPU's state, and whatever oopses next is its victim. */
-static const struct kt_complaint *atomic_sleep_before(struct kt_inquiry *inquiry,
-						      const struct kt_complaint *oops)
+/*
+ * Sleeping in atomic context wrecks the CPU's state, and KASAN lets a bad access go ahead. But if
+ * that access faults, as it does outside a vmalloc area, the oops tells more than KASAN.
+ */
+static bool leads_to_oops(struct kt_inquiry *inquiry, const struct kt_complaint *complaint)
+{
+	const char *line = kt_line(inquiry, complaint, KT_HEADLINE);
+
+	if (kt_is_caught_misuse(inquiry, complaint))
+		return !strstr(line, " vmalloc-out-of-bounds ");
+	return g_str_has_prefix(line, "BUG: scheduling while atomic") &&
+	       kt_scene_of(inquiry, complaint)->context != KT_IN_TASK;
+}
+
+/* The first such complaint of the same task, just before @oops; or NULL. */
+static const struct kt_complaint *cause_before(struct kt_inquiry *inquiry,
+					       const struct kt_complaint *oops)
 {
 	const struct kt_complaint *one = oops, *found = NULL;
-	struct kt_logged_task victim, sleeper;
+	struct kt_logged_task victim, task;
 
 	if (!kt_logged_task(inquiry->log, oops, &victim))
 		return NULL;
 	while ((one = kt_complaint_before(inquiry, one, KT_AFTERSHOCK_NS)) &&
 	       one->time + KT_AFTERSHOCK_NS >= oops->time)
-		if (g_str_has_prefix(kt_line(inquiry, one, KT_HEADLINE),
-				     "BUG: scheduling while atomic") &&
-		    kt_logged_task(inquiry->log, one, &sleeper) && sleeper.tid == victim.tid &&
-		    (sleeper.tid || sleeper.cpu == victim.cpu) &&
-		    kt_scene_of(inquiry, one)->context != KT_IN_TASK)
+		if (kt_logged_task(inquiry->log, one, &task) && task.tid == victim.tid &&
+		    (task.tid || task.cpu == victim.cpu) && leads_to_oops(inquiry, one))
 			found = one;
 	return found;
 }
 
 static void judge_fatal(struct kt_inquiry *inquiry)
 {
-	const struct kt_complaint *first = atomic_sleep_before(inquiry, inquiry->trouble) ?:
+	const struct kt_complaint *first = cause_before(inquiry, inquiry->trouble) ?:
 					   inquiry->trouble;
 	struct kt_finding *finding = kt_finding_new(inquiry, KT_RANK_FATAL);
 

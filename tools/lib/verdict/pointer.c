@@ -4,6 +4,7 @@
 
 #include "frames.h"
 #include "history.h"
+#include "linux/kasan.h"
 #include "linux/poison.h"
 #include "linux/stopped.h"
 #include "pointer.h"
@@ -22,7 +23,7 @@ struct access {
 	struct kt_finding *finding;
 	const struct kt_scene *scene;
 	struct kt_subject subject;
-	const char *how;	/* "read", "write", "execute" or "" */
+	const char *how;	/* "read", "write", "execute", "check" or "" */
 	bool has_address;
 	uint64_t address;
 	uint64_t value;		/* of the pointer, or else the address */
@@ -50,7 +51,7 @@ static void tell_pointer(const struct access *access, const char *value)
 	const struct kt_subject *subject = &access->subject;
 	struct kt_inquiry *inquiry = access->inquiry;
 	const char *verb = is_jump(access) ? "calling" : *access->how == 'w' ? "writing" :
-			   *access->how == 'r' ? "reading" : "using";
+			   *access->how == 'r' ? "reading" : "reading or writing";
 	const char *callee = subject->frame ? kt_function_of(access->scene, subject->frame - 1) :
 					      NULL;
 	const char *member = subject->member ? kt_text(inquiry, "`%s`", subject->member) : NULL;
@@ -206,8 +207,8 @@ static bool is_overrun(const struct access *access)
 		return false;
 	kt_title(access->finding, "corruption", "Buffer overrun%s", access->in);
 	kt_say(access->finding, "It %s past the end of a buffer: 0x%" PRIx64 " is %s.",
-	       *access->how == 'w' ? "wrote" : "read", access->address,
-	       ktrace_table_text(addresses, row, "text"));
+	       *access->how == 'w' ? "wrote" : *access->how == 'c' ? "went" : "read",
+	       access->address, ktrace_table_text(addresses, row, "text"));
 	return true;
 }
 
@@ -343,6 +344,13 @@ static void find_access(struct access *access)
 		(scene->complaint &&
 		 kt_logged_address(access->inquiry->log, scene->complaint, &access->address));
 	access->subject = kt_subject_of(scene);
+	/* If KASAN's check was not recognized, the registers tell only of its shadow memory. */
+	if (strcmp(how, "check") != 0 && !is_jump(access) && scene->complaint &&
+	    kt_logged_kasan_address(access->inquiry->log, scene->complaint, &access->address)) {
+		access->how = "check";
+		access->has_address = true;
+		access->subject = (struct kt_subject){ .row = KT_NO_ROW };
+	}
 	access->value = access->subject.is_known ? access->subject.value : access->address;
 	access->in = is_jump(access) && scene->callback && scene->dispatcher == 1 ?
 		     kt_text(access->inquiry, " as the function of %s", scene->callback) :

@@ -7,6 +7,7 @@
 #include "code.h"
 #include "linux/address.h"
 #include "linux/function.h"
+#include "linux/kasan.h"
 
 #define MAX_CODE		128
 #define INSTRUCTIONS_BEFORE	6
@@ -168,6 +169,36 @@ static bool examine_operand(const struct oops *oops, const struct kt_memory_oper
 	return true;
 }
 
+/* Returns false if the instruction that faulted is no check of KASAN's. */
+static bool examine_check(const struct oops *oops)
+{
+	g_autoptr(GArray) operations = g_array_new(false, false, sizeof(struct kt_operation));
+	struct kt_registers registers = { 0 };
+	struct kt_memory_operand checked;
+	struct kt_operation operation;
+	unsigned int before;
+	uint64_t base;
+
+	for (size_t at = find_start(oops, &before); at <= oops->at; at += operation.size) {
+		if (!oops->arch->operations->decode(oops->code + at, sizeof(oops->code) - at, at,
+						    &operation))
+			return false;
+		g_array_append_val(operations, operation);
+	}
+	for (int reg = 0; reg < KT_MAX_REGISTERS; reg++)
+		if (read_register(oops, reg, &registers.values[reg]))
+			registers.known |= 1ULL << reg;
+	if (operations->len != before + 1 ||
+	    !kt_is_kasan_check((const void *)operations->data, (int)before, &registers, &checked))
+		return false;
+	read_register(oops, checked.base, &base);
+	kt_put_text(oops->faults, "access", "check");
+	kt_put(oops->faults, "address", KTRACE_COLUMN_HEX, base + checked.offset);
+	if (checked.base != KT_NO_REGISTER)
+		put_register(oops, checked.base, base, base + checked.offset);
+	return true;
+}
+
 static void examine(const struct oops *oops)
 {
 	struct kt_operation operation;
@@ -176,7 +207,7 @@ static void examine(const struct oops *oops)
 	disassemble(oops);
 	if (!oops->arch->operations->decode(oops->code + oops->at, sizeof(oops->code) - oops->at,
 					    oops->frame->offset, &operation) ||
-	    oops->at + operation.size > oops->size)
+	    oops->at + operation.size > oops->size || examine_check(oops))
 		return;
 	if (operation.input != KT_NO_REGISTER && read_register(oops, operation.input, &value)) {
 		kt_put_text(oops->faults, "access", operation.divides ? "divide" : "execute");
