@@ -186,7 +186,8 @@ static __target void copy_under_mmap_lock(void)
 		vm_mmap(NULL, 0, PAGE_SIZE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
 
 	mmap_read_lock(current->mm);
-	msleep(2000);
+	while (!rwsem_is_contended(&current->mm->mmap_lock))
+		msleep(100);
 	put_user(1, (int __user *)fresh);
 	mmap_read_unlock(current->mm);
 }

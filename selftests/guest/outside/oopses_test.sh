@@ -8,7 +8,6 @@
 
 # netif_carrier_on() touches this first.
 [[ $KTRACE_KERNEL = newest* ]] && FIRST_MEMBER='`net_device.proto_down`' || FIRST_MEMBER='`net_device.state`'
-is_built_with DEBUG_LOCK_ALLOC && PORT_CACHE=kmalloc-512 || PORT_CACHE=kmalloc-192
 FATAL='echo 1 > /proc/sys/kernel/panic_on_warn;'
 
 # with_kasan COMMANDS KIND CONFIDENCE REGEX...: KASAN catches that fault first, so this ends a case.
@@ -25,7 +24,7 @@ test_null_argument_of_stock_code() {
 		'`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it' \
 		'dev_get_by_name\(\)' 'out of tree' 'ifup:[0-9]+'
 	page_has '^(earlier)? +[0-9.]+ m?s before: WARNING in plant_old_warning \[ktrace_faults\]$' \
-		'^ *> +netif_carrier_on\+0x' '^ +(di|x0) 0{16} +NULL$'
+		'^ *> +netif_carrier_on\+0x' "^ +$(is_built_with KASAN && echo bx || echo '(di|x0)') 0{16} +NULL\$"
 }
 
 test_null_argument_on_5_10() {
@@ -47,7 +46,9 @@ test_null_member_and_a_folder_says_the_same() {
 	not_on_5_10 'the module'
 	dies 6.1 kdump 'insmod "$KTRACE_KO"; plant null_member'
 	verdict bad-pointer certain 'in port_count \[ktrace_faults\]' '`port->stats` is NULL' \
-		'`port_stats.bytes`' $PORT_CACHE
+		'`port_stats.bytes`'
+	# KASAN's check has overwritten the only register that had the port.
+	is_built_with KASAN || verdict bad-pointer certain kmalloc-192
 	ktracectl recover "$dump" -o saved
 	ktracectl report saved | diff -I '^next' page -
 	ktracectl report saved --format json | cmp lines -
