@@ -128,6 +128,7 @@ test_depth_follows_direct_and_indirect_calls() {
 	ktracectl read --buffer "$name" --format tree > calls
 	matches "$(< calls)" '\|   ext4_rmdir\(\) \{.*\|     ext4_empty_dir\(\)'
 	same "$(grep -c 'vfs_rmdir() {' calls)" 1
+	no_line 'asan_|lock_acquire' <(ktracectl probe list)
 	ktracectl probe clear
 	# Calls that are made meanwhile are followed at once.
 	while :; do rmdir /run/why/full 2> /dev/null || :; done &

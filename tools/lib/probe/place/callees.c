@@ -2,6 +2,7 @@
 #include "arch/choose.h"
 #include "callees.h"
 #include "linux/function.h"
+#include "linux/stopped.h"
 
 /* So many functions that cannot be probed are looked through, one inside the other. */
 #define MAX_UNPROBED	2
@@ -73,6 +74,17 @@ static bool can_fail(struct kt_kernel *kernel, const struct kt_ksym *symbol)
 			     (kt_type_size(&result) == sizeof(int) && kt_type_is_signed(&result)));
 }
 
+/* The compiler or a debugging option adds these calls to nearly every function. */
+static bool is_instrumentation(const char *symbol)
+{
+	return kt_is_one_of(symbol, KT_NAMES("*_thunk*", "__asan_*", "__kasan_check_*", "__msan_*",
+					     "__tsan_*", "__kcsan_*", "__ubsan_*", "__sanitizer_*",
+					     "__might_*", "lock_acquire*", "lock_release",
+					     "lock_is_held_type", "*lockdep*", "rcu_is_watching",
+					     "trace_hardirqs_*", "preempt_count_add",
+					     "preempt_count_sub"));
+}
+
 /* The function that a branch to @address enters, after its landing pad too; or NULL. */
 static const struct kt_ksym *entered_at(const struct kt_call_graph *graph, uint64_t address)
 {
@@ -80,7 +92,7 @@ static const struct kt_ksym *entered_at(const struct kt_call_graph *graph, uint6
 
 	if (!symbol || !kt_ksym_is_function(symbol) ||
 	    address - symbol->address >= kt_native_arch->operations->entry_size ||
-	    strstr(symbol->name, "_thunk"))
+	    is_instrumentation(symbol->name))
 		return NULL;
 	return !graph->only_failing || can_fail(graph->target->kernel, symbol) ? symbol : NULL;
 }
