@@ -91,7 +91,8 @@ test_every_page() {
 		[[ ! $page =~ /($TESTED_ELSEWHERE).rst ]] || continue
 		mapfile -t commands < <(commands_of "$page" | made_real)
 		for command in "${commands[@]}"; do
-			[[ $command != *__mutex_lock* ]] || ! kernel_has PREEMPT_RT || continue
+			[[ $command != *__mutex_lock* ]] || ! kernel_has '\(PREEMPT_RT\|DEBUG_LOCK_ALLOC\)' ||
+				continue
 			[[ $command != *'-o trace'* ]] || rm -rf trace
 			run_command "$command"
 			count=$((count + 1))

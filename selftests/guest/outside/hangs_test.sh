@@ -160,9 +160,10 @@ test_a_loop_with_preemption_off() {
 	verdict lockup certain 'stuck in poll_ready_bit' 'prober:[0-9]+' poll_forever
 }
 
+# Once the prober runs, any new process may get stuck on a call of its own.
 test_a_call_to_a_cpu_with_interrupts_off() {
-	hangs 6.12 qemu 'start prober on_cpu_0 part poll_with_interrupts_off
-		ask_host dump in 5; as caller part call_everyone'
+	hangs 6.12 qemu 'start caller eval "while :; do part call_everyone; done"
+		as prober on_cpu_0 eval "ask_host dump in 5; part poll_with_interrupts_off"'
 	verdict lockup certain 'stuck in poll_ready_bit .*interrupts off' 'prober:[0-9]+' \
 		'caller:[0-9]+ waits for a call on another CPU'
 	no_other_finding
