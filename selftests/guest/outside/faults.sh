@@ -55,6 +55,14 @@ then_idle() {
 	read -r -t 100 <> <(:)
 }
 
+stop_fair_server() {
+	local server=/sys/kernel/debug/sched/fair_server/cpu0/runtime
+
+	# From 6.12 on, the kernel would give the starved tasks a turn each second.
+	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+	[ ! -e $server ] || echo 0 > $server
+}
+
 until_khungtaskd() {
 	echo 1 > /proc/sys/kernel/hung_task_panic
 	echo 3 > /proc/sys/kernel/hung_task_timeout_secs

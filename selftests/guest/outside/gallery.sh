@@ -114,6 +114,10 @@ is_built_with() {
 	[ -z "${SHARE-}" ] && kernel_has "$1"
 }
 
+need_to_stop_fair_server() {
+	[[ $KTRACE_KERNEL != 6.12* ]] || need_options SCHED_DEBUG
+}
+
 # not_on_5_10 WHAT_IT_LACKS
 not_on_5_10() {
 	[ -n "${SHARE-}" ] || [ "$KTRACE_KERNEL" != 5.10 ] || skip_case "needs $1, which 5.10 lacks"

@@ -171,7 +171,8 @@ test_a_call_to_a_cpu_with_interrupts_off() {
 
 # With PREEMPT_RT, it also starves the thread that would run khungtaskd's timer.
 test_a_real_time_task_starves_a_kworker() {
-	hangs 6.1 qemu 'echo -1 > /proc/sys/kernel/sched_rt_runtime_us
+	need_to_stop_fair_server
+	hangs 6.1 qemu 'stop_fair_server; echo -1 > /proc/sys/kernel/sched_rt_runtime_us
 		start controller eval "chrt -f -p 99 \$BASHPID; on_cpu_0 eval \"while :; do :; done\""
 		start monitor eval "echo 1 > /proc/sys/vm/stat_refresh"; until_khungtaskd
 		! kernel_has PREEMPT_RT || by_hand'

@@ -87,14 +87,6 @@ storage_faults() {
 	wait $! || :
 }
 
-stop_fair_server() {
-	local server=/sys/kernel/debug/sched/fair_server/cpu0/runtime
-
-	# From 6.12 on, the kernel would give the starved tasks a turn each second.
-	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
-	[ ! -e $server ] || echo 0 > $server
-}
-
 cpu_faults() {
 	stop_fair_server
 	by rtsetup 'echo -1 > /proc/sys/kernel/sched_rt_runtime_us'
@@ -327,6 +319,7 @@ test_who_stopped_the_daemon() {
 }
 
 test_who_gave_the_real_time_policy() {
+	need_to_stop_fair_server
 	tells a_real_time_task_starves_a_kworker 'chrt:[0-9]+ \(from rtsetup.* gave controller:[0-9]+ the policy SCHED_FIFO 99' \
 		'wrote "-1" to /proc/sys/kernel/sched_rt_runtime_us'
 	page_has ' controller +[0-9]+ cpu_wait +waiter='
@@ -380,6 +373,7 @@ test_a_disk_that_fails_before_a_reset() {
 }
 
 test_a_real_time_task_before_a_reset() {
+	need_to_stop_fair_server
 	ktracectl report "$out/reset_by_each/bully" > page
 	page_has '^verdict +A real-time task, controller, starves a CPU \(likely\)' \
 		'^changed .*chrt:.* gave controller:[0-9]+ the policy SCHED_FIFO 99'

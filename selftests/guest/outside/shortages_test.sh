@@ -87,9 +87,13 @@ test_a_kill_that_the_machine_outlives() {
 }
 
 test_one_numa_node() {
+	local large=384M
+
+	# Such a guest gets twice the memory.
+	! is_built_with KASAN || large=896M
 	runs_short 6.12 qemu 'mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir pinned
 		echo +cpuset > cgroup.subtree_control; echo 1 > pinned/cpuset.mems; (join pinned; hog solver 1000)' \
-		-m 512 --qemu -object --qemu memory-backend-ram,id=a,size=384M --qemu -numa --qemu node,memdev=a \
+		-m 512 --qemu -object --qemu "memory-backend-ram,id=a,size=$large" --qemu -numa --qemu node,memdev=a \
 		--qemu -object --qemu memory-backend-ram,id=b,size=128M --qemu -numa --qemu node,memdev=b
 	shortage likely 'one NUMA node only' 'of node 1' solver
 }
