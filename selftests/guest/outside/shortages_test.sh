@@ -6,9 +6,15 @@
 # shellcheck source=selftests/guest/outside/gallery.sh
 . "$KTRACE_TOP/selftests/guest/outside/gallery.sh"
 
+# A guest with KASAN gets twice the memory that is asked for. Of this it has as much left as others.
+is_built_with KASAN && RAM=208 GIVEN=416 || RAM=256 GIVEN=256
+
 # runs_short KERNEL qemu|kdump COMMANDS [OPTION...]: as 'dies'.
 runs_short() {
-	picture=${picture:-${FUNCNAME[1]}} dies "$1" "$2" "set_the_stage; $3" "${@:4}"
+	local memory=()
+
+	[ "$2" = kdump ] || memory=(-m "$RAM")
+	picture=${picture:-${FUNCNAME[1]}} dies "$1" "$2" "set_the_stage; $3" "${memory[@]}" "${@:4}"
 }
 
 # shortage CONFIDENCE REGEX...: as 'verdict', and the innocent process is not in the title.
@@ -69,7 +75,7 @@ test_a_pool_of_huge_pages() {
 }
 
 test_a_balloon() {
-	runs_short 6.12 qemu 'load_modules virtio_balloon; ask_host monitor balloon 150; sleep 3
+	runs_short 6.12 qemu 'load_modules virtio_balloon; ask_host monitor balloon '$((GIVEN - 106))'; sleep 3
 		for name in a b c d e; do hog $name 20; done' --qemu -device --qemu virtio-balloon-pci
 	shortage likely 'in the balloon' hypervisor
 }
@@ -89,7 +95,6 @@ test_a_kill_that_the_machine_outlives() {
 test_one_numa_node() {
 	local large=384M
 
-	# Such a guest gets twice the memory.
 	! is_built_with KASAN || large=896M
 	runs_short 6.12 qemu 'mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir pinned
 		echo +cpuset > cgroup.subtree_control; echo 1 > pinned/cpuset.mems; (join pinned; hog solver 1000)' \
