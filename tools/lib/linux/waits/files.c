@@ -154,6 +154,8 @@ static void add_fuse_mount(struct kt_graph *graph, struct kt_object sb, const GP
 	g_hash_table_insert(graph->stores, GSIZE_TO_POINTER(sb.address), GSIZE_TO_POINTER(row + 1));
 	kt_add_landmark(graph, mount.address, row);
 	kt_add_landmark(graph, connection, row);
+	/* Newer kernels keep the queues of a connection in a struct fuse_chan. */
+	kt_add_landmark(graph, kt_read_or(kt_member(mount, "fc.chan"), 0), row);
 	kt_for_each_task(task, clients)
 		if (kt_find_landmark(graph, task, "fuse") == row)
 			kt_waits_for(graph, task, row, KT_INFERRED);

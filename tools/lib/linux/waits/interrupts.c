@@ -9,6 +9,7 @@
 #include "linux/cpus.h"
 #include "linux/stacks.h"
 
+#define IRQF_PERCPU		0x400
 #define IRQD_LEVEL		(1 << 13)
 #define IRQ_TYPE_LEVEL_MASK	0x0c
 #define IRQD_IRQ_INPROGRESS	(1 << 18)
@@ -48,7 +49,7 @@ static struct kt_object busiest_line(struct kt_kernel *kernel, uint32_t cpu)
 		struct kt_object desc = line_of(node);
 
 		if (count_on(desc, cpu) > count_on(busiest, cpu) &&
-		    !kt_read_or(kt_member(desc, "action.percpu_dev_id"), 0))
+		    !(kt_read_or(kt_member(desc, "action.flags"), 0) & IRQF_PERCPU))
 			busiest = desc;
 	}
 	return busiest;
@@ -84,6 +85,16 @@ static bool is_storm(struct kt_graph *graph, struct kt_object desc, const struct
 			cpu->first_frame);
 }
 
+/* The kernel's default handler only wakes the driver's thread. */
+static char *handler_of(struct kt_object desc)
+{
+	uint64_t handler = kt_read_or(kt_member(desc, "action.handler"), 0);
+
+	if (handler == kt_kernel_address(desc.kernel, "irq_default_primary_handler"))
+		handler = kt_read_or(kt_member(desc, "action.thread_fn"), 0);
+	return kt_address_name(desc.kernel, handler);
+}
+
 void kt_find_storm(struct kt_graph *graph, size_t row, uint32_t number)
 {
 	const struct kt_cpu *cpu = kt_cpu_by_number(graph->sys, number);
@@ -95,10 +106,7 @@ void kt_find_storm(struct kt_graph *graph, size_t row, uint32_t number)
 	if (!cpu || !is_storm(graph, desc, cpu) ||
 	    !kt_read_string(kt_member(desc, "action.name"), name, sizeof(name)))
 		return;
-	/* The first handler of a threaded interrupt often only wakes the thread. */
-	handler = kt_address_name(graph->kernel,
-				  kt_read_or(kt_member(desc, "action.thread_fn"), 0) ?:
-				  kt_read_or(kt_member(desc, "action.handler"), 0));
+	handler = handler_of(desc);
 	storm = kt_resource(graph, "irq", desc.address, NULL);
 	kt_resource_text(graph, storm, "name", "the interrupt of %s", name);
 	kt_resource_text(graph, storm, "state",
