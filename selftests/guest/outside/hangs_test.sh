@@ -86,7 +86,7 @@ test_a_frozen_file_system() {
 
 test_a_fuse_daemon_is_stopped() {
 	not_on_5_10 'BTF of modules'
-	hangs 6.12 qemu 'load_modules fuse; mkdir /run/cloud
+	hangs newest qemu 'load_modules fuse; mkdir /run/cloud
 		start clouddrive eval "exec 7<> /dev/fuse
 			mount -i -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 cloud /run/cloud
 			kill -STOP \$BASHPID"
@@ -162,8 +162,9 @@ test_a_loop_with_preemption_off() {
 
 # Once the prober runs, any new process may get stuck on a call of its own.
 test_a_call_to_a_cpu_with_interrupts_off() {
-	hangs 6.12 qemu 'start caller eval "while :; do part call_everyone; done"
-		as prober on_cpu_0 eval "ask_host dump in 5; part poll_with_interrupts_off"'
+	hangs 6.12 qemu 'mkfifo /run/ready; exec 7<> /run/ready; ask_host dump in 7
+		as prober on_cpu_0 eval "echo >&7; part poll_with_interrupts_off" &
+		read -r <&7; read -r -t 0.4 <&7 || printf caller > /proc/self/comm; part call_everyone'
 	verdict lockup certain 'stuck in poll_ready_bit .*interrupts off' 'prober:[0-9]+' \
 		'caller:[0-9]+ waits for a call on another CPU'
 	no_other_finding
@@ -188,19 +189,21 @@ test_the_cpu_limit_of_a_cgroup() {
 		start miser eval "echo 0 > batch/cgroup.procs; part spin_under_lock"
 		until (($(awk "/^usage_usec/ { print \$2 }" batch/cpu.stat) > 200000)); do sleep 0.2; done
 		start client part change_config; by_hand'
-	verdict starvation likely 'CPU limit of the cgroup batch' 'held by miser:[0-9]+'
+	# From 6.18 on, a task is throttled only on its way to user space, where it holds no lock.
+	[[ $KTRACE_KERNEL = @(6.18|newest*) ]] && miser='miser:[0-9]+ waits' || miser='held by miser:[0-9]+'
+	verdict starvation likely 'CPU limit of the cgroup batch' "$miser"
 }
 
 test_an_interrupt_is_never_acknowledged() {
 	[ -n "${SHARE-}" ] || need_x86 'a test of it'
-	hangs 6.12 qemu 'part raise_interrupt; sleep 2; by_hand' --qemu -device --qemu edu
+	hangs newest qemu 'part raise_interrupt; sleep 2; by_hand' --qemu -device --qemu edu
 	verdict irq-storm likely 'IRQ [0-9]+ with the handler edu_interrupt' '[0-9]{5,} times on CPU 0'
 }
 
 test_a_sleeper_under_mmap_lock() {
 	hangs 6.1 qemu 'start db part fault_in_page; db=$(pgrep -x db)
 		start clearer eval "echo 4 > /proc/$db/clear_refs"
-		for _ in {1..16}; do as ps read -r < "/proc/$db/maps" & done; by_hand'
+		for _ in {1..16}; do as ps read -r < "/proc/$db/cmdline" & done; by_hand'
 	verdict lock-held likely 'mmap_lock of a process is held by a task that sleeps in await_firmware' \
 		'and 16 more wait for mmap_lock of db' 'clearer:[0-9]+ .*first as a writer' 'db:[0-9]+'
 	no_line '0xff' said
