@@ -230,6 +230,9 @@ static void merge(struct kt_origin *origin, const struct kt_origin *other)
 
 	if (is_same_root(origin, other) && origin->addend == other->addend)
 		return;
+	if (origin->kind == KT_ORIGIN_CONSTANT && other->kind == KT_ORIGIN_CONSTANT &&
+	    origin->value + origin->addend == other->value + other->addend)
+		return;
 	if (same_type) {
 		both.type = origin->type;
 		both.addend = origin->addend;

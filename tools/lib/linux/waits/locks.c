@@ -31,6 +31,22 @@ static struct kt_object first_waiter(struct kt_object lock, const char *tag)
 	return kt_container_of(kt_deref(kt_member(lock, "wait_list.next")), tag, "list");
 }
 
+static const struct kt_task *task_of_waiter(struct kt_graph *graph, struct kt_object waiter)
+{
+	const struct kt_task *task = kt_task_at(graph, kt_member(waiter, "task"));
+
+	return task && task->stack && waiter.address - task->stack < KT_MAX_STACK ? task : NULL;
+}
+
+/* A waiter leads to the next one just as a lock leads to the first. */
+static bool is_a_waiter(struct kt_graph *graph, struct kt_object lock, const char *tag)
+{
+	uint64_t link = kt_member(lock, "first_waiter|wait_list").address;
+
+	return task_of_waiter(graph, kt_container_of(kt_struct_at(graph->kernel, "list_head", link),
+						     tag, "list"));
+}
+
 static void try_lock(struct kt_graph *graph, const struct lock_type *type, uint64_t address)
 {
 	struct kt_object lock = kt_struct_at(graph->kernel, type->tag, address), waiter;
@@ -39,17 +55,15 @@ static void try_lock(struct kt_graph *graph, const struct lock_type *type, uint6
 	uint64_t owner, unused;
 
 	if (!(kt_read_or(kt_member(lock, type->flags), 0) & type->has_waiters) ||
-	    !kt_read(kt_member(lock, "owner"), &owner))
+	    !kt_read(kt_member(lock, "owner"), &owner) || is_a_waiter(graph, lock, type->waiter_tag))
 		return;
 	/* The memory of an owner that has exited may have been left out of the dump. */
 	if (owner & ~KT_OWNER_FLAGS &&
 	    kt_space_translate(lock.kernel->space, owner, &unused) == KT_NOT_MAPPED)
 		return;
 	for (waiter = first_waiter(lock, type->waiter_tag);;) {
-		task = kt_task_at(graph, kt_member(waiter, "task"));
-		if (!task || task == first || !task->stack ||
-		    waiter.address - task->stack >= KT_MAX_STACK ||
-		    (kt_has_wait(graph, task) && task->state != 'R') ||
+		task = task_of_waiter(graph, waiter);
+		if (!task || task == first || (kt_has_wait(graph, task) && task->state != 'R') ||
 		    !g_hash_table_add(graph->queued, (void *)task))
 			break;
 		first = first ?: task;

@@ -124,6 +124,10 @@ static bool find_holder(struct kt_graph *graph, size_t row, const GArray *wanted
 			       !kt_has_just_switched(graph, cpu->number);
 		}
 	}
+	/* Those that spin for it have its address too, and must not be taken for its holder. */
+	for (unsigned int i = 0; i < wanted->len; i++)
+		if (g_array_index(wanted, size_t, i) == row)
+			kt_cpu_waits_for(graph, graph->sys->cpus->pdata[i], row);
 	kt_held_by(graph, row, kt_guess_holder(graph, row, lock, KT_LONG_WAIT_NS / 2, NULL),
 		   "held by", KT_INFERRED);
 	kt_space_read(graph->kernel->space, lock, &locked, sizeof(locked));
