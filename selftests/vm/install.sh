@@ -21,7 +21,7 @@ fuzz=(clang libclang-rt-dev)
 if [ "$*" = 'list guest-root' ]; then
 	echo base-files base-passwd bash dash coreutils findutils diffutils grep sed mawk gzip xz-utils \
 		zstd tar util-linux mount bsdutils procps kmod busybox-static jq kexec-tools \
-		libc-bin e2fsprogs strace trace-cmd perl-base time babeltrace2 "${libraries[@]}"
+		libc-bin e2fsprogs dmsetup strace trace-cmd perl-base time babeltrace2 "${libraries[@]}"
 	exit
 fi
 

@@ -18,6 +18,10 @@ no_other_finding() {
 	no_line '"type":"finding"' lines
 }
 
+need_preemptible_rcu() {
+	[ -n "${SHARE-}" ] || need_options PREEMPT_RCU
+}
+
 need_spinning_locks() {
 	! kernel_has PREEMPT_RT || skip_case 'with PREEMPT_RT, a spinlock sleeps'
 }
@@ -86,7 +90,7 @@ test_a_frozen_file_system() {
 
 test_a_fuse_daemon_is_stopped() {
 	not_on_5_10 'BTF of modules'
-	hangs newest qemu 'load_modules fuse; mkdir /run/cloud
+	hangs "${1:-6.12}" qemu 'load_modules fuse; mkdir /run/cloud
 		start clouddrive eval "exec 7<> /dev/fuse
 			mount -i -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 cloud /run/cloud
 			kill -STOP \$BASHPID"
@@ -96,7 +100,7 @@ test_a_fuse_daemon_is_stopped() {
 }
 
 test_a_flush_behind_an_item_that_wants_the_mutex() {
-	hangs 6.12 kdump 'start setter part flush_under_lock; start bystander part change_config
+	hangs "${1:-6.12}" kdump 'start setter part flush_under_lock; start bystander part change_config
 		until_khungtaskd'
 	verdict deadlock certain 'mutex config_mutex' 'update_stats.* of the queue port_events' \
 		reload_config 'setter:[0-9]+ in flush_under_lock'
@@ -104,7 +108,7 @@ test_a_flush_behind_an_item_that_wants_the_mutex() {
 }
 
 test_a_mutex_a_workqueue_and_rcu() {
-	not_on_5_10 'preemptible RCU'
+	need_preemptible_rcu
 	hangs 6.1 qemu 'start leaker then_idle part leak_rcu; start setter part retire_under_lock
 		for _ in 1 2 3; do start client part change_config; done; by_hand'
 	verdict rcu-stall certain 'rcu_read_lock\(\) has returned to user space' 'leaker:[0-9]+' \
@@ -113,7 +117,7 @@ test_a_mutex_a_workqueue_and_rcu() {
 }
 
 test_a_task_returns_inside_rcu_read_lock() {
-	not_on_5_10 'preemptible RCU'
+	need_preemptible_rcu
 	hangs newest qemu 'start leaker then_idle part leak_rcu; start waiter part wait_for_readers
 		until_khungtaskd'
 	verdict rcu-stall certain 'leaker:[0-9]+ has returned to user space'
@@ -121,7 +125,7 @@ test_a_task_returns_inside_rcu_read_lock() {
 
 test_two_spinlocks_in_opposite_order() {
 	need_spinning_locks
-	hangs 6.1 qemu 'until_the_watchdog; start rx on_cpu_0 part receive; as tx part transmit'
+	hangs "${1:-6.1}" qemu 'until_the_watchdog; start rx on_cpu_0 part receive; as tx part transmit'
 	verdict deadlock likely 'spinlock rx_lock.* and spinlock tx_lock' 'in receive' 'in transmit'
 }
 
@@ -165,8 +169,11 @@ test_a_call_to_a_cpu_with_interrupts_off() {
 	hangs 6.12 qemu 'mkfifo /run/ready; exec 7<> /run/ready; ask_host dump in 7
 		as prober on_cpu_0 eval "echo >&7; part poll_with_interrupts_off" &
 		read -r <&7; read -r -t 0.4 <&7 || printf caller > /proc/self/comm; part call_everyone'
-	verdict lockup certain 'stuck in poll_ready_bit .*interrupts off' 'prober:[0-9]+' \
-		'caller:[0-9]+ waits for a call on another CPU'
+	verdict lockup certain 'stuck in poll_ready_bit .*interrupts off' 'prober:[0-9]+'
+	grep -q '"comm":"caller".*"waits_for":"a call on another CPU' lines
+	# There the evidence names the task that has waited for CPU 0 instead.
+	[[ $KTRACE_KERNEL = newest* ]] ||
+		verdict lockup certain 'caller:[0-9]+ waits for a call on another CPU'
 	no_other_finding
 }
 
@@ -196,7 +203,7 @@ test_the_cpu_limit_of_a_cgroup() {
 
 test_an_interrupt_is_never_acknowledged() {
 	[ -n "${SHARE-}" ] || need_x86 'a test of it'
-	hangs newest qemu 'part raise_interrupt; sleep 2; by_hand' --qemu -device --qemu edu
+	hangs "${1:-6.12}" qemu 'part raise_interrupt; sleep 2; by_hand' --qemu -device --qemu edu
 	verdict irq-storm likely 'IRQ [0-9]+ with the handler edu_interrupt' '[0-9]{5,} times on CPU 0'
 }
 
@@ -260,6 +267,28 @@ test_an_offline_cpu_is_not_idle() {
 	verdict unknown unknown 'did not panic'
 	no_other_finding
 	page_has '^--- offline: CPU 2 ---$'
+}
+
+# again CASE KERNEL: a plain 'make test' runs it on a second kernel, whose code differs there.
+again() {
+	[ -n "${SHARE-}" ] || skip_case 'that case has run on this kernel'
+	"test_$1" "$2"
+}
+
+test_a_fuse_daemon_on_the_newest() {
+	again a_fuse_daemon_is_stopped newest
+}
+
+test_an_interrupt_storm_on_the_newest() {
+	again an_interrupt_is_never_acknowledged newest
+}
+
+test_two_spinlocks_on_arm64() {
+	again two_spinlocks_in_opposite_order 6.12-arm64
+}
+
+test_two_waiters_for_a_mutex_on_arm64() {
+	again a_flush_behind_an_item_that_wants_the_mutex 6.12-arm64
 }
 
 run_tests
