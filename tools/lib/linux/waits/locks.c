@@ -55,7 +55,8 @@ static void try_lock(struct kt_graph *graph, const struct lock_type *type, uint6
 	uint64_t owner, unused;
 
 	if (!(kt_read_or(kt_member(lock, type->flags), 0) & type->has_waiters) ||
-	    !kt_read(kt_member(lock, "owner"), &owner) || is_a_waiter(graph, lock, type->waiter_tag))
+	    !kt_read(kt_member(lock, "owner"), &owner) ||
+	    is_a_waiter(graph, lock, type->waiter_tag))
 		return;
 	/* The memory of an owner that has exited may have been left out of the dump. */
 	if (owner & ~KT_OWNER_FLAGS &&
