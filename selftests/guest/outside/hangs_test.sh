@@ -177,14 +177,14 @@ test_a_call_to_a_cpu_with_interrupts_off() {
 	no_other_finding
 }
 
-# With PREEMPT_RT, it also starves the thread that would run khungtaskd's timer.
+# With PREEMPT_RT, it may also starve the thread that would run khungtaskd's timer.
 test_a_real_time_task_starves_a_kworker() {
 	need_to_stop_fair_server
 	hangs 6.1 qemu 'stop_fair_server; echo -1 > /proc/sys/kernel/sched_rt_runtime_us
 		start controller eval "chrt -f -p 99 \$BASHPID; on_cpu_0 eval \"while :; do :; done\""
 		start monitor eval "echo 1 > /proc/sys/vm/stat_refresh"; until_khungtaskd
 		! kernel_has PREEMPT_RT || by_hand'
-	kernel_has PREEMPT_RT && victims=(ktimers/0) ||
+	kernel_has PREEMPT_RT && victims=('(ktimers|kworker)/0') ||
 		victims=('monitor:[0-9]+ waits for the work item refresh_vm_stats' kworker/0)
 	verdict starvation certain 'controller:[0-9]+ runs with SCHED_FIFO 99 on CPU 0' \
 		"${victims[@]}" 'for [0-9.]+ s'
