@@ -15,6 +15,7 @@ static const char *function_under(struct kt_inquiry *inquiry, const struct kt_co
 {
 	struct kt_logged_frame frame;
 	size_t row = complaint->head;
+	struct kt_name name;
 
 	while (row < complaint->end &&
 	       g_ascii_strncasecmp(kt_log_text(inquiry->log, row), head, strlen(head)) != 0)
@@ -27,10 +28,9 @@ static const char *function_under(struct kt_inquiry *inquiry, const struct kt_co
 			break;
 		kt_keep(inquiry, frame.symbol);
 		kt_keep(inquiry, frame.module);
+		name = (struct kt_name){ frame.symbol, frame.module, 0 };
 		if (!kt_is_helper(frame.symbol))
-			return *frame.module ?
-			       kt_text(inquiry, "%s [%s]", frame.symbol, frame.module) :
-			       frame.symbol;
+			return kt_keep(inquiry, kt_name_text(&name, true));
 	}
 	return NULL;
 }
