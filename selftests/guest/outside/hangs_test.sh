@@ -171,7 +171,7 @@ test_a_call_to_a_cpu_with_interrupts_off() {
 		read -r <&7; read -r -t 0.4 <&7 || printf caller > /proc/self/comm; part call_everyone'
 	verdict lockup certain 'stuck in poll_ready_bit .*interrupts off' 'prober:[0-9]+'
 	grep -q '"comm":"caller".*"waits_for":"a call on another CPU' lines
-	# There the evidence names the task that has waited for CPU 0 instead.
+	# On the newest kernel, the evidence names the task that has waited for CPU 0 instead.
 	[[ $KTRACE_KERNEL = newest* ]] ||
 		verdict lockup certain 'caller:[0-9]+ waits for a call on another CPU'
 	no_other_finding

@@ -19,12 +19,16 @@ with_kasan() {
 }
 
 test_null_argument_of_stock_code() {
+	local label='earlier ' register='(di|x0)'
+
+	# KASAN's own report is the first of the earlier ones, and its call has overwritten di.
+	! is_built_with KASAN || label='        ' register=bx
 	dies 6.12 qemu 'as ifup plant null_argument'
 	verdict bad-pointer certain 'NULL pointer dereference in netif_carrier_on' \
 		'`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it' \
 		'dev_get_by_name\(\)' 'out of tree' 'ifup:[0-9]+'
-	page_has '^(earlier)? +[0-9.]+ m?s before: WARNING in plant_old_warning \[ktrace_faults\]$' \
-		'^ *> +netif_carrier_on\+0x' "^ +$(is_built_with KASAN && echo bx || echo '(di|x0)') 0{16} +NULL\$"
+	page_has ^"$label"'.* before: WARNING in plant_old_warning \[ktrace_faults\]$' \
+		'^ *> +netif_carrier_on\+0x' "^ +$register 0{16} +NULL\$"
 }
 
 test_null_argument_on_5_10() {
