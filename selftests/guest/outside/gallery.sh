@@ -12,20 +12,21 @@
 
 # The guest has the host run a command of QEMU's monitor by logging it.
 watch_console() {
-	local served=0 end='end Kernel panic' commands
+	local served=0 greeted='' end='end Kernel panic' commands
 
 	# After a panic in an NMI or a double fault, 5.10 holds that line back.
 	[ "$KTRACE_KERNEL" != 5.10 ] || end='Kernel Offset'
-	qmp_greet
 	until grep -Eq "$end|gallery: dump" "$out/console.log"; do
 		kill -0 "$1" 2> /dev/null || fail "the guest ended: $(< "$out/output")" || return
 		mapfile -t commands < <(sed -n 's/.*gallery: monitor \(.*\)\r$/\1/p' "$out/console.log")
 		for (( ; served < ${#commands[@]}; served++)); do
+			qmp_greet
 			qmp human-monitor-command "\"command-line\": \"${commands[served]}\""
 		done
 		sleep 0.2
 	done
 	sleep "$(sed -n 's/.*gallery: dump in \([0-9]*\).*/\1/p' "$out/console.log" | grep . || echo 0)"
+	qmp_greet
 	qmp stop
 	dump_guest "$dump"
 }

@@ -18,8 +18,11 @@ qmp() {
 	fail "QEMU did not do $1: $answer"
 }
 
-# QEMU forgets what it was told before its own greeting.
+# QEMU forgets what it was told before its own greeting. A guest that stalls while it boots
+# gets a new QEMU, so call this only when the guest's job has spoken.
 qmp_greet() {
+	[ -z "$greeted" ] || return 0
+	greeted=yes
 	read -r -t 300 -u 6 answer || fail "QEMU did not greet" || return
 	qmp qmp_capabilities
 }
@@ -64,8 +67,7 @@ serve() {
 	trap 'echo "{\"execute\": \"quit\"}" >&5' EXIT
 	while read -r -a words; do
 		[ "${words[0]-}" = on_host ] || continue
-		[ -n "$greeted" ] || qmp_greet
-		greeted=yes
+		qmp_greet
 		"${words[@]:1}" < /dev/null
 		: > "$1/served"
 	done

@@ -3,8 +3,8 @@
 #
 # The judges of the other tests notice what they should.
 
-# shellcheck source=selftests/guest/outside/lib.sh
-. "$KTRACE_TOP/selftests/guest/outside/lib.sh"
+# shellcheck source=selftests/guest/outside/gallery.sh
+. "$KTRACE_TOP/selftests/guest/outside/gallery.sh"
 
 # complaints LINE...
 complaints() {
@@ -31,6 +31,21 @@ test_a_boot_that_stalls_before_our_modules_gets_a_reset() {
 		printf "%s\n" "rcu: INFO: rcu_sched detected stalls" "CPU: 1 Not tainted" > /dev/kmsg
 		sleep 100' 2> said
 	grep -q 'resetting it' said
+}
+
+test_a_guest_that_was_booted_again_is_dumped() {
+	local out=$PWD dump=$PWD/dump
+
+	{
+		eventually test -s console.log
+		until grep -qs 'booting it again' output; do
+			echo 'Possible timer handling issue' >> console.log
+			sleep 0.05
+		done
+	} &
+	dump_by_qemu -o . 'echo "<2>gallery: dump" > /dev/kmsg; sleep 100'
+	grep -q 'booting it again' output
+	same "$(head -c 4 dump)" $'\x7fELF'
 }
 
 test_only_complaints_that_were_asked_for_pass() {
