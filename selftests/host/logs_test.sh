@@ -116,7 +116,7 @@ test_a_fault_in_kasans_check_is_told_as_the_access() {
 	says "$logs/kasan_check.log" 'error pointer -ENOENT.* at offset 112' "KASAN's check of that address"
 	# With no code to read, only the range that the kernel has logged is left.
 	grep -v ' Code: ' "$logs/kasan_check.log" > log
-	says log 'NULL pointer dereference in plant_error_pointer' 'The pointer is 0x68'
+	says log 'NULL pointer dereference in plant_error_pointer.* \(likely\)' '0x68 .* or else from an error pointer'
 }
 
 test_what_kasan_has_caught_comes_before_an_oops_and_a_warning() {

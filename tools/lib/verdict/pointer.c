@@ -266,7 +266,13 @@ static bool is_null_or_error(const struct access *access)
 			 access->in);
 	else
 		return false;
-	tell_pointer(access, NULL);
+	if (access->subject.is_known || is_jump(access)) {
+		tell_pointer(access, NULL);
+		return true;
+	}
+	kt_only_likely(access->finding);
+	kt_say(access->finding, "The pointer was not found. The address 0x%" PRIx64 " is at an offset from NULL, or else from an error pointer.",
+	       access->address);
 	return true;
 }
 
