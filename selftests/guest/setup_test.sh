@@ -131,7 +131,8 @@ test_a_preset_loads_beside_a_live_patch() {
 test_doctor_names_each_fault() {
 	local all
 
-	ktracectl stop --buffer late
+	ktracectl buffer create idle --size 64k
+	ktracectl stop --buffer idle
 	ktracectl budget none
 	echo 2 > /proc/sys/kernel/kptr_restrict
 	all=$(findings unshare -m sh -c '[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf &&
@@ -140,7 +141,7 @@ test_doctor_names_each_fault() {
 	echo 0 > /proc/sys/kernel/kptr_restrict
 	matches "$all" '^module:warn (options:[a-z]+ )*switches:fail btf:warn kdump:fail .*recording:warn budget:warn$'
 	grep -q 'version 0.1 is loaded' found
-	grep -q 'buffer late is stopped' found
+	grep -q 'buffer idle is stopped' found
 	matches "$(findings unshare -r)" '^privileges:fail'
 }
 

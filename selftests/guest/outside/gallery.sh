@@ -110,6 +110,12 @@ verdict() {
 	no_line old_warning cause
 }
 
+# again CASE KERNEL: a plain 'make test' runs it on a second kernel, whose code differs there.
+again() {
+	[ -n "${SHARE-}" ] || skip_case 'that case has run on this kernel'
+	"test_$1" "$2"
+}
+
 # is_built_with OPTION: the kernels of a plain 'make test' have no options for debugging.
 is_built_with() {
 	[ -z "${SHARE-}" ] && kernel_has "$1"

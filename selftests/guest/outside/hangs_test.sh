@@ -269,12 +269,6 @@ test_an_offline_cpu_is_not_idle() {
 	page_has '^--- offline: CPU 2 ---$'
 }
 
-# again CASE KERNEL: a plain 'make test' runs it on a second kernel, whose code differs there.
-again() {
-	[ -n "${SHARE-}" ] || skip_case 'that case has run on this kernel'
-	"test_$1" "$2"
-}
-
 test_a_fuse_daemon_on_the_newest() {
 	again a_fuse_daemon_is_stopped newest
 }

@@ -19,16 +19,17 @@ with_kasan() {
 }
 
 test_null_argument_of_stock_code() {
-	local label='earlier ' register='(di|x0)'
+	local label='earlier ' register='di 0{16} +NULL$'
 
+	[ -n "${SHARE-}" ] || [ $ARCH = x86 ] || register='x2 0{13}.* NULL plus the offset'
 	# KASAN's own report is the first of the earlier ones, and its call has overwritten di.
-	! is_built_with KASAN || label='        ' register=bx
+	! is_built_with KASAN || label='        ' register=${register/di/bx}
 	dies 6.12 qemu 'as ifup plant null_argument'
 	verdict bad-pointer certain 'NULL pointer dereference in netif_carrier_on' \
 		'`dev` is NULL' "$FIRST_MEMBER" 'link_up \[ktrace_faults\] passed it' \
 		'dev_get_by_name\(\)' 'out of tree' 'ifup:[0-9]+'
 	page_has ^"$label"'.* before: WARNING in plant_old_warning \[ktrace_faults\]$' \
-		'^ *> +netif_carrier_on\+0x' "^ +$register 0{16} +NULL\$"
+		'^ *> +netif_carrier_on\+0x' "^ +$register"
 }
 
 test_null_argument_on_5_10() {
@@ -124,19 +125,14 @@ test_timer_inside_an_unloaded_module() {
 	verdict unloaded-module likely timer ktrace_leaver
 }
 
-recursion_is_told() {
+test_recursion() {
+	dies "${1-6.12}" qemu 'plant recursion'
 	verdict stack-overflow certain 'parse_group and parse_item.* [0-9]{3} times' plant_recursion
 	holds "$(grep -c 'parse_item' page) < 20"
 }
 
-test_recursion() {
-	dies 6.12 qemu 'plant recursion'
-	recursion_is_told
-}
-
 test_recursion_on_arm64() {
-	dies 6.12-arm64 qemu 'plant recursion'
-	recursion_is_told
+	again recursion 6.12-arm64
 }
 
 test_bug_in_a_tasklet_after_other_trouble() {

@@ -14,7 +14,7 @@ runs_short() {
 	local memory=()
 
 	[ "$2" = kdump ] || memory=(-m "$RAM")
-	picture=${picture:-${FUNCNAME[1]}} dies "$1" "$2" "set_the_stage; $3" "${memory[@]}" "${@:4}"
+	picture=${FUNCNAME[1]} dies "$1" "$2" "set_the_stage; $3" "${memory[@]}" "${@:4}"
 }
 
 # shortage CONFIDENCE REGEX...: as 'verdict', and the innocent process is not in the title.
@@ -120,8 +120,8 @@ test_thrashing_with_no_kill() {
 }
 
 # Each figure is within 2% of the RAM of the guest's own.
-agrees_with_proc() {
-	picture=${FUNCNAME[1]} runs_short "$1" qemu save_figures
+test_the_figures() {
+	runs_short "${1-6.1}" qemu save_figures
 	verdict unknown unknown
 	ktracectl report "$dump" --section memory,consumers,cgroups --format json |
 		jq -r '"\(.use // .path // .name)|\(.bytes / 1024 | floor)"' > ours
@@ -155,23 +155,19 @@ agrees_with_proc() {
 }
 
 test_the_figures_on_5_10() {
-	agrees_with_proc 5.10
-}
-
-test_the_figures_on_6_1() {
-	agrees_with_proc 6.1
+	again the_figures 5.10
 }
 
 test_the_figures_on_6_12() {
-	agrees_with_proc 6.12
+	again the_figures 6.12
 }
 
 test_the_figures_on_the_newest() {
-	agrees_with_proc newest
+	again the_figures newest
 }
 
 test_the_figures_on_arm64() {
-	agrees_with_proc 6.12-arm64
+	again the_figures 6.12-arm64
 }
 
 run_tests
