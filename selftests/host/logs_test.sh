@@ -130,6 +130,24 @@ test_what_kasan_has_caught_comes_before_an_oops_and_a_warning() {
 	says log "$title" 'The machine outlived it'
 }
 
+test_an_oops_whose_first_lines_are_lost() {
+	local whole
+
+	whole=$(verdict_of "$logs/null_argument.log")
+	sed '/BUG: kernel NULL/,/PGD /d' "$logs/null_argument.log" > log
+	no_line 'NULL pointer' log
+	same "$(verdict_of log)" "$whole"
+	says "$logs/arm64_quiet.log" 'NULL pointer dereference in port_count' 'x1 is NULL'
+}
+
+test_a_return_address_at_the_start_of_the_next_function() {
+	same "$(verdict_of "$logs/arm64_canary.log")" \
+		'Stack buffer overflow in format_name [ktrace_faults]|2f4d533799c1dc4c|certain'
+	sed 's/stack-protector: .*/no way on/' "$logs/arm64_canary.log" > log
+	same "$(verdict_of log)" 'Call of panic()|null|certain'
+	says log 'panic <- the function before rcu_irq_work_resched <- format_name'
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

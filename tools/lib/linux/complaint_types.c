@@ -136,6 +136,9 @@ static const struct kt_complaint_type types[] = {
 	DIE("Bad pagetable: ", "corruption", "Corrupt page table", NULL),
 	DIE("external abort", "hardware", "External abort",
 	    "A device or the memory answered that access with an error."),
+	/* Its error code or its syndrome follows. */
+	DIE("Oops: 0", "bug", "Page fault", NULL),
+	DIE("Oops: 9", "bug", "Page fault", NULL),
 	DIE(": ", "bug", "Oops", NULL),
 };
 

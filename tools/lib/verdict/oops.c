@@ -13,6 +13,18 @@
 /* A double fault with more frames than this comes from a full stack. */
 #define DEEP_STACK	64
 
+/* If the log has lost the first lines of a page fault, the instruction still tells the address. */
+static bool is_bad_access(const struct kt_scene *scene, const char *access)
+{
+	const struct kt_complaint *complaint = scene->complaint;
+	bool has_operand = access && *access != 'd';
+
+	if (!complaint)
+		return has_operand;
+	return !strcmp(complaint->type->kind, "bad-pointer") ||
+	       (has_operand && !strcmp(complaint->type->name, "Page fault"));
+}
+
 static void judge(struct kt_finding *finding, const struct kt_scene *scene)
 {
 	const struct ktrace_table *faults = kt_table_of(scene->inquiry, "fault");
@@ -26,7 +38,7 @@ static void judge(struct kt_finding *finding, const struct kt_scene *scene)
 	     scene->chain.nr_frames > DEEP_STACK)) {
 		kt_judge_stack_overflow(finding, scene);
 		instruction = NULL;
-	} else if (jumped || (kind ? !strcmp(kind, "bad-pointer") : access && *access != 'd')) {
+	} else if (jumped || is_bad_access(scene, access)) {
 		kt_judge_pointer(finding, scene);
 	} else if (kind) {
 		kt_judge_check(finding, scene);

@@ -4,6 +4,7 @@
 
 #include "checks.h"
 #include "history.h"
+#include "linux/stopped.h"
 #include "panic.h"
 #include "scan.h"
 
@@ -83,12 +84,18 @@ static void judge_canary(struct kt_finding *finding, struct kt_scene *scene, con
 {
 	struct kt_logged_frame frame;
 
-	if (kt_parse_frame(place, &frame) && frame.symbol)
-		kt_title(finding, "corruption", "Stack buffer overflow in %.*s%s%s%s",
-			 (int)strcspn(frame.symbol, "."), frame.symbol, *frame.module ? " [" : "",
-			 frame.module, *frame.module ? "]" : "");
-	else
+	if (kt_parse_frame(place, &frame) && frame.symbol) {
+		uint32_t named;
+
+		frame.symbol[strcspn(frame.symbol, ".")] = '\0';
+		kt_title(finding, "corruption", "Stack buffer overflow in %s%s%s%s", frame.symbol,
+			 *frame.module ? " [" : "", frame.module, *frame.module ? "]" : "");
+		named = kt_find_frame(scene, KT_NAMES(frame.symbol));
+		if (named != UINT32_MAX)
+			scene->culprit = named;
+	} else {
 		kt_title(finding, "corruption", "Stack buffer overflow%s", kt_in_culprit(scene));
+	}
 	g_free(frame.symbol);
 	g_free(frame.module);
 	kt_say(finding, "That function, or one that it called, wrote past a local array and smashed the stack's canary.");

@@ -15,6 +15,12 @@ const char *kt_symbol_at(const struct kt_scene *scene, uint32_t frame)
 	return frame < scene->chain.nr_frames ? scene->chain.frames[frame]->symbol : NULL;
 }
 
+/* The log has shown a frame there, but not whose it is. See is_past_the_end(). */
+static bool has_lost_its_name(const struct ktrace_chain_frame *frame)
+{
+	return !frame->symbol && !frame->exact && !frame->address && !frame->offset;
+}
+
 static void look_at_frames(struct kt_scene *scene)
 {
 	uint32_t i = 0;
@@ -27,7 +33,7 @@ static void look_at_frames(struct kt_scene *scene)
 		}
 	}
 	scene->nr_own = i;
-	for (i = 0; i < scene->nr_own &&
+	for (i = 0; i < scene->nr_own && !has_lost_its_name(scene->chain.frames[i]) &&
 		    (!kt_symbol_at(scene, i) || kt_is_helper(kt_symbol_at(scene, i)));)
 		i++;
 	/* A callback that ends in a tail call of a helper leaves no frame. */
@@ -61,6 +67,17 @@ static void drop_stale_name(struct kt_inquiry *inquiry, const struct kt_complain
 	frame->offset = address;
 }
 
+/*
+ * A function may end with a call that does not return, such as one of panic(). arm64 then logs the
+ * return address as the start of whatever function comes next in memory.
+ */
+static bool is_past_the_end(const struct kt_logged_frame *frame, const char *callee)
+{
+	return callee && frame->symbol && !frame->exact && !frame->offset &&
+	       !kt_is_one_of(callee, KT_NAMES("el1*")) &&
+	       !kt_is_one_of(frame->symbol, KT_NAMES("*trampoline*", "return_to_handler"));
+}
+
 static struct ktrace_chain logged_chain(struct kt_inquiry *inquiry,
 					const struct kt_complaint *complaint)
 {
@@ -76,6 +93,11 @@ static struct ktrace_chain logged_chain(struct kt_inquiry *inquiry,
 		const struct kt_name name = { one->symbol, one->module, one->offset };
 
 		list[i] = &frames[i];
+		if (i && is_past_the_end(one, frames[i - 1].symbol)) {
+			frames[i].name = kt_text(inquiry, "the function before %s", one->symbol);
+			frames[i].module = "";
+			continue;
+		}
 		frames[i].exact = one->exact;
 		frames[i].offset = one->offset;
 		frames[i].name = one->symbol ? kt_keep(inquiry, kt_name_text(&name, false)) :
