@@ -82,9 +82,9 @@ dies() {
 # The dump has the signature that the file gives its case. The log has the same; or if it shows
 # too little, none or that of the old warning.
 has_its_name() {
-	local wanted sources name logged
+	local file=$KTRACE_TOP/selftests/guest/outside/signatures wanted sources name logged
 
-	read -r wanted sources _ < <(grep -w "${out##*/}" "$KTRACE_TOP/selftests/guest/outside/signatures")
+	read -r wanted sources _ < <(grep -w "${out##*/}_for_$ARCH" "$file" || grep -w "${out##*/}" "$file")
 	name=$(head -n 1 lines | jq -r '"\(.signature) \(.title)"')
 	logged=$(head -n 1 logged | jq -r '"\(.signature) \(.title)"')
 	matches "$name" "^$wanted "

@@ -80,7 +80,7 @@ test_call_through_a_reused_object() {
 	dies 6.1 qemu 'plant reused'
 	verdict use-after-free likely 'in port_notify' '`port->notify` is the ASCII text' \
 		kmalloc-192 'quick brown'
-	page_has '^ *> .*call' '^ +(di|x0) .* kmalloc-192 object'
+	page_has '^ *> .*(call|blr x1)' '^ +(di|x0) .* kmalloc-192 object'
 }
 
 test_freed_object() {
@@ -148,6 +148,7 @@ test_bug_in_a_tasklet_after_other_trouble() {
 
 # When the job ends, process 1 returns into a stack of zeros.
 test_init_gets_sigsegv() {
+	[ -n "${SHARE-}" ] || need_x86 'a log line for each segfault'
 	dies 6.12 qemu 'IFS="- " read -r start end _ < <(grep -F "[stack]" /proc/1/maps)
 		dd if=/dev/zero of=/proc/1/mem bs=4096 seek=$((0x$start / 4096)) \
 			count=$(((0x$end - 0x$start) / 4096)) conv=notrunc
