@@ -266,8 +266,10 @@ test_machine_check() {
 	verdict hardware certain 'Machine check' 'memory controller' '[Bb]ank 5' uncorrected 0x1234000
 }
 
+# 7.3 spins in _prb_read_valid() if its 4,096 descriptors first wrap around during a panic.
 test_panic_print_floods_the_log() {
 	dies 6.1 qemu '"$KTRACE_PROGRAMS/selftests/bench/crowd" 400; echo 1 > /proc/sys/kernel/printk
+		for i in {1..4096}; do echo "<7>line $i"; done > /dev/kmsg
 		echo 0x1f > /proc/sys/kernel/panic_print; plant null_member'
 	verdict bad-pointer certain 'in port_count' '`port->stats` is NULL' 'Fatal exception'
 	no_line 'NULL pointer dereference, address' lines
