@@ -115,7 +115,8 @@ test_fragmentation() {
 }
 
 test_thrashing_with_no_kill() {
-	runs_short newest qemu 'leak_nearly_all; echo c > /proc/sysrq-trigger'
+	# MemAvailable counts the pages of CMA, which no slab can have.
+	runs_short newest qemu 'leak_nearly_all; echo c > /proc/sysrq-trigger' -a cma=0
 	shortage likely 'nearly used up; the largest part is in the slab cache port_frames'
 }
 
