@@ -76,6 +76,19 @@ test_interrupts_in_a_return_trampoline_upset_no_unwinder() {
 	no_line 'WARNING: .*return_to_handler' <(dmesg)
 }
 
+test_an_interrupted_trampoline_shows_no_frame_of_the_interrupt() {
+	new_buffer --size 16M
+	ktracectl probe load - <<-END
+		${NUMBERED[0]} --return --filter 'retval == 1' --buffer $name
+		hrtimer_interrupt --interrupted-stack --filter 'comm == numbered' --name $name --buffer $name
+	END
+	call_between_interrupts
+	ktracectl probe clear
+	ktracectl read --buffer "$name" --probe "$name" --format folded > folded
+	holds "$(wc -l < folded) > 10"
+	no_line hrtimer_interrupt <(grep -v doubtful folded)
+}
+
 test_an_interrupt_just_after_a_return_cuts_no_stack() {
 	new_buffer --mode discard --size 64M --subbuf-size 1M
 	printf '%s\n' "${NUMBERED[0]} --return" vfs_rmdir | start_judging

@@ -40,6 +40,11 @@ static __always_inline bool push(struct ktrace_stack *stack, unsigned long addre
 {
 	address = ptrauth_strip_kernel_insn_pac(address);
 	if (unlikely(address == return_trampoline || address == graph_trampoline)) {
+		/* An interrupt has stopped the trampoline itself. stack_trim() looks for that. */
+		if (exact && stack->nr_frames < KTRACE_MAX_FRAMES) {
+			stack->exact |= BIT_ULL(stack->nr_frames);
+			stack->frames[stack->nr_frames++] = address;
+		}
 		address = see_through(address, fp);
 		exact = false;
 	}
