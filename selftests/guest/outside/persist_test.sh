@@ -58,4 +58,27 @@ test_traces_wait_through_two_resets_and_are_saved() {
 	grep -q '=> [a-z_0-9]*sys_lseek+0x' "$KTRACE_OUT/$name"/crash/*/ktrace.txt
 }
 
+die_of_an_oops() {
+	record 1
+	insmod "$KTRACE_TEST_MODULES/ktrace_faults.ko" in_guest=1
+	echo null_argument > /sys/module/ktrace_faults/parameters/plant
+}
+
+die_of_a_leak() {
+	record 1
+	insmod "$KTRACE_TEST_MODULES/ktrace_leaks.ko" in_guest=1
+	echo 2 > /proc/sys/vm/panic_on_oom
+	echo frame 2000 > /sys/module/ktrace_leaks/parameters/leak
+}
+
+test_the_last_lines_tell_as_much_as_a_console() {
+	boot_steps 'die_of_an_oops
+		ktracectl recover --last-boot -o oops; die_of_a_leak
+		ktracectl recover --last-boot -o leak' -a oops=panic --expect .
+	ktracectl report "$KTRACE_OUT/$name/oops" > page
+	matches "$(head -n 2 page)" 'in netif_carrier_on \(certain\).*The register [a-z0-9]+ is (NULL|[0-9]+)'
+	ktracectl report "$KTRACE_OUT/$name/leak" > page
+	matches "$(head -n 1 page)" 'Out of memory; the largest part is in the slab cache port_frames'
+}
+
 run_tests

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "blackbox/recording.h"
 #include "cause.h"
+#include "linux/logged/logged.h"
 #include "linux/stopped.h"
 #include "load.h"
 #include "logged.h"
@@ -264,6 +265,8 @@ struct ktrace_report *ktrace_report_new(struct ktrace_trace *trace)
 		.release = machine->release, .hostname = machine->hostname,
 		.marker = find_marker(trace->inventory), .ending = machine->ending,
 	};
+	if (r->state && machine->panic.cause)
+		kt_read_logged_panic(r->state);
 	if (r->state)
 		kt_report_load_state(r);
 	if (!r->dumped && machine->panic.cause)

@@ -128,7 +128,7 @@ static void offer_kernel(struct kt_inquiry *inquiry, struct kt_consumer *two)
 				       merged ?: ""),
 			       number(inquiry, cache, "bytes")));
 	if (cache == KT_NO_ROW ||
-	    (inquiry->report->from_log && number(inquiry, cache, "bytes") < slab / 8))
+	    (kt_has_only_a_log(inquiry) && number(inquiry, cache, "bytes") < slab / 8))
 		offer(two, (struct kt_consumer){ "slabs", "Which cache it is cannot be told.",
 						 slab, NULL });
 	offer(two, kt_consumer(

@@ -80,6 +80,12 @@ static inline const struct ktrace_table *kt_table_of(const struct kt_inquiry *in
 	return kt_state_find(inquiry->state, name);
 }
 
+/* All tables are then from the log's lines, as with a persistent region too. */
+static inline bool kt_has_only_a_log(const struct kt_inquiry *inquiry)
+{
+	return !kt_table_of(inquiry, "cpu");
+}
+
 #define kt_for_each_row(row, table) \
 	for (size_t(row) = 0; (row) < ktrace_table_rows(table); (row)++)
 

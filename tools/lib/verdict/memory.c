@@ -261,7 +261,7 @@ static bool is_bound(const struct shortage *shortage)
 	kt_for_each_row(row, zones)
 		listed += kt_cell_or(zones, row, "bytes", 0);
 	return strstr(kt_line(shortage->inquiry, shortage->complaint, KT_HEADLINE), "GFP_DMA") ||
-	       (shortage->inquiry->report->from_log && listed &&
+	       (kt_has_only_a_log(shortage->inquiry) && listed &&
 		listed < shortage->total - shortage->total / AMPLE_PART) ||
 	       (!shortage->victim.comm &&
 		kt_cell_or(zones, 0, "node", 0) !=

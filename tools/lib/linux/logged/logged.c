@@ -84,3 +84,21 @@ void kt_read_logged(struct kt_state *state)
 		break;
 	}
 }
+
+void kt_read_logged_panic(struct kt_state *state)
+{
+	const struct ktrace_table *log = kt_state_find(state, "log");
+	g_autoptr(GArray) complaints = kt_find_complaints(log, ktrace_table_rows(log));
+	const struct kt_complaint *oops = kt_first_of_last_oopses(complaints, NULL), *last;
+
+	if (!complaints->len || kt_state_find(state, "cpu") || kt_state_find(state, "fault") ||
+	    kt_state_find(state, "memory"))
+		return;
+	if (oops)
+		kt_read_logged_code(state, oops);
+	/* The figures of a shortage that the machine outlived would pass for those of the end. */
+	last = &g_array_index(complaints, struct kt_complaint, complaints->len - 1);
+	if (complaints->len > 1 && last[-1].class == KT_OOM && last->class == KT_PANIC &&
+	    strstr(kt_log_text(log, last->head), " memory"))
+		kt_read_logged_shortage(state, last - 1);
+}

@@ -6,5 +6,7 @@
 #include "table.h"
 
 void kt_read_logged(struct kt_state *state);
+/* If a panic has left only its last lines, add what they show of its oops or its shortage. */
+void kt_read_logged_panic(struct kt_state *state);
 
 #endif
