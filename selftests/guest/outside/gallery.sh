@@ -79,12 +79,19 @@ dies() {
 	has_its_name
 }
 
+# signature_of CASE: print its line of the file.
+signature_of() {
+	local file=$KTRACE_TOP/selftests/guest/outside/signatures
+
+	grep -w "$1_for_$ARCH" "$file" || grep -w "$1" "$file"
+}
+
 # The dump has the signature that the file gives its case. The log has the same; or if it shows
 # too little, none or that of the old warning.
 has_its_name() {
-	local file=$KTRACE_TOP/selftests/guest/outside/signatures wanted sources name logged
+	local wanted sources name logged
 
-	read -r wanted sources _ < <(grep -w "${out##*/}_for_$ARCH" "$file" || grep -w "${out##*/}" "$file")
+	read -r wanted sources _ < <(signature_of "${out##*/}")
 	name=$(head -n 1 lines | jq -r '"\(.signature) \(.title)"')
 	logged=$(head -n 1 logged | jq -r '"\(.signature) \(.title)"')
 	matches "$name" "^$wanted "

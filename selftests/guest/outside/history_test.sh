@@ -234,7 +234,7 @@ live_through() {
 	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 "$folder/image" 32M > made
 	declare -f > "$folder/functions"
 	echo "$PERSIST" > "$folder/persist"
-	boot_monitored "$1" "$folder" -t 400 --expect "$COMPLAINTS" "${@:2}" \
+	boot_monitored "$1" "$folder" -t 400 -a cma=0 --expect "$COMPLAINTS" "${@:2}" \
 		--qemu -drive --qemu "file=$folder/image,format=raw,if=virtio,id=disk" 2> stderr || :
 	rm "$folder/image"
 	no_line -A 30 'kernel complained' stderr
@@ -273,8 +273,7 @@ tells() {
 	local regex changed
 
 	cp "$out/$1.txt" page
-	same "$(head -n 1 "$out/$1.json" | jq -r .signature)" \
-		"$(grep -w "$1" "$KTRACE_TOP/selftests/guest/outside/signatures" | cut -d ' ' -f 1)" ||
+	same "$(head -n 1 "$out/$1.json" | jq -r .signature)" "$(signature_of "$1" | cut -d ' ' -f 1)" ||
 		fail "$(head -n 12 page)"
 	changed=$(head -n 10 page | sed -n '/^changed/,/^cause/p')
 	for regex in "${@:2}"; do
@@ -334,7 +333,7 @@ test_who_took_the_memory_and_since_when() {
 }
 
 test_who_unloaded_the_module() {
-	live_through unload_too_soon -m 256 -a oops=panic --expect 'unable to handle|Oops|Kernel panic'
+	live_through unload_too_soon -m 256 -a oops=panic --expect 'nable to handle|Oops|Kernel panic'
 	tells timer_of_an_unloaded_module 'rmmod:[0-9]+ \(from upgrade from cron.* unloaded the module ktrace_leaver'
 }
 
@@ -380,7 +379,7 @@ test_a_real_time_task_before_a_reset() {
 }
 
 test_a_cpu_that_spins_before_a_reset() {
-	after_reset spin a_loop_with_preemption_off 'stuck in poll_ready_bit' 'prober:[0-9]+ was in the kernel on CPU 0'
+	after_reset spin a_loop_in_the_profile 'stuck in poll_ready_bit' 'prober:[0-9]+ was in the kernel on CPU 0'
 }
 
 run_tests
