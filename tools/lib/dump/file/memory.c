@@ -7,6 +7,7 @@
 #include "kernel/elf_core.h"
 #include "memory.h"
 #include "pages.h"
+#include "unpack.h"
 
 #define DL_EXCLUDE_USER_DATA	8
 #define SCAN_CHUNK	((size_t)256 << 10)
@@ -76,6 +77,8 @@ static int open_elf(struct kt_memory *memory)
 				       MAX(load->p_memsz, extent.size) / KT_MIN_PAGE_SIZE);
 	}
 	g_array_unref(core.loads);
+	if (segments->len)
+		memory->image = g_memdup2(segments->data, sizeof(*memory->image));
 	add_extents(memory, segments);
 	return err;
 }
@@ -153,6 +156,7 @@ void kt_memory_close(struct kt_memory *memory)
 {
 	kt_notes_clear(&memory->notes);
 	kt_pages_free(memory->pages);
+	g_free(memory->image);
 	if (memory->extents)
 		g_array_unref(memory->extents);
 	kt_input_close(&memory->input);
@@ -173,6 +177,19 @@ static int compare_address(const void *address, const void *element)
 	return at < extent->address ? -1 : at - extent->address >= extent->size;
 }
 
+/*
+ * The newest arm64 kernels take their own data out of the linear map, so /proc/kcore has zeros
+ * there. The image's segment cannot simply come first, as it lacks the pages that boot has freed.
+ */
+static void read_image(const struct extent *image, uint64_t address, void *to, size_t size)
+{
+	uint64_t at = address - image->address;
+
+	if (at < image->size && size <= image->size - at && kt_is_zero(to, size) &&
+	    kt_file_read(image->file, to, size, image->offset + at) != (ssize_t)size)
+		memset(to, 0, size);
+}
+
 /* As kt_pages_read(). */
 static enum kt_page_state read_extent(struct kt_memory *memory, uint64_t address, void *to,
 				      size_t size)
@@ -189,6 +206,8 @@ static enum kt_page_state read_extent(struct kt_memory *memory, uint64_t address
 	present = MIN(size, extent->size - address);
 	if (kt_file_read(extent->file, to, present, extent->offset + address) != (ssize_t)present)
 		return KT_PAGE_DAMAGED;
+	if (memory->image)
+		read_image(memory->image, extent->address + address, to, present);
 	return present == size ? KT_PAGE_READ : KT_PAGE_LEFT_OUT;
 }
 

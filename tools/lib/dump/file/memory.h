@@ -19,6 +19,7 @@ struct kt_memory {
 	bool plain;		/* an image of RAM, with no headers */
 	GArray *extents;	/* where pages lie in the file as they are, by address, */
 	struct kt_pages *pages;	/* or else this */
+	struct extent *image;	/* the first segment of an ELF file, which is the kernel's */
 	uint64_t pages_in_block;	/* of a kdump-compressed file */
 	uint64_t nr_pages;	/* that the machine had, holes too */
 	bool lacks_user_pages;	/* makedumpfile was told to leave those out */
