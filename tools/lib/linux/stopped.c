@@ -18,7 +18,7 @@ static const char *const faulting[] = {
 /* Those that report or end what an interrupt has found the CPU doing. */
 static const char *const interrupting[] = {
 	"watchdog_timer_fn", "watchdog_overflow_callback", "rcu_sched_clock_irq", "stop_this_cpu",
-	"local_cpu_stop", "panic_smp_self_stop", "nmi_panic_self_stop", NULL,
+	"local_cpu_stop", "arm64_nmi_cpu_stop", "panic_smp_self_stop", "nmi_panic_self_stop", NULL,
 };
 
 const char *const kt_idling_calls[] = {
