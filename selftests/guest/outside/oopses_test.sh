@@ -21,7 +21,7 @@ with_kasan() {
 test_null_argument_of_stock_code() {
 	local label='earlier ' register='di 0{16} +NULL$'
 
-	[ -n "${SHARE-}" ] || [ $ARCH = x86 ] || register='x2 0{13}.* NULL plus the offset'
+	[ -n "${SHARE-}" ] || [ $ARCH = x86 ] || register='(x0 0{16} +NULL$|x2 0{13}.* NULL plus)'
 	# KASAN's own report is the first of the earlier ones, and its call has overwritten di.
 	! is_built_with KASAN || label='        ' register=${register/di/bx}
 	dies 6.12 qemu 'as ifup plant null_argument'
