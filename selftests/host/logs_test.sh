@@ -148,6 +148,14 @@ test_a_return_address_at_the_start_of_the_next_function() {
 	says log 'panic <- the function before rcu_irq_work_resched <- format_name'
 }
 
+test_frame_pointers_pass_over_the_caller_of_a_function_with_no_frame() {
+	says "$logs/before_the_frame.log" 'in plant_null_lock' 'mutex_lock <- plant_null_lock <- set_plant'
+	says "$logs/after_the_frame.log" 'port_delay <- plant_division <- set_plant'
+	# Once it has made room on the stack, a guess may be any stale word.
+	sed 's/ 48 89 e5 5d </ 48 83 ec 08 </' "$logs/after_the_frame.log" > log
+	says log 'port_delay <- set_plant'
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

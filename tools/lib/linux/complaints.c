@@ -214,13 +214,39 @@ static bool runs_softirqs(const char *frame)
 	return g_str_has_prefix(frame, "handle_softirqs+") || g_str_has_prefix(frame, "__do_softirq+");
 }
 
+/*
+ * Do the bytes before the fault end in "pop %rbp", or show that the function has made neither
+ * a frame nor room on the stack since its start?
+ */
+static bool code_has_no_frame(const char *code, uint64_t offset)
+{
+	const char *fault = code ? strchr(code, '<') : NULL;
+	size_t length = offset * strlen("00 ");
+	const char *start;
+
+	if (fault && fault - code >= 3 && g_str_has_prefix(fault - 3, "5d "))
+		return true;
+	if (!fault || offset > (size_t)(fault - code) / strlen("00 "))
+		return false;
+	start = fault - length;
+	/* These are "mov %rsp, %rbp" and the two forms of "sub $N, %rsp". */
+	return !memmem(start, length, "48 89 e5", 8) && !memmem(start, length, "48 83 ec", 8) &&
+	       !memmem(start, length, "48 81 ec", 8);
+}
+
 /* With frame pointers, x86's unwinder passes over the caller of such a function. */
-static bool has_no_frame_yet(const struct ktrace_table *log, const struct kt_complaint *complaint,
+static bool has_no_frame(const struct ktrace_table *log, const struct kt_complaint *complaint,
 			     const struct kt_logged_frame *frame)
 {
+	static const char *const assembly[] = {
+		"memcpy*", "__memcpy*", "memset*", "__memset*", "memmove", "__memmove", "rep_*",
+		"copy_user_*", "__get_user_*", "__put_user_*", "clear_page*", "copy_page*", NULL,
+	};
 	uint64_t sp, bp;
 
-	return complaint->class <= KT_OOPS && frame->exact && frame->offset <= FENTRY_END &&
+	return complaint->class <= KT_OOPS && frame->exact &&
+	       (frame->offset <= FENTRY_END || kt_is_one_of(frame->symbol, assembly) ||
+		code_has_no_frame(kt_complaint_field(log, complaint, "Code: "), frame->offset)) &&
 	       kt_logged_register(log, complaint, "sp", &sp) &&
 	       kt_logged_register(log, complaint, "bp", &bp) && bp > sp && bp - sp < MAX_FRAME_SIZE;
 }
@@ -319,7 +345,7 @@ GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complai
 	if (frames->len && g_array_index(frames, struct kt_logged_frame, 0).exact)
 		add_caller(frames, kt_complaint_field(log, complaint, "lr : "));
 	if (frames->len && (!g_array_index(frames, struct kt_logged_frame, 0).symbol ||
-			    has_no_frame_yet(log, complaint, (const void *)frames->data)))
+			    has_no_frame(log, complaint, (const void *)frames->data)))
 		add_guesses(frames, log, complaint);
 	if (complaint->class == KT_RCU_STALL ||
 	    (complaint->class == KT_LOCKUP && frames->len &&
