@@ -40,7 +40,8 @@ static void put_panic_message(struct kt_linux *sys, struct ktrace_table *table)
 
 	while (symtab && (symbol = kt_symtab_family(symtab, "buf", symbol)))
 		if (kt_ksym_size(symtab, symbol) >= sizeof(text) &&
-		    kt_function_refers_to(sys, panic, symbol->address) &&
+		    (kt_function_refers_to(sys, panic, symbol->address) ||
+		     kt_function_passes(sys, panic, symbol->address)) &&
 		    kt_space_string(sys->kernel->space, symbol->address, text, sizeof(text)) &&
 		    *text)
 			kt_put_text(table, "panic_message", text);

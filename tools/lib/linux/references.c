@@ -18,8 +18,7 @@ static void note_reference(void *context, uint64_t from, uint64_t to)
 	wanted->found |= to == wanted->address;
 }
 
-/* On arm64, a module reaches its variables by offsets from one address for all of them. */
-static bool passes_to_a_call(struct kt_linux *sys, uint64_t start, uint64_t address)
+bool kt_function_passes(struct kt_linux *sys, uint64_t start, uint64_t address)
 {
 	g_autoptr(kt_function) function = kt_function_at(sys, start, true);
 	struct kt_tracer tracer;
@@ -62,5 +61,5 @@ bool kt_function_refers_to(struct kt_linux *sys, uint64_t inside, uint64_t addre
 	return wanted.found ||
 	       (*name.module && kt_kernel_module_at(sys->kernel, address, &part) ==
 				kt_kernel_module(sys->kernel, name.module) &&
-		passes_to_a_call(sys, start, address));
+		kt_function_passes(sys, start, address));
 }
