@@ -157,10 +157,12 @@ test_watch_locks_under_10_mib() {
 	eventually grep -qx -- -1000 /proc/$!/oom_score_adj
 	# VmLck also counts the gaps between a library's segments, which are large on arm64.
 	locked=$(awk '/^Rss:/ { rss = $2 } /^VmFlags:.* lo/ { sum += rss } END { print sum }' /proc/$!/smaps)
+	# Pages of more than 4K round each mapping up further.
+	rounding=$(awk '/^KernelPageSize:/ { sum += $2 - 4 } END { print sum }' /proc/$!/smaps)
 	kill $!
 	wait $!
 	echo "watch locks $locked KiB" > "$KTRACE_OUT/locked"
-	holds "$locked > 1024 && $locked < 10240"
+	holds "$locked > 1024 && $locked < 10240 + $rounding"
 }
 
 test_a_filter_means_the_same_in_the_kernel_and_in_show() {
