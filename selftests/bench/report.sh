@@ -39,7 +39,7 @@ status=0
 echo "$(best "${ours[@]}") $(best "${drgn[@]}" "$debug/vmlinux") $(best "${ours[@]}" --debug-info "$debug")" | awk '{
 	printf "report --tasks all: %.2f s, %d MiB; with --debug-info %.2f s, %d MiB\n", $1, $2 / 1024, $5, $6 / 1024
 	printf "drgn, all stacks: %.2f s, %d MiB\n", $3, $4 / 1024
-	met = 20 * $1 <= $3 && 4 * $2 <= $4
+	met = $3 > 0 && 20 * $1 <= $3 && 4 * $2 <= $4
 	printf "at most 0.05 of the time and 0.25 of the memory: %.3f, %.2f %s\n", $1 / $3, $2 / $4, met ? "met" : "MISSED"
 	exit !met
 }' || status=1

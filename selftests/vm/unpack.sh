@@ -6,7 +6,7 @@
 #
 #   unpack.sh kernel NAME DIR      image, modules and headers: 5.10, 6.1, 6.12, 6.12-rt, 6.18,
 #                                  newest, 6.1-arm64, 6.12-arm64, 6.12-arm64-16k, newest-arm64
-#   unpack.sh debug NAME DIR       that kernel's vmlinux, with DWARF
+#   unpack.sh debug NAME DIR       the vmlinux, with DWARF, of the kernel in DIR's parent
 #   unpack.sh has NAME             does the archive still have that kernel, with headers?
 #   unpack.sh programs SUITE DIR NAME...   with the libraries that they need, to run from there
 #   unpack.sh arm64 DIR NAME...    a root of Debian 13, to compile against and for guests
@@ -110,7 +110,8 @@ debug_info() {
 	find_kernel "$1"
 	mkdir -p "$2"
 	cd "$2"
-	apt-get -qq -o APT::Sandbox::User=root download "linux-image-${headers#linux-headers-}-dbg"
+	# The archive may have a later kernel than the one that was unpacked.
+	apt-get -qq -o APT::Sandbox::User=root download "linux-image-$(< ../release)-dbg"
 	dpkg-deb --fsys-tarfile ./*.deb | tar -xO --occurrence --wildcards '*/boot/vmlinux-*' > part || [ -s part ]
 	rm ./*.deb
 	mv part vmlinux
