@@ -27,7 +27,7 @@ static __target size_t leak_kmalloc(void)
 
 static __target size_t leak_large(void)
 {
-	return kmalloc(SZ_32K, GFP_KERNEL) ? SZ_32K : 0;
+	return kmalloc(8 * PAGE_SIZE, GFP_KERNEL) ? 8 * PAGE_SIZE : 0;
 }
 
 static __target size_t leak_ring(void)

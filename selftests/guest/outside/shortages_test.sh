@@ -8,6 +8,9 @@
 
 # A guest with KASAN gets twice the memory that is asked for. Of this it has as much left as others.
 is_built_with KASAN && RAM=208 GIVEN=416 || RAM=256 GIVEN=256
+PAGE_KIB=4
+# The console's buffers and the kernel's reserves grow with the pages.
+! is_built_with ARM64_16K_PAGES || RAM=320 GIVEN=320 PAGE_KIB=16
 
 # runs_short KERNEL qemu|kdump COMMANDS [OPTION...]: as 'dies'.
 runs_short() {
@@ -25,7 +28,7 @@ shortage() {
 
 test_a_slab_cache_leaks() {
 	runs_short 6.1 kdump 'leak frame 1000'
-	shortage likely 'Out of memory; the largest part is in the slab cache port_frames' '[0-9]{6} objects'
+	shortage likely 'Out of memory; the largest part is in the slab cache port_frames' '[0-9]{5,6} objects'
 }
 
 test_kmalloc_leaks_and_nothing_can_be_killed() {
@@ -70,7 +73,8 @@ test_pipes_that_nobody_reads() {
 }
 
 test_a_pool_of_huge_pages() {
-	runs_short 6.1 qemu 'echo 45 > /proc/sys/vm/nr_hugepages; for name in a b c d e; do hog $name 20; done'
+	runs_short 6.1 qemu 'echo 45 > /proc/sys/vm/nr_hugepages; for name in a b c d e; do hog $name 20; done' \
+		-a default_hugepagesz=2M
 	shortage likely 'pool of huge pages' nr_hugepages
 }
 
@@ -126,11 +130,11 @@ test_the_figures() {
 	verdict unknown unknown
 	ktracectl report "$dump" --section memory,consumers,cgroups --format json |
 		jq -r '"\(.use // .path // .name)|\(.bytes / 1024 | floor)"' > ours
-	awk -F '|' '
+	awk -F '|' -v page=$PAGE_KIB '
 		FILENAME == "ours" { if (!($1 in ours)) ours[$1] = $2; if (FNR <= 20) sum += $2; next }
 		{ split($0, word, " +"); info[word[1]] = word[2]; last = word[1] }
-		/^port_frames/ { frames = word[6] * word[15] * 4 }
-		/ leak_ring\+/ { match($0, /pages=[0-9]+/); rings += substr($0, RSTART + 6, RLENGTH - 6) * 4 }
+		/^port_frames/ { frames = word[6] * word[15] * page }
+		/ leak_ring\+/ { match($0, /pages=[0-9]+/); rings += substr($0, RSTART + 6, RLENGTH - 6) * page }
 		function check(name, got, wanted) {
 			print name ": " got " KiB, and the guest says " wanted
 			wrong += (got - wanted) ^ 2 > (info["MemTotal:"] / 50) ^ 2
