@@ -156,6 +156,11 @@ test_frame_pointers_pass_over_the_caller_of_a_function_with_no_frame() {
 	says log 'port_delay <- set_plant'
 }
 
+test_a_cache_is_not_blamed_if_more_slab_is_in_none() {
+	sed 's/186453KB/ 60000KB/g' "$logs/slab_leak.log" > log
+	says log 'what has the memory is unknown' 'the next largest is the slab cache port_frames'
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

@@ -115,6 +115,18 @@ static void offer_processes(struct kt_inquiry *inquiry, const struct kt_victim *
 				       "No name and no cgroup stands out among them.", all));
 }
 
+/* Large kmalloc() allocations count as slab, but a log lists only the caches. */
+static uint64_t slab_in_no_cache(struct kt_inquiry *inquiry)
+{
+	const struct ktrace_table *consumers = kt_table_of(inquiry, "consumer");
+	uint64_t left = kt_bytes_of(inquiry->state, KT_USE_SLAB);
+
+	kt_for_each_row(row, consumers)
+		if (!g_strcmp0(cell(inquiry, row, "kind"), "cache"))
+			left -= MIN(left, number(inquiry, row, "bytes"));
+	return left;
+}
+
 static void offer_kernel(struct kt_inquiry *inquiry, struct kt_consumer *two)
 {
 	size_t cache = first_of_kind(inquiry, "cache"), caller = first_of_kind(inquiry, "vmalloc");
@@ -127,8 +139,8 @@ static void offer_kernel(struct kt_inquiry *inquiry, struct kt_consumer *two)
 				       number(inquiry, cache, "count"), merged ? ", and is " : "",
 				       merged ?: ""),
 			       number(inquiry, cache, "bytes")));
-	if (cache == KT_NO_ROW ||
-	    (kt_has_only_a_log(inquiry) && number(inquiry, cache, "bytes") < slab / 8))
+	if (cache == KT_NO_ROW || (kt_has_only_a_log(inquiry) &&
+				   number(inquiry, cache, "bytes") < slab_in_no_cache(inquiry)))
 		offer(two, (struct kt_consumer){ "slabs", "Which cache it is cannot be told.",
 						 slab, NULL });
 	offer(two, kt_consumer(
