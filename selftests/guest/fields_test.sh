@@ -47,7 +47,8 @@ test_values_equal_those_of_tracefs() {
 	echo 20000 > $TRACEFS/buffer_size_kb
 	echo '*:*' > $TRACEFS/set_event
 	for busy in syscalls raw_syscalls exceptions maple_tree x86_fpu tlb msr mmap_lock 9p kfree \
-		kmem_cache_{alloc,free} mm_page_free{,_batched} rcu_utilization irq_work_exit; do
+		kmem_cache_{alloc,free} mm_page_free{,_batched} rcu_utilization irq_work_exit \
+		lock_{acquire,acquired,release} preemptirq; do
 		echo "!$busy" 2> /dev/null >> $TRACEFS/set_event || :
 	done
 	: > $TRACEFS/trace
