@@ -161,6 +161,16 @@ test_a_cache_is_not_blamed_if_more_slab_is_in_none() {
 	says log 'what has the memory is unknown' 'the next largest is the slab cache port_frames'
 }
 
+test_arm64_names_unloaded_code_after_what_lay_there_before() {
+	grep -q 'pc : leaks_init' "$logs/arm64_unloaded.log"
+	says "$logs/arm64_unloaded.log" '^verdict +A timer called into the unloaded module ktrace_leaver'
+	no_line leaks_init <(head -n 10 page)
+	# The kernel's own __init code keeps its name.
+	sed 's/leaks_init\([^ ]*\) .ktrace_leaks./early_setup\1/' "$logs/arm64_unloaded.log" > log
+	says log '^verdict .* in early_setup'
+	no_line 'unloaded module' page
+}
+
 test_a_second_victim_is_not_the_cause() {
 	says "$logs/two_kills.log" 'The limit of /shop is 32 MiB, and 24.* in the process nginx'
 	matches "$(grep -A 1 ^cause page)" 'Killed process 332 \(nginx\)'

@@ -359,6 +359,14 @@ GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complai
 	return frames;
 }
 
+bool kt_ran_unmapped_code(const struct ktrace_table *log, const struct kt_complaint *complaint)
+{
+	return (kt_complaint_field(log, complaint, " instruction fetch") &&
+		kt_complaint_field(log, complaint, "not-present page")) ||
+	       (kt_complaint_field(log, complaint, ": IABT ") &&
+		kt_complaint_field(log, complaint, " translation fault"));
+}
+
 const struct kt_arch *kt_logged_arch(const struct ktrace_table *log,
 				     const struct kt_complaint *complaint)
 {

@@ -61,6 +61,8 @@ struct kt_logged_frame {
 GArray *kt_logged_frames(const struct ktrace_table *log, const struct kt_complaint *complaint);
 /* Parse "symbol+0x1/0x2 [module]". The caller frees its strings. */
 bool kt_parse_frame(const char *text, struct kt_logged_frame *frame);
+/* Has the CPU tried to run code at an address where nothing is mapped? */
+bool kt_ran_unmapped_code(const struct ktrace_table *log, const struct kt_complaint *complaint);
 /* That of its registers; or NULL. */
 const struct kt_arch *kt_logged_arch(const struct ktrace_table *log,
 				     const struct kt_complaint *complaint);

@@ -21,7 +21,7 @@ static bool is_bad_access(const struct kt_scene *scene, const char *access)
 
 	if (!complaint)
 		return has_operand;
-	return !strcmp(complaint->type->kind, "bad-pointer") ||
+	return !g_strcmp0(complaint->type->kind, "bad-pointer") ||
 	       (has_operand && !strcmp(complaint->type->name, "Page fault"));
 }
 

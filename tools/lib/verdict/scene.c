@@ -57,9 +57,9 @@ static void drop_stale_name(struct kt_inquiry *inquiry, const struct kt_complain
 {
 	uint64_t address;
 
-	if (!frame->module || !kt_field(inquiry, complaint, "[last unloaded: ", "") ||
-	    !kt_field(inquiry, complaint, " instruction fetch", "") ||
-	    !kt_field(inquiry, complaint, "not-present page", "") ||
+	if (!frame->module || !*frame->module ||
+	    !kt_field(inquiry, complaint, "[last unloaded: ", "") ||
+	    !kt_ran_unmapped_code(inquiry->log, complaint) ||
 	    !kt_logged_address(inquiry->log, complaint, &address))
 		return;
 	g_clear_pointer(&frame->symbol, g_free);

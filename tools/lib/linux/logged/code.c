@@ -233,7 +233,9 @@ static void note_unloaded_module(const struct oops *oops)
 		return;
 	if (oops->arch == &kt_x86_64 ?
 	    address >= KT_X86_MODULES_START && address < KT_X86_MODULES_END :
-	    !oops->frame->symbol && address >> 48 == 0xffff)
+	    address >> 48 == 0xffff &&
+	    (!oops->frame->symbol ||
+	     (*oops->frame->module && kt_ran_unmapped_code(oops->log, oops->complaint))))
 		kt_explain_unloaded(address, name, kt_state_table(oops->state, "address"));
 }
 
