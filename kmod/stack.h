@@ -83,7 +83,13 @@ static inline size_t stack_save_interrupted(struct ktrace_stack *stack, enum sta
 		return stack_size(stack);
 	}
 	size = stack_save(stack, start, address, regs);
-	return stopped ? stack_trim(stack, instruction_pointer(stopped)) : size;
+	if (!stopped)
+		return size;
+	size = stack_trim(stack, instruction_pointer(stopped));
+	/* For a return trampoline, x86's unwinder has given the address that it stands in for. */
+	if (unlikely(stack->frames[0] != instruction_pointer(stopped)) && stack->exact > 1)
+		size = stack_trim(stack, stack->frames[__ffs64(stack->exact & ~1ULL)]);
+	return size;
 }
 
 #endif
