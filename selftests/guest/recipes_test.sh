@@ -111,7 +111,8 @@ reap() {
 test_who_killed_and_who_deleted() {
 	ln -s /bin/sleep worker
 	follow 'Who killed a process, and who deleted a file' as cron eval 'as reaper reap 2> /dev/null; :'
-	ktracectl show who --probe deleted | grep -q 'remove_victim.*/deleter.c:[1-9]'
+	ktracectl show who --probe deleted > shown
+	grep -q 'remove_victim.*/deleter.c:[1-9]' shown
 }
 
 knock() {
