@@ -139,6 +139,8 @@ test_doctor_names_each_fault() {
 		mount -t tmpfs none /sys/module/ktrace && echo 0.1 > /sys/module/ktrace/version &&
 		exec "$@"' sh)
 	echo 0 > /proc/sys/kernel/kptr_restrict
+	# A debug kernel is so slow that the budget has throttled some of the presets' probes.
+	! kernel_has KASAN || all=${all// blind:warn/}
 	matches "$all" '^module:warn (options:[a-z]+ )*switches:fail btf:warn kdump:fail .*recording:warn budget:warn$'
 	grep -q 'version 0.1 is loaded' found
 	grep -q 'buffer idle is stopped' found

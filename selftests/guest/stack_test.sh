@@ -84,7 +84,7 @@ test_an_interrupted_trampoline_shows_no_frame_of_the_interrupt() {
 	END
 	call_between_interrupts
 	ktracectl probe clear
-	ktracectl read --buffer "$name" --probe "$name" --format folded > folded
+	ktracectl read --buffer "$name" --probe "$name" --format=folded > folded
 	holds "$(wc -l < folded) > 10"
 	no_line hrtimer_interrupt <(grep -v doubtful folded)
 }
