@@ -100,7 +100,7 @@ TEST(nonsense_is_refused)
 	static const char *const cases[] = {
 		"", " ", "+4", "f+", "f+x", "f+-1", "f+0x", "f+1+2", "f+4z", "f g", ":f", "m:",
 		"f+1/", "f [m", "f+18446744073709551616", "0x", "0xg", "0x10+4",
-		"0x10000000000000000", "f\033",
+		"0x10000000000000000", "f\033", "ffffffff81000000+0x1/0x9",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

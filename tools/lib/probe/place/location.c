@@ -22,6 +22,15 @@ static struct ktrace_location *location_new(const char *name, uint64_t value)
 	return location;
 }
 
+/* kallsyms and register dumps print addresses with no 0x. */
+static bool is_bare_address(const char *text)
+{
+	size_t digits = strspn(text, "0123456789abcdefABCDEF");
+
+	return digits == 16 && !g_ascii_strncasecmp(text, "ff", 2) &&
+	       !kt_identifier_length(text + digits);
+}
+
 static int check_name(const char *name)
 {
 	const char *colon = name ? strrchr(name, ':') : NULL;
@@ -29,7 +38,8 @@ static int check_name(const char *name)
 
 	if (!name || !*symbol || *name == ':')
 		return kt_fail(EINVAL, "the location has no symbol or no module");
-	if (name[strspn(name, NAME_CHARACTERS)] || kt_has_hex_prefix(name))
+	if (name[strspn(name, NAME_CHARACTERS)] || kt_has_hex_prefix(name) ||
+	    is_bare_address(name))
 		return kt_fail(EINVAL, "'%s' is no name of a symbol", name);
 	if (strlen(symbol) >= KTRACE_SYMBOL_LEN || symbol - name > KTRACE_MODULE_LEN)
 		return kt_fail(ENAMETOOLONG, "a symbol has at most %d characters, and a module %d",
@@ -45,15 +55,6 @@ struct ktrace_location *ktrace_location_symbol_create(const char *name, uint64_t
 struct ktrace_location *ktrace_location_address_create(uint64_t address)
 {
 	return location_new(NULL, address);
-}
-
-/* kallsyms and register dumps print addresses with no 0x. */
-static bool is_bare_address(const char *text)
-{
-	size_t digits = strspn(text, "0123456789abcdefABCDEF");
-
-	return digits == 16 && !g_ascii_strncasecmp(text, "ff", 2) &&
-	       !kt_identifier_length(text + digits);
 }
 
 static struct ktrace_location *parse_address(const char *text)
