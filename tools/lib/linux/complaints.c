@@ -236,7 +236,7 @@ static bool code_has_no_frame(const char *code, uint64_t offset)
 
 /* With frame pointers, x86's unwinder passes over the caller of such a function. */
 static bool has_no_frame(const struct ktrace_table *log, const struct kt_complaint *complaint,
-			     const struct kt_logged_frame *frame)
+			 const struct kt_logged_frame *frame)
 {
 	static const char *const assembly[] = {
 		"memcpy*", "__memcpy*", "memset*", "__memset*", "memmove", "__memmove", "rep_*",

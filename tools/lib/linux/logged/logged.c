@@ -88,12 +88,16 @@ void kt_read_logged(struct kt_state *state)
 void kt_read_logged_panic(struct kt_state *state)
 {
 	const struct ktrace_table *log = kt_state_find(state, "log");
-	g_autoptr(GArray) complaints = kt_find_complaints(log, ktrace_table_rows(log));
-	const struct kt_complaint *oops = kt_first_of_last_oopses(complaints, NULL), *last;
+	g_autoptr(GArray) complaints = NULL;
+	const struct kt_complaint *oops, *last;
 
-	if (!complaints->len || kt_state_find(state, "cpu") || kt_state_find(state, "fault") ||
+	if (kt_state_find(state, "cpu") || kt_state_find(state, "fault") ||
 	    kt_state_find(state, "memory"))
 		return;
+	complaints = kt_find_complaints(log, ktrace_table_rows(log));
+	if (!complaints->len)
+		return;
+	oops = kt_first_of_last_oopses(complaints, NULL);
 	if (oops)
 		kt_read_logged_code(state, oops);
 	/* The figures of a shortage that the machine outlived would pass for those of the end. */
